@@ -1,0 +1,301 @@
+//! Creating nodes.
+
+use super::cse::Content;
+use super::{Bits, Dag, Index, NodeData, NodeId, Value};
+use crate::ir::{
+    CondCode, Flags, Float, Int, MemOperand, Opcode, Payload, Register, Symbol, ValueType,
+};
+
+/// The content of any node, for [`Dag::add`] and [`Dag::morph`].
+///
+/// ```
+/// use selection_dag::{Dag, Flags, NodeSpec, Opcode, ValueType};
+///
+/// let mut dag = Dag::new();
+/// let x = dag.constant(7, ValueType::I32);
+/// let types = [ValueType::I32, ValueType::I1];
+/// let sum = dag.add(NodeSpec::new(Opcode::UADDO, &types, &[x, x]).with_flags(Flags::NSW));
+/// assert_eq!(dag.type_of(sum.value(1)), Some(ValueType::I1));
+/// ```
+#[derive(Clone, Debug)]
+pub struct NodeSpec<'a> {
+    pub(super) opcode: Opcode,
+    pub(super) types: &'a [ValueType],
+    pub(super) operands: &'a [Value],
+    pub(super) flags: Flags,
+    pub(super) payload: Option<Payload>,
+}
+
+impl<'a> NodeSpec<'a> {
+    /// A node with one result of each of `types`, and without flags or a payload.
+    #[inline]
+    pub fn new(opcode: Opcode, types: &'a [ValueType], operands: &'a [Value]) -> Self {
+        Self { opcode, types, operands, flags: Flags::NONE, payload: None }
+    }
+
+    /// Sets the flags.
+    #[must_use]
+    #[inline]
+    pub fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// Sets the payload.
+    #[must_use]
+    #[inline]
+    pub fn with_payload(self, payload: impl Into<Payload>) -> Self {
+        Self { payload: Some(payload.into()), ..self }
+    }
+}
+
+/// Builders. Each returns the existing node if there is an equal one.
+impl Dag {
+    /// Any node.
+    ///
+    /// As in LLVM, nodes that produce glue are never shared, a node that is asked for again keeps
+    /// only the flags common to both requests, and two accesses that differ only in what is known
+    /// about their address are one node.
+    ///
+    /// # Panics
+    /// If the node has no result, or its opcode was declared in another DAG only.
+    #[inline(always)]
+    #[track_caller]
+    pub fn add(&mut self, spec: NodeSpec<'_>) -> NodeId {
+        let NodeSpec { types, operands, flags, .. } = spec;
+        let mut node = self.describe(&spec);
+        let payload = self.fit_payload(node.opcode, types, spec.payload);
+        for operand in operands {
+            self.expect_value(*operand);
+        }
+        self.prepare_cse();
+
+        let target = |value: &Value| (value.node().index, value.result());
+        if self.can_merge(&node) {
+            let content = Content {
+                opcode: node.opcode,
+                types: node.types,
+                payload: payload.as_ref(),
+                operand_count: operands.len(),
+                operand: |position: usize| target(&operands[position]),
+            };
+            let hash = content.hash();
+            if let Some(twin) = content.find(self, hash) {
+                self.absorb(twin, flags, payload.as_ref());
+                return self.handle(twin);
+            }
+            self.cse.insert(hash, self.arena.next_index());
+            node.set(Bits::RECORDED, true);
+        }
+
+        node.set(Bits::DIVERGENT, self.has_divergence && self.any_divergent(operands));
+        node.payload = self.store_payload(payload);
+        (node.first_edge, node.edge_count) = (self.next_edge(), operands.len() as u32);
+        let index = self.arena.insert(node);
+        for operand in operands {
+            self.push_edge(index, target(operand));
+        }
+        self.handle(index)
+    }
+
+    /// The stored form of a spec's opcode, types and flags.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn describe(&mut self, spec: &NodeSpec<'_>) -> NodeData {
+        assert!(
+            !spec.types.is_empty(),
+            "a node should have at least one result: {:?}",
+            spec.opcode
+        );
+        let node = NodeData::new(self.names.index(spec.opcode), self.type_lists.intern(spec.types));
+        NodeData { flags: spec.flags.pack(), ..node }
+    }
+
+    /// Brings a payload to the one form that a node of this kind gives it.
+    #[inline(always)]
+    pub(super) fn fit_payload(
+        &self,
+        opcode: Index,
+        types: &[ValueType],
+        payload: Option<Payload>,
+    ) -> Option<Payload> {
+        let ty = types.first().copied().unwrap_or(ValueType::UNTYPED);
+        Some(match (payload?, ty.element().bits()) {
+            (Payload::Int(value), Some(bits)) => Payload::Int(value.wrapped(bits)),
+            (Payload::Float(value), _) => Payload::Float(value.rounded(ty)),
+            (Payload::Memory(access), _) if self.names.is_machine(opcode) => {
+                Payload::MachineMemory(Box::new([*access]))
+            }
+            (other, _) => other,
+        })
+    }
+
+    fn any_divergent(&self, operands: &[Value]) -> bool {
+        operands.iter().any(|operand| {
+            self.at(*operand).is_divergent() && self.type_of(*operand) != Some(ValueType::CHAIN)
+        })
+    }
+
+    /// `add`, compiled once, for the builders that are seldom hot.
+    #[track_caller]
+    fn add_outlined(&mut self, spec: NodeSpec<'_>) -> NodeId {
+        self.add(spec)
+    }
+
+    /// A node with one result and no payload.
+    #[inline]
+    #[track_caller]
+    pub fn node(&mut self, opcode: Opcode, ty: ValueType, operands: impl AsRef<[Value]>) -> Value {
+        self.add(NodeSpec::new(opcode, &[ty], operands.as_ref())).value(0)
+    }
+
+    /// A node with one result, a payload and no operands.
+    #[track_caller]
+    pub fn leaf(&mut self, opcode: Opcode, ty: ValueType, payload: Payload) -> Value {
+        self.add_outlined(NodeSpec::new(opcode, &[ty], &[]).with_payload(payload)).value(0)
+    }
+
+    /// An integer constant. Bits beyond the type's width are dropped.
+    #[inline]
+    pub fn constant(&mut self, value: impl Into<Int>, ty: ValueType) -> Value {
+        let payload = Payload::Int(value.into());
+        self.add(NodeSpec::new(Opcode::CONSTANT, &[ty], &[]).with_payload(payload)).value(0)
+    }
+
+    /// An integer constant that selection leaves alone: an instruction's immediate.
+    pub fn target_constant(&mut self, value: impl Into<Int>, ty: ValueType) -> Value {
+        self.leaf(Opcode::TARGET_CONSTANT, ty, Payload::Int(value.into()))
+    }
+
+    /// A floating-point constant.
+    pub fn float(&mut self, value: impl Into<Float>, ty: ValueType) -> Value {
+        self.leaf(Opcode::CONSTANT_FP, ty, Payload::Float(value.into()))
+    }
+
+    /// An undefined value.
+    #[inline]
+    pub fn undef(&mut self, ty: ValueType) -> Value {
+        self.node(Opcode::UNDEF, ty, [])
+    }
+
+    /// A register, as an operand.
+    pub fn register(&mut self, register: Register, ty: ValueType) -> Value {
+        self.leaf(Opcode::REGISTER, ty, Payload::Register(register))
+    }
+
+    /// A condition code, as an operand.
+    pub fn cond_code(&mut self, code: CondCode) -> Value {
+        self.leaf(Opcode::COND_CODE, ValueType::CHAIN, Payload::CondCode(code))
+    }
+
+    /// A type, as an operand.
+    pub fn type_operand(&mut self, ty: ValueType) -> Value {
+        self.leaf(Opcode::VALUE_TYPE, ValueType::CHAIN, Payload::Type(ty))
+    }
+
+    /// The address of a global, which is named as in IR: `ptr @table`.
+    pub fn global_address(&mut self, global: impl Into<Symbol>, ty: ValueType) -> Value {
+        self.leaf(Opcode::GLOBAL_ADDRESS, ty, Payload::Global(Box::new(global.into())))
+    }
+
+    /// The address of a symbol outside the module, such as `memcpy`.
+    pub fn external_symbol(&mut self, symbol: impl Into<Symbol>, ty: ValueType) -> Value {
+        self.leaf(Opcode::EXTERNAL_SYMBOL, ty, Payload::External(Box::new(symbol.into())))
+    }
+
+    /// The address of a stack slot.
+    pub fn frame_index(&mut self, index: i32, ty: ValueType) -> Value {
+        self.leaf(Opcode::FRAME_INDEX, ty, Payload::FrameIndex(index))
+    }
+
+    /// A basic block, as a branch's operand. Its number prints where LLVM has an address.
+    pub fn block(&mut self, number: u32, name: &str) -> Value {
+        let payload = Payload::Block { name: Some(name.into()), address: number.into() };
+        self.leaf(Opcode::BASIC_BLOCK, ValueType::CHAIN, payload)
+    }
+
+    /// A comparison whose result has type `ty`.
+    #[track_caller]
+    pub fn setcc(&mut self, ty: ValueType, left: Value, right: Value, code: CondCode) -> Value {
+        let code = self.cond_code(code);
+        self.node(Opcode::SETCC, ty, [left, right, code])
+    }
+
+    /// A chain that comes after all of `chains`. One chain stands for itself, and none for the
+    /// entry token.
+    #[track_caller]
+    pub fn token_factor(&mut self, chains: impl AsRef<[Value]>) -> Value {
+        match chains.as_ref() {
+            [] => self.entry(),
+            [only] => self.value(self.expect_value(*only), only.result()),
+            several => self.node(Opcode::TOKEN_FACTOR, ValueType::CHAIN, several),
+        }
+    }
+
+    /// The value in a register. The node's result 1 is its chain.
+    #[track_caller]
+    pub fn copy_from_reg(&mut self, chain: Value, register: Register, ty: ValueType) -> Value {
+        let operands = [chain, self.register(register, ty)];
+        let types = [ty, ValueType::CHAIN];
+        self.add_outlined(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+    }
+
+    /// Puts a value in a register, and returns the chain.
+    #[track_caller]
+    pub fn copy_to_reg(&mut self, chain: Value, register: Register, value: Value) -> Value {
+        let operands = [chain, self.register(register, self.operand_type(value)), value];
+        self.node(Opcode::COPY_TO_REG, ValueType::CHAIN, operands)
+    }
+
+    /// Puts a value in a register right after `glue`'s producer, if there is one. Returns the
+    /// chain, and the glue for the next copy, call or return.
+    #[track_caller]
+    pub fn glued_copy_to_reg(
+        &mut self,
+        chain: Value,
+        register: Register,
+        value: Value,
+        glue: Option<Value>,
+    ) -> (Value, Value) {
+        let mut operands = vec![chain, self.register(register, self.operand_type(value)), value];
+        operands.extend(glue);
+        let types = [ValueType::CHAIN, ValueType::GLUE];
+        let copy = self.add_outlined(NodeSpec::new(Opcode::COPY_TO_REG, &types, &operands));
+        (copy.value(0), copy.value(1))
+    }
+
+    /// An unindexed load that produces a `ty`. Returns the value and the chain.
+    #[track_caller]
+    pub fn load(
+        &mut self,
+        ty: ValueType,
+        chain: Value,
+        address: Value,
+        access: MemOperand,
+    ) -> (Value, Value) {
+        let operands = [chain, address, self.undef(self.operand_type(address))];
+        let types = [ty, ValueType::CHAIN];
+        let load = self.add(NodeSpec::new(Opcode::LOAD, &types, &operands).with_payload(access));
+        (load.value(0), load.value(1))
+    }
+
+    /// An unindexed store. Returns the chain.
+    #[track_caller]
+    pub fn store(
+        &mut self,
+        chain: Value,
+        value: Value,
+        address: Value,
+        access: MemOperand,
+    ) -> Value {
+        let operands = [chain, value, address, self.undef(self.operand_type(address))];
+        self.add(NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access))
+            .value(0)
+    }
+
+    /// A value's type, or `Untyped` where the text did not show it.
+    #[inline]
+    #[track_caller]
+    fn operand_type(&self, value: Value) -> ValueType {
+        self.result_type(self.expect_value(value), value.result()).unwrap_or(ValueType::UNTYPED)
+    }
+}

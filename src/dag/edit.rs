@@ -1,0 +1,102 @@
+//! Unchecked edits in place.
+
+use super::{Bits, Dag, HandleError, Index, NodeId, Value};
+use crate::ir::{Opcode, Payload, ValueType};
+
+/// Changes one node without any check, and without telling the CSE table.
+///
+/// Use lists stay right. Call [`Dag::rebuild_cse`] after the last edit, and [`Dag::verify`] to see
+/// what else the edits broke. No edit can make another method panic or loop.
+#[derive(Debug)]
+pub struct Edit<'a> {
+    dag: &'a mut Dag,
+    index: Index,
+}
+
+impl Dag {
+    /// Starts an unchecked edit of a node, for a pass that changes many.
+    #[track_caller]
+    pub fn edit_unchecked(&mut self, node: impl Into<NodeId>) -> Edit<'_> {
+        let index = self.expect(node.into());
+        self.prepare_cse();
+        Edit { dag: self, index }
+    }
+
+    /// Rebuilds the CSE table after unchecked edits, and merges the nodes that they made equal.
+    pub fn rebuild_cse(&mut self) {
+        self.prepare_cse();
+        self.cse.clear();
+        let mut order = self.sorted_indices();
+        for index in &order {
+            self.arena[*index].set(Bits::RECORDED, false);
+        }
+        order.reverse();
+        self.settle(order);
+        self.ranks.may_have_cycle = self.ranks.may_have_cycle && !self.cycles().is_empty();
+    }
+}
+
+impl Edit<'_> {
+    /// Sets the opcode.
+    #[track_caller]
+    pub fn set_opcode(&mut self, opcode: Opcode) -> &mut Self {
+        self.dag.arena[self.index].opcode = self.dag.names.index(opcode);
+        self
+    }
+
+    /// Sets the result types.
+    pub fn set_types(&mut self, types: &[ValueType]) -> &mut Self {
+        self.dag.arena[self.index].types = self.dag.type_lists.intern(types);
+        self
+    }
+
+    /// Sets or removes the payload.
+    pub fn set_payload(&mut self, payload: Option<Payload>) -> &mut Self {
+        let node = self.dag.view(self.index);
+        let payload = self.dag.fit_payload(node.data.opcode, node.types(), payload);
+        self.dag.arena[self.index].payload = self.dag.store_payload(payload);
+        self
+    }
+
+    /// Sets one operand, which may be a removed node or a result that does not exist.
+    ///
+    /// # Panics
+    /// If the node has no operand at `position`, or the value is from another DAG.
+    #[track_caller]
+    pub fn set_operand(&mut self, position: usize, value: Value) -> &mut Self {
+        let node = self.dag.view(self.index);
+        let Some(edge) = node.data.edge_range().nth(position) else {
+            panic!(
+                "{} should have an operand {position}: {node:?}",
+                self.dag.short_label(self.index)
+            );
+        };
+        let target = self.target(value);
+        self.dag.retarget(edge as Index, target);
+        self
+    }
+
+    /// Sets all the operands, each as [`set_operand`](Self::set_operand) does.
+    #[track_caller]
+    pub fn set_operands(&mut self, values: &[Value]) -> &mut Self {
+        let targets: Vec<_> = values.iter().map(|value| self.target(*value)).collect();
+        self.dag.replace_edges(self.index, &targets);
+        self
+    }
+
+    /// Removes the node, even if it is in use.
+    pub fn remove(self) {
+        self.dag.erase(self.index);
+    }
+
+    #[track_caller]
+    fn target(&mut self, value: Value) -> (Index, u32) {
+        if let Err(HandleError::Foreign(_) | HandleError::Cleared(_)) =
+            self.dag.resolve(value.node())
+        {
+            self.dag.expect(value.node());
+        }
+        (self.dag.ranks.stale, self.dag.ranks.may_have_cycle) = (true, true);
+        (value.node().index, value.result())
+    }
+}

@@ -1,0 +1,219 @@
+//! A borrowed view of one node.
+
+use std::fmt;
+
+use super::{Bits, Dag, Edge, Index, NodeData, NodeId, Value};
+use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType};
+
+/// A node, borrowed from its DAG. It displays as its line.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub(crate) dag: &'a Dag,
+    pub(crate) index: Index,
+    pub(crate) data: &'a NodeData,
+}
+
+/// One use of a node, as an operand of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    user: NodeId,
+    operand: usize,
+    value: Value,
+}
+
+impl Use {
+    /// The node that has the operand.
+    pub fn user(self) -> NodeId {
+        self.user
+    }
+
+    /// The position among the user's operands.
+    pub fn operand(self) -> usize {
+        self.operand
+    }
+
+    /// The value that is used.
+    pub fn value(self) -> Value {
+        self.value
+    }
+}
+
+impl Dag {
+    #[inline]
+    pub(crate) fn view(&self, index: Index) -> Node<'_> {
+        Node { dag: self, index, data: &self.arena[index] }
+    }
+
+    /// The node at `index`, unless it is `NONE` or was removed.
+    #[inline]
+    pub(crate) fn try_view(&self, index: Index) -> Option<Node<'_>> {
+        Some(Node { dag: self, index, data: self.arena.get(index)? })
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The handle.
+    pub fn id(self) -> NodeId {
+        self.dag.handle(self.index)
+    }
+
+    /// The id that the text gave the node, or `t<N>` if it was not read from text. A leaf that the
+    /// text only showed inline has none.
+    pub fn label(self) -> Option<Label> {
+        (!self.data.has(Bits::ANONYMOUS)).then(|| self.dag.label_of(self.index))
+    }
+
+    /// The opcode.
+    #[inline]
+    pub fn opcode(self) -> Opcode {
+        self.dag.names.opcode(self.data.opcode)
+    }
+
+    /// The opcode as it prints, without flags or details. For a condition code, that code.
+    #[inline]
+    pub fn name(self) -> &'a str {
+        if self.data.is(Opcode::COND_CODE)
+            && let Some(Payload::CondCode(code)) = self.payload()
+        {
+            return code.name();
+        }
+        self.dag.names.name(self.data.opcode)
+    }
+
+    /// Whether the opcode is a machine instruction. Text does not say, so there it is a guess.
+    pub fn is_machine(self) -> bool {
+        self.dag.names.is_machine(self.data.opcode)
+    }
+
+    /// False for a node that a partial graph refers to and does not define, whose opcode is
+    /// [`Opcode::NOT_SHOWN`].
+    #[inline]
+    pub fn is_shown(self) -> bool {
+        !self.data.is(Opcode::NOT_SHOWN)
+    }
+
+    /// Whether the modern dialects write the node inline: it has no operands and is not the entry
+    /// token.
+    pub fn is_leaf(self) -> bool {
+        self.data.is_inline_leaf()
+    }
+
+    /// The type of each result.
+    #[inline]
+    pub fn types(self) -> &'a [ValueType] {
+        self.dag.type_lists.types(self.data.types)
+    }
+
+    /// The operands, in order.
+    pub fn operands(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<'a> {
+        self.edges().iter().map(move |edge| self.dag.value(edge.def, edge.result))
+    }
+
+    /// The operand at `position`.
+    pub fn operand(self, position: usize) -> Option<Value> {
+        self.edges().get(position).map(|edge| self.dag.value(edge.def, edge.result))
+    }
+
+    /// The uses of all results, newest first. Being the root is not a use.
+    pub fn uses(self) -> impl Iterator<Item = Use> + use<'a> {
+        let dag = self.dag;
+        dag.use_list(self.index).map(move |position| {
+            let edge = &dag.edges[position as usize];
+            Use {
+                user: dag.handle(edge.user),
+                operand: (position - dag.arena[edge.user].first_edge) as usize,
+                value: dag.value(edge.def, edge.result),
+            }
+        })
+    }
+
+    /// The number of uses of all results.
+    #[inline]
+    pub fn use_count(self) -> usize {
+        self.dag.arena.use_count(self.index) as usize
+    }
+
+    /// The flags.
+    #[inline]
+    pub fn flags(self) -> Flags {
+        Flags::unpack(self.data.flags)
+    }
+
+    /// The payload.
+    #[inline]
+    pub fn payload(self) -> Option<&'a Payload> {
+        self.dag.payload_of(self.data)
+    }
+
+    /// The value of an integer constant that fits an `i64`, sign-extended.
+    pub fn constant(self) -> Option<i64> {
+        match self.payload()? {
+            Payload::Int(value) => value.to_i64(),
+            _ => None,
+        }
+    }
+
+    /// The memory access; the first, if a machine node has several.
+    pub fn memory(self) -> Option<&'a MemOperand> {
+        self.payload()?.accesses().first()
+    }
+
+    /// Whether the value can differ between the lanes of a GPU.
+    pub fn is_divergent(self) -> bool {
+        self.data.has(Bits::DIVERGENT)
+    }
+
+    /// The position of the IR instruction that the node came from.
+    pub fn ir_order(self) -> Option<u32> {
+        Some(self.dag.notes.get(self.index)?.ir_order).filter(|order| *order != 0)
+    }
+
+    /// The source location, as it prints.
+    #[inline]
+    pub fn location(self) -> Option<&'a str> {
+        let span = self.dag.notes.get(self.index)?.location;
+        (!span.is_empty()).then(|| self.dag.notes.text(span))
+    }
+
+    #[inline]
+    pub(crate) fn edges(self) -> &'a [Edge] {
+        self.dag.edges_of(self.data)
+    }
+
+    /// The live nodes among the operands.
+    pub(crate) fn operand_nodes(self) -> impl DoubleEndedIterator<Item = Self> {
+        self.edges().iter().filter_map(move |edge| self.dag.try_view(edge.def))
+    }
+
+    /// Whether the operand at `position` has type `ch`. Where the text left that node out, a
+    /// chain is known by its place.
+    pub(crate) fn operand_is_chain(self, position: usize) -> bool {
+        let edge = &self.edges()[position];
+        match self.dag.result_type(edge.def, edge.result) {
+            Some(ty) => ty == ValueType::CHAIN,
+            None => {
+                let leads = position == 0 && self.types().contains(&ValueType::CHAIN);
+                self.data.is(Opcode::TOKEN_FACTOR) || leads && !self.is_machine()
+            }
+        }
+    }
+}
+
+impl From<Node<'_>> for NodeId {
+    fn from(node: Node<'_>) -> Self {
+        node.id()
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node")
+            .field("id", &self.id())
+            .field("name", &self.name())
+            .field("types", &self.types())
+            .field("operands", &self.operands().collect::<Vec<_>>())
+            .field("flags", &self.flags())
+            .field("payload", &self.payload())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,106 @@
+//! The line above a dump: `Initial selection DAG: %bb.0 'f:entry'`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// A stage of instruction selection, after which a DAG is dumped.
+///
+/// It displays as its short name, such as `optimized-lowered`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Phase(Cow<'static, str>);
+
+impl Phase {
+    /// As built from the IR. It starts a block's history.
+    pub const INITIAL: Self = Self::of("Initial");
+    /// After the first combine.
+    pub const OPTIMIZED_LOWERED: Self = Self::of("Optimized lowered");
+    /// After type legalization.
+    pub const TYPE_LEGALIZED: Self = Self::of("Type-legalized");
+    /// After the combine that follows type legalization.
+    pub const OPTIMIZED_TYPE_LEGALIZED: Self = Self::of("Optimized type-legalized");
+    /// After vector legalization.
+    pub const VECTOR_LEGALIZED: Self = Self::of("Vector-legalized");
+    /// After the type legalization that follows vector legalization.
+    pub const VECTOR_TYPE_LEGALIZED: Self = Self::of("Vector/type-legalized");
+    /// After the combine that follows vector legalization.
+    pub const OPTIMIZED_VECTOR_LEGALIZED: Self = Self::of("Optimized vector-legalized");
+    /// After operation legalization.
+    pub const LEGALIZED: Self = Self::of("Legalized");
+    /// After the last combine.
+    pub const OPTIMIZED_LEGALIZED: Self = Self::of("Optimized legalized");
+    /// After instruction selection.
+    pub const SELECTED: Self = Self::of("Selected");
+
+    const fn of(words: &'static str) -> Self {
+        Self(Cow::Borrowed(words))
+    }
+
+    /// The phase whose title is `words` followed by ` selection DAG:`. Only the first word is
+    /// capitalised, which is how a reader tells a title from what precedes it.
+    pub fn new(words: &str) -> Self {
+        let (first, rest) = words.split_at(words.chars().next().map_or(0, char::len_utf8));
+        Self(Cow::Owned(first.to_uppercase() + &rest.to_lowercase()))
+    }
+
+    /// Whether `name` is this phase's short name or the words of its title, in any case.
+    pub fn is_named(&self, name: &str) -> bool {
+        short_name(&self.0).eq(short_name(name))
+    }
+}
+
+fn short_name(words: &str) -> impl Iterator<Item = char> {
+    words.chars().flat_map(char::to_lowercase).map(|c| if c.is_alphanumeric() { c } else { '-' })
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&short_name(&self.0).collect::<String>())
+    }
+}
+
+/// The line above a dump, which names its phase, block and function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Title {
+    pub(crate) phase: Phase,
+    pub(crate) block_number: Option<u32>,
+    /// Whether the block is `BB#0`, as up to LLVM 5, or `%bb.0`.
+    pub(crate) old_block_syntax: bool,
+    pub(crate) function: Option<Box<str>>,
+    pub(crate) block_name: Option<Box<str>>,
+}
+
+impl Title {
+    /// The phase that had just run.
+    pub fn phase(&self) -> &Phase {
+        &self.phase
+    }
+
+    /// The function's name, as the compiler spelled it.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
+    }
+
+    /// The number of the machine basic block.
+    pub fn block_number(&self) -> Option<u32> {
+        self.block_number
+    }
+
+    /// The name of the IR block, if it has one.
+    pub fn block_name(&self) -> Option<&str> {
+        self.block_name.as_deref().filter(|name| !name.is_empty())
+    }
+}
+
+impl fmt::Display for Title {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} selection DAG:", self.phase.0)?;
+        if let Some(number) = self.block_number {
+            write!(f, " {}{number}", if self.old_block_syntax { "BB#" } else { "%bb." })?;
+        }
+        match (&self.function, &self.block_name) {
+            (Some(function), Some(block)) => write!(f, " '{function}:{block}'"),
+            (Some(function), None) => write!(f, " '{function}'"),
+            (None, _) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The layouts that show every node: `dump`, `sorted` and `flat`.
+
+use super::LineWriter;
+use super::buffer::Buffer;
+use crate::dag::{Dag, Edge, Index, NONE, Node};
+use crate::ir::{Layout, Sink};
+
+pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
+    for index in lines.topological_order() {
+        let node = lines.dag.view(index);
+        if lines.has_line(node) && !out.has_failed() {
+            lines.line(node, 0, out);
+            out.text("\n");
+        }
+    }
+}
+
+/// Each node that does not have exactly one use heads a group, and the root's group comes last.
+pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
+    let dag = lines.dag;
+    out.number_in("SelectionDAG has ", dag.header_count(), " nodes:");
+    if !lines.is_classic {
+        out.text("\n");
+    }
+
+    let mut groups = Groups { lines, cycle_heads: cycle_heads(dag), stack: Vec::new() };
+    match &lines.canonical {
+        Some(canonical) => groups.write_all(canonical.order.iter().copied(), out),
+        None if lines.options.layout == Layout::Dump => groups.write_all(dag.indices(), out),
+        // Text does not give the order of uses, on which LLVM's sort depends. Moving as little as
+        // possible leaves a dump that LLVM sorted as it is.
+        None if dag.source.is_some() || dag.ranks.may_have_cycle => {
+            groups.write_all(dag.sorted_indices().into_iter(), out);
+        }
+        None => groups.write_all(breadth_first(dag).into_iter(), out),
+    }
+
+    out.text("\n");
+    if let Some(source) = &dag.source
+        && lines.options.verbose
+        && lines.canonical.is_none()
+    {
+        out.text(&source.debug_values);
+    }
+    out.text("\n");
+}
+
+/// LLVM's topological order: the leaves, then each node as its last operand is placed.
+fn breadth_first(dag: &Dag) -> Vec<Index> {
+    let mut waiting = dag.table(0);
+    for node in dag.nodes() {
+        waiting[node.index as usize] = node.operand_nodes().count();
+    }
+    let mut order: Vec<Index> =
+        dag.indices().filter(|index| waiting[*index as usize] == 0).collect();
+    let mut placed = 0;
+    while let Some(&index) = order.get(placed) {
+        for edge in dag.uses_of(index) {
+            waiting[edge.user as usize] -= 1;
+            if waiting[edge.user as usize] == 0 {
+                order.push(edge.user);
+            }
+        }
+        placed += 1;
+    }
+    order
+}
+
+/// One node of each cycle of single-use nodes, which no group would reach, or leave.
+fn cycle_heads(dag: &Dag) -> Vec<bool> {
+    if !dag.ranks.may_have_cycle {
+        return Vec::new();
+    }
+    let mut heads = dag.table(false);
+    let mut reached_from = dag.table(NONE);
+    for start in dag.indices().rev() {
+        let mut index = start;
+        while dag.arena.use_count(index) == 1 && reached_from[index as usize] == NONE {
+            reached_from[index as usize] = start;
+            index = dag.uses_of(index).next().map_or(index, |edge| edge.user);
+        }
+        heads[index as usize] |= reached_from[index as usize] == start;
+    }
+    heads
+}
+
+struct Groups<'a> {
+    lines: &'a LineWriter<'a>,
+    cycle_heads: Vec<bool>,
+    /// The users that wait for their line, each with the operands it has yet to look at.
+    stack: Vec<(Node<'a>, &'a [Edge])>,
+}
+
+impl<'a> Groups<'a> {
+    #[inline(always)]
+    fn is_nested(&self, index: Index) -> bool {
+        self.lines.dag.arena.use_count(index) == 1
+            && self.cycle_heads.get(index as usize) != Some(&true)
+    }
+
+    fn write_all(&mut self, order: impl Iterator<Item = Index>, out: &mut Buffer<'_>) {
+        let dag = self.lines.dag;
+        for index in order {
+            if !self.is_nested(index) && index != dag.root.0 && self.lines.has_line(dag.view(index))
+            {
+                self.write_group(dag.view(index), out);
+            }
+        }
+        if let Some(root) =
+            dag.try_view(dag.root.0).filter(|root| root.is_shown() && dag.node_count() > 0)
+        {
+            self.write_group(root, out);
+        }
+    }
+
+    /// Each single-use operand comes first, two columns deeper, and then its user.
+    fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
+        let lines = self.lines;
+        let (mut node, mut operands) = (head, head.edges());
+        while !out.has_failed() {
+            while let [edge, rest @ ..] = operands {
+                operands = rest;
+                if !self.is_nested(edge.def) {
+                    if lines.is_classic && edge.def != NONE {
+                        self.mark_shared(edge.def, out);
+                    }
+                } else if let Some(operand) = lines.dag.try_view(edge.def)
+                    && operand.is_shown()
+                    && !lines.is_inline(operand)
+                {
+                    self.stack.push((node, operands));
+                    (node, operands) = (operand, operand.edges());
+                }
+            }
+            if lines.is_classic {
+                out.text("\n");
+            }
+            lines.line(node, 2 * self.stack.len() + 2, out);
+            out.text("\n");
+            match self.stack.pop() {
+                Some(user) => (node, operands) = user,
+                None => return,
+            }
+        }
+    }
+
+    fn mark_shared(&self, index: Index, out: &mut Buffer<'_>) {
+        out.text("\n");
+        out.spaces((2 * self.stack.len() + 4).min(self.lines.options.max_indent));
+        self.lines.id(index, out);
+        out.text(": <multiple use>");
+    }
+}

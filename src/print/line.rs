@@ -1,0 +1,261 @@
+//! The node line. Every layout, message and picture gets its text from here.
+
+use std::cell::Cell;
+use std::fmt;
+
+use anstyle::{AnsiColor, Style};
+
+use super::{Canonical, Printer};
+use crate::dag::{Bits, Dag, Index, NONE, Node, Notes};
+use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
+
+const ID_COLORS: [AnsiColor; 6] = [
+    AnsiColor::Red,
+    AnsiColor::Green,
+    AnsiColor::Yellow,
+    AnsiColor::Blue,
+    AnsiColor::Magenta,
+    AnsiColor::Cyan,
+];
+
+/// A printer's options, resolved against its DAG.
+pub(crate) struct LineWriter<'a> {
+    pub(super) options: &'a Printer<'a>,
+    pub(super) dag: &'a Dag,
+    pub(super) canonical: Option<Canonical>,
+    pub(super) is_classic: bool,
+    hook_result: Cell<fmt::Result>,
+}
+
+impl<'a> LineWriter<'a> {
+    pub(crate) fn new(options: &'a Printer<'a>) -> Self {
+        let is_classic = options.dialect == Dialect::Classic;
+        Self {
+            options,
+            dag: options.dag,
+            canonical: (options.ids == Ids::Canonical)
+                .then(|| Canonical::new(options.dag, is_classic)),
+            is_classic,
+            hook_result: Cell::new(Ok(())),
+        }
+    }
+
+    pub(super) fn hook_result(&self) -> fmt::Result {
+        self.hook_result.get()
+    }
+
+    /// Every node after its operands, in the order that the ids call for.
+    pub(crate) fn topological_order(&self) -> Vec<Index> {
+        self.canonical.as_ref().map_or_else(|| self.dag.sorted_indices(), |it| it.order.clone())
+    }
+
+    /// Whether a node is written in place of its id.
+    #[inline(always)]
+    pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
+        node.data.is_inline_leaf() && !self.is_classic
+    }
+
+    /// Whether a layout that shows every node gives this one a line.
+    #[inline]
+    pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
+        let stands_alone = || node.use_count() == 0 || node.index == self.dag.root.0;
+        node.is_shown() && (!self.is_inline(node) || stands_alone())
+    }
+
+    /// line := id ": " types " = " name (details operands [", " location]  -- modern
+    ///                                   | operands details [" dbg:" location])  -- classic
+    #[inline(always)]
+    pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
+        let indent = indent.min(self.options.max_indent);
+        out.spaces(indent);
+        let is_once = self.options.layout == Layout::Once;
+        let details_first = !self.is_classic || is_once;
+        self.head(node, out);
+        if details_first {
+            self.details(node, out);
+            self.divergence(node, !is_once, out);
+        }
+        for (position, edge) in node.edges().iter().enumerate() {
+            match position {
+                0 => out.text(" "),
+                _ => out.text(", "),
+            }
+            self.operand(edge.def, edge.result, out);
+        }
+        if !details_first {
+            self.details(node, out);
+            self.divergence(node, true, out);
+        }
+        if let Some(location) = node.location().filter(|_| !is_once) {
+            out.text(if self.is_classic { " dbg:" } else { ", " });
+            out.text(location);
+        }
+        if self.options.hook.is_some() {
+            self.annotate(node, indent, out);
+        }
+    }
+
+    #[inline(always)]
+    fn head(&self, node: Node<'_>, out: &mut impl Sink) {
+        self.id(node.index, out);
+        out.text(": ");
+        out.text(self.dag.type_lists.text(node.data.types));
+        out.text(" = ");
+        if self.options.color {
+            paint(Style::new().bold(), node.name(), out);
+        } else {
+            out.text(node.name());
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn id(&self, index: Index, out: &mut impl Sink) {
+        if self.options.color {
+            self.colored_id(index, out);
+        } else {
+            self.plain_id(index, out);
+        }
+    }
+
+    #[inline(always)]
+    fn plain_id(&self, index: Index, out: &mut impl Sink) {
+        if self.options.ids == Ids::Address {
+            out.address(self.dag.address_of(index));
+        } else {
+            out.text("t");
+            out.number(self.number(index));
+        }
+    }
+
+    #[inline]
+    fn number(&self, index: Index) -> u64 {
+        match &self.canonical {
+            Some(canonical) => canonical.numbers[index as usize].into(),
+            None => self.dag.number_of(index),
+        }
+    }
+
+    #[cold]
+    fn colored_id(&self, index: Index, out: &mut impl Sink) {
+        let mut id = String::new();
+        self.plain_id(index, &mut id);
+        let color = ID_COLORS[(self.number(index) % ID_COLORS.len() as u64) as usize];
+        paint(color.on_default(), &id, out);
+    }
+
+    /// operand := id [":" result] | name ":" types details | "<null>"
+    #[inline(always)]
+    pub(crate) fn operand(&self, def: Index, result: u32, out: &mut impl Sink) {
+        match self.dag.try_view(def) {
+            Some(leaf) if self.is_inline(leaf) => self.inline_leaf(leaf, out),
+            None if def == NONE => return out.text("<null>"),
+            Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
+                self.whole_leaf(leaf, out)
+            }
+            _ => self.id(def, out),
+        }
+        // LLVM leaves out an inline leaf's result number.
+        if result != 0 && !self.dag.try_view(def).is_some_and(|leaf| self.is_inline(leaf)) {
+            out.number_in(":", result, "");
+        }
+    }
+
+    /// Whether classic `once` writes a node's whole definition where it is used.
+    #[inline]
+    pub(super) fn defines_in_place(&self, node: Node<'_>) -> bool {
+        self.options.layout == Layout::Once && node.edges().is_empty() && node.is_shown()
+    }
+
+    fn whole_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
+        self.head(leaf, out);
+        self.details(leaf, out);
+    }
+
+    pub(crate) fn inline_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
+        out.text(leaf.name());
+        out.text(":");
+        out.text(self.dag.type_lists.text(leaf.data.types));
+        self.details(leaf, out);
+    }
+
+    /// details := flags [payload] marks
+    #[inline(always)]
+    pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
+        let notes = self.dag.notes.get(node.index);
+        if node.data.flags != 0 || notes.is_some_and(|notes| !notes.spelled_flags.is_empty()) {
+            self.flags(node, out);
+        }
+        if let Some(payload) = node.payload() {
+            match &self.canonical {
+                Some(canonical) => out.text(&canonical.payload(node)),
+                None => payload.spell(out),
+            }
+        }
+        if self.options.verbose || self.is_classic && notes.is_some() {
+            self.marks(node, notes.copied().unwrap_or_default(), out);
+        }
+    }
+
+    pub(crate) fn flags(&self, node: Node<'_>, out: &mut impl Sink) {
+        match self.dag.notes.get(node.index).map(|notes| notes.spelled_flags) {
+            Some(spelled) if !spelled.is_empty() => out.text(self.dag.notes.text(spelled)),
+            _ => node.flags().names().for_each(|name| out.text_in(" ", name, "")),
+        }
+    }
+
+    /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] remarks
+    fn marks(&self, node: Node<'_>, notes: Notes, out: &mut impl Sink) {
+        if notes.ir_order != 0 {
+            out.number_in(" [ORD=", notes.ir_order, "]");
+        }
+        if let Some(id) = notes.scratch_id.filter(|_| self.canonical.is_none()) {
+            out.number_in(" [ID=", id, "]");
+        }
+        if self.options.verbose && !self.omits_divergence(node) {
+            out.text(if node.is_divergent() { " # D:1" } else { " # D:0" });
+        }
+        if self.options.verbose && self.canonical.is_none() {
+            out.text(self.dag.notes.text(notes.remarks));
+        }
+    }
+
+    fn omits_divergence(&self, node: Node<'_>) -> bool {
+        let is_constant = matches!(
+            node.opcode(),
+            Opcode::CONSTANT
+                | Opcode::TARGET_CONSTANT
+                | Opcode::OPAQUE_CONSTANT
+                | Opcode::OPAQUE_TARGET_CONSTANT
+                | Opcode::CONSTANT_FP
+                | Opcode::TARGET_CONSTANT_FP
+        );
+        is_constant || node.data.has(Bits::NO_DIVERGENCE_MARK)
+    }
+
+    #[inline(always)]
+    fn divergence(&self, node: Node<'_>, wanted: bool, out: &mut impl Sink) {
+        if node.is_divergent() && wanted && !self.options.verbose {
+            out.text(" # D:1");
+        }
+    }
+
+    #[cold]
+    fn annotate(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
+        let mut note = String::new();
+        if let Some(hook) = &self.options.hook {
+            self.hook_result.set(self.hook_result.get().and(hook(node, &mut note)));
+        }
+        for (position, line) in note.split('\n').enumerate() {
+            if position > 0 {
+                out.text("\n");
+                out.spaces(indent);
+            }
+            out.text(line);
+        }
+    }
+}
+
+#[cold]
+fn paint(style: Style, text: &str, out: &mut impl Sink) {
+    out.text(&format!("{style}{text}{style:#}"));
+}

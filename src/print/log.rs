@@ -1,0 +1,61 @@
+//! A log in LLVM's shape, for compilers that embed the crate.
+
+use std::io::{self, Write};
+
+use crate::dag::{Dag, NodeId};
+use crate::ir::{Dialect, Ids, Phase, Title};
+
+/// Writes one block's history as `-debug-only=isel` does, so that `sdag list`, `diff`, `trace` and
+/// `view` work on your compiler's log. It is the same in debug and release builds.
+///
+/// ```
+/// use selection_dag::{Dag, Phase, PhaseLog};
+///
+/// let mut text = Vec::new();
+/// PhaseLog::new(&mut text, "main", 0, "entry").phase(Phase::INITIAL, &Dag::new())?;
+/// assert!(text.starts_with(b"Initial selection DAG: %bb.0 'main:entry'\nSelectionDAG has 1"));
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct PhaseLog<W> {
+    out: W,
+    title: Title,
+}
+
+impl<W: Write> PhaseLog<W> {
+    /// A log for one block of `function`. Pass `&mut out` to log further blocks to the same place.
+    pub fn new(out: W, function: &str, block_number: u32, block_name: &str) -> Self {
+        let title = Title {
+            phase: Phase::INITIAL,
+            block_number: Some(block_number),
+            old_block_syntax: false,
+            function: Some(function.into()),
+            block_name: Some(block_name.into()),
+        };
+        Self { out, title }
+    }
+
+    /// Writes the DAG as it is after `phase`.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn phase(&mut self, phase: Phase, dag: &Dag) -> io::Result<()> {
+        self.title.phase = phase;
+        let dump = dag.display().dialect(Dialect::Llvm22).ids(Ids::Persistent);
+        write!(self.out, "{}\n{dump}", self.title)
+    }
+
+    /// Records that `new` is about to replace `old`, which a trace would otherwise have to infer.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn replacing(
+        &mut self,
+        dag: &Dag,
+        old: impl Into<NodeId>,
+        new: impl Into<NodeId>,
+    ) -> io::Result<()> {
+        let line = |node| dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent);
+        writeln!(self.out, "Combining: {}\n ... into: {}", line(old.into()), line(new.into()))
+    }
+}

@@ -1,0 +1,234 @@
+//! Writing DAGs as text.
+
+mod buffer;
+mod canonical;
+mod dump;
+mod line;
+mod log;
+mod tree;
+
+pub use log::PhaseLog;
+
+pub(crate) use canonical::{Canonical, mask_addresses};
+pub(crate) use line::LineWriter;
+
+use std::fmt::{self, Write};
+use std::io::{self, Write as _};
+use std::rc::Rc;
+
+use crate::dag::{Dag, Node, NodeId, Value};
+use crate::ir::{Dialect, Ids, Layout, Sink};
+use buffer::Buffer;
+
+type Hook<'a> = dyn Fn(Node<'_>, &mut dyn Write) -> fmt::Result + 'a;
+
+/// A DAG, a node or a value with printing options, for use with `{}`.
+///
+/// It never panics or loops, whatever state the graph is in, and needs no stack for a deep one.
+///
+/// ```
+/// use selection_dag::{Dag, Dialect, Ids, Layout, Opcode, ValueType};
+///
+/// let mut dag = Dag::new();
+/// let seven = dag.constant(7, ValueType::I32);
+/// let square = dag.node(Opcode::MUL, ValueType::I32, [seven, seven]);
+/// dag.set_root(square);
+///
+/// let text = dag.display().dialect(Dialect::Llvm22).layout(Layout::Once).ids(Ids::Persistent);
+/// assert_eq!(text.to_string(), "t2: i32 = mul Constant:i32<7>, Constant:i32<7>\n");
+/// ```
+#[derive(Clone)]
+#[must_use = "a printer does nothing until it is formatted"]
+pub struct Printer<'a> {
+    dag: &'a Dag,
+    subject: Subject,
+    dialect: Dialect,
+    layout: Layout,
+    ids: Ids,
+    verbose: bool,
+    depth: Option<usize>,
+    max_indent: usize,
+    line_budget: usize,
+    color: bool,
+    hook: Option<Rc<Hook<'a>>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Subject {
+    Graph { start: Option<NodeId> },
+    Node(NodeId),
+    Value(Value),
+}
+
+impl Dag {
+    /// Prints the whole DAG, with options.
+    ///
+    /// The defaults are the classic dump, with `t<N>` ids if this library was compiled with debug
+    /// assertions and addresses if it was not. A DAG that was read keeps the ids it had.
+    pub fn display(&self) -> Printer<'_> {
+        let addresses = match &self.source {
+            Some(source) => source.has_addresses,
+            None => !cfg!(debug_assertions),
+        };
+        Printer {
+            dag: self,
+            subject: Subject::Graph { start: None },
+            dialect: Dialect::default(),
+            layout: Layout::default(),
+            ids: if addresses { Ids::Address } else { Ids::Persistent },
+            verbose: false,
+            depth: None,
+            max_indent: usize::MAX,
+            line_budget: 1_000_000,
+            color: false,
+            hook: None,
+        }
+    }
+
+    /// Prints one node's line, without a newline. A bad handle prints as what is wrong with it.
+    pub fn display_node(&self, node: impl Into<NodeId>) -> Printer<'_> {
+        Printer { subject: Subject::Node(node.into()), ..self.display() }
+    }
+
+    /// Prints a value as it appears among a node's operands: `t7:1`, `Constant:i32<1>`.
+    pub fn display_value(&self, value: Value) -> Printer<'_> {
+        Printer { subject: Subject::Value(value), ..self.display() }
+    }
+
+    /// Writes the DAG to standard error, as `{}` would.
+    pub fn dump(&self) {
+        // There is nowhere left to report a failure to write to standard error.
+        let _ = write!(io::stderr().lock(), "{self}");
+    }
+
+    /// The DAG as text for a snapshot test: the `llvm22` dump with [canonical ids](Ids::Canonical),
+    /// which is the same in every build profile and for every order of creation.
+    pub fn snapshot(&self) -> String {
+        self.display().dialect(Dialect::Llvm22).ids(Ids::Canonical).to_string()
+    }
+
+    /// How messages show a node: its whole line, with the ids that the user has seen.
+    pub(crate) fn quote(&self, node: crate::dag::Index) -> String {
+        let ids = if self.was_read_with_addresses() { Ids::Address } else { Ids::Persistent };
+        self.display_node(self.handle(node)).dialect(Dialect::Llvm22).ids(ids).to_string()
+    }
+}
+
+impl<'a> Printer<'a> {
+    /// Takes the dialect, layout and verbosity from the text that the DAG was read from, if it was.
+    pub fn as_read(self) -> Self {
+        match self.dag.source.as_ref().map(|source| source.style) {
+            Some(style) => self.dialect(style.dialect).layout(style.layout).verbose(style.verbose),
+            None => self,
+        }
+    }
+
+    /// Sets the dialect.
+    pub fn dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
+    }
+
+    /// Sets the layout.
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// Sets the style of ids.
+    pub fn ids(self, ids: Ids) -> Self {
+        Self { ids, ..self }
+    }
+
+    /// Adds what `-dag-dump-verbose` does: IR order, divergence on every node, and debug values.
+    pub fn verbose(self, verbose: bool) -> Self {
+        Self { verbose, ..self }
+    }
+
+    /// Starts the `once` and `tree` layouts at `node` instead of the root.
+    pub fn start_at(mut self, node: impl Into<NodeId>) -> Self {
+        if let Subject::Graph { start } = &mut self.subject {
+            *start = Some(node.into());
+        }
+        self
+    }
+
+    /// Limits the `once` and `tree` layouts to this many levels, the first line being one. By
+    /// default a tree has 10, and `once` has no limit.
+    pub fn depth(self, levels: usize) -> Self {
+        Self { depth: Some(levels), ..self }
+    }
+
+    /// Caps indentation at this many columns. Without a cap, as in LLVM, the text of a chain grows
+    /// with the square of its length.
+    pub fn max_indent(self, columns: usize) -> Self {
+        Self { max_indent: columns, ..self }
+    }
+
+    /// Stops a tree, whose size is exponential in its depth, after this many lines, and says so in
+    /// a last line. The default is 1,000,000.
+    pub fn line_budget(self, lines: usize) -> Self {
+        Self { line_budget: lines, ..self }
+    }
+
+    /// Colours ids and opcodes with ANSI escape codes.
+    pub fn color(self, color: bool) -> Self {
+        Self { color, ..self }
+    }
+
+    /// Calls `hook` at the end of each node's line, to add to it. Further lines that it writes are
+    /// indented like the node's.
+    pub fn annotate(self, hook: impl Fn(Node<'_>, &mut dyn Write) -> fmt::Result + 'a) -> Self {
+        Self { hook: Some(Rc::new(hook)), ..self }
+    }
+
+    pub(crate) fn dag(&self) -> &'a Dag {
+        self.dag
+    }
+}
+
+impl fmt::Display for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = LineWriter::new(self);
+        let mut out = Buffer::new(f);
+        let named = match self.subject {
+            Subject::Graph { start } => start,
+            Subject::Node(node) => Some(node),
+            Subject::Value(value) => Some(value.node()),
+        };
+        match (self.subject, named.map(|node| self.dag.get(node)).transpose()) {
+            (_, Err(error)) => out.text_in("<", &error.to_string(), ">"),
+            (Subject::Node(_), Ok(Some(node))) => lines.line(node, 0, &mut out),
+            (Subject::Value(value), _) => {
+                lines.operand(value.node().index, value.result(), &mut out)
+            }
+            (_, Ok(start)) => match self.layout {
+                Layout::Dump | Layout::Sorted => dump::grouped(&lines, &mut out),
+                Layout::Flat => dump::flat(&lines, &mut out),
+                Layout::Once | Layout::Tree => tree::root_first(&lines, start, &mut out),
+            },
+        }
+        out.finish().and(lines.hook_result())
+    }
+}
+
+impl fmt::Debug for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Printer")
+            .field("subject", &self.subject)
+            .field("dialect", &self.dialect)
+            .field("layout", &self.layout)
+            .field("ids", &self.ids)
+            .finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for Dag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.display().fmt(f)
+    }
+}
+
+impl fmt::Display for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.dag.display_node(self.id()).fmt(f)
+    }
+}
