@@ -1,7 +1,34 @@
-//! x
+#![doc = include_str!("../docs/embedding.md")]
+
+mod combine;
+mod compare;
 mod dag;
+mod draw;
 mod ir;
 mod print;
-pub use dag::*;
-pub use ir::*;
-pub use print::*;
+mod read;
+mod verify;
+
+pub use combine::{
+    ByteProviders, ByteSource, CombineReport, Endian, LoadCombine, Reason, Refusal, WideLoad,
+};
+pub use compare::{Change, Diff, DiffOptions, History, RewriteCycle, Step, StepKind, Trace};
+pub use dag::{
+    Dag, Direction, Edit, HandleError, Node, NodeId, NodeSpec, RewriteError, Use, Value, graph,
+};
+pub use draw::{Drawing, Page, PageFull};
+pub use ir::{
+    AtomicOrdering, CondCode, Dialect, Extension, Flags, Float, Ids, Indexing, Int, Label, Layout,
+    Location, MemOperand, Opcode, ParseLabelError, ParseTypeError, Payload, Phase, Register,
+    Symbol, Title, ValueType,
+};
+/// The version of petgraph whose traits [`graph::Graph`] implements.
+pub use petgraph;
+pub use print::{PhaseLog, Printer};
+pub use read::{Diagnostic, Dump, DumpKind, Failure, FailureKind, ReadError, Reader};
+pub use verify::{Fault, FaultKind, Faults};
+
+/// Compiles and runs the README's code.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -180,7 +180,7 @@ impl Dag {
     }
 
     /// Drops a node and its operands, whatever uses it.
-    pub(super) fn erase(&mut self, index: Index) {
+    pub(crate) fn erase(&mut self, index: Index) {
         self.replace_edges(index, &[]);
         self.arena.remove(index);
     }

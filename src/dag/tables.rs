@@ -111,6 +111,23 @@ impl TypeLists {
         common.unwrap_or_else(|| self.intern_other(types))
     }
 
+    /// The common list that is spelled `text`, if it is among those that text has most.
+    #[inline]
+    pub(crate) fn common(text: &str) -> Option<Index> {
+        let (first, offset) = text.strip_suffix(",ch").map_or((text, 0), |first| (first, Self::WITH_CHAIN));
+        let ty = match first {
+            "ch" => ValueType::CHAIN,
+            "i1" => ValueType::I1,
+            "i8" => ValueType::I8,
+            "i16" => ValueType::I16,
+            "i32" => ValueType::I32,
+            "i64" => ValueType::I64,
+            "ch,glue" if offset == 0 => return Some(Self::CHAIN_AND_GLUE),
+            _ => return None,
+        };
+        Some(ty.common_position()? + offset)
+    }
+
     fn intern_other(&mut self, types: &[ValueType]) -> Index {
         if let Some(index) = self.by_types.get(types) {
             return *index;

@@ -29,6 +29,6 @@ pub use title::{Phase, Title};
 pub use value_type::{ParseTypeError, ValueType};
 
 pub(crate) use generic::NAMES as GENERIC_NAMES;
-pub(crate) use memory::{Era, Rare, Size, Trait};
+pub(crate) use memory::{Era, Size, Trait};
 pub(crate) use spell::Sink;
 pub(crate) use style::Style;

@@ -49,6 +49,11 @@ impl Canonical {
         Self { order, numbers, aliases }
     }
 
+    /// The order alone.
+    pub(crate) fn order_of(dag: &Dag) -> Vec<Index> {
+        canonical_order(dag)
+    }
+
     pub(super) fn payload(&self, node: Node<'_>) -> String {
         mask_addresses(node, |address| self.aliases.get(&address).copied().unwrap_or(0))
     }

@@ -180,6 +180,20 @@ impl<'a> Printer<'a> {
         Self { hook: Some(Rc::new(hook)), ..self }
     }
 
+    /// Every node after its operands, with its own line, for a layout of your own. A node that is
+    /// [not shown](Node::is_shown) has its id for a line.
+    pub fn lines(&self) -> impl Iterator<Item = (Node<'a>, String)> {
+        let (dag, lines) = (self.dag, LineWriter::new(self));
+        lines.topological_order().into_iter().map(move |index| {
+            let (node, mut text) = (dag.view(index), String::new());
+            match node.is_shown() {
+                true => lines.line(node, 0, &mut text),
+                false => lines.id(index, &mut text),
+            }
+            (node, text)
+        })
+    }
+
     pub(crate) fn dag(&self) -> &'a Dag {
         self.dag
     }

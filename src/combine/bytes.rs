@@ -1,0 +1,185 @@
+//! What provides each byte of an integer.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use super::refusal::{Obstacle, Reason, Refusal};
+use crate::dag::{Dag, Index, Node, NodeId, Value};
+use crate::ir::{Extension, Opcode};
+
+/// Bounds the work on one value, so that a pass over a DAG is linear.
+const MAX_NODES: usize = 512;
+const MAX_BYTES: u64 = 256;
+
+/// Where one byte of a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ByteSource {
+    /// It is always zero.
+    Zero,
+    /// It is a byte of a loaded value.
+    Load {
+        /// The load.
+        load: NodeId,
+        /// Which of its bytes. 0 is the least significant, whatever the byte order.
+        byte: usize,
+    },
+}
+
+/// The source of each byte of a value. It displays as a line for each.
+#[derive(Clone)]
+pub struct ByteProviders<'a> {
+    dag: &'a Dag,
+    pub(super) bytes: Vec<ByteSource>,
+    /// The nodes that the bytes pass through, below the value's own.
+    pub(super) inner: Vec<Index>,
+}
+
+impl ByteProviders<'_> {
+    /// The sources, least significant byte first.
+    pub fn bytes(&self) -> &[ByteSource] {
+        &self.bytes
+    }
+}
+
+impl fmt::Display for ByteProviders<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.bytes.iter().enumerate().try_for_each(|(position, source)| match source {
+            ByteSource::Zero => writeln!(f, "byte {position} = zero"),
+            ByteSource::Load { load, byte } => {
+                writeln!(f, "byte {position} = byte {byte} of {}", self.dag.quote(load.index))
+            }
+        })
+    }
+}
+
+impl fmt::Debug for ByteProviders<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ByteProviders").field(&self.bytes).finish()
+    }
+}
+
+impl Dag {
+    /// Works out what provides each byte of an integer, by looking through `or`, `shl` by whole
+    /// bytes, extensions, `bswap` and loads.
+    ///
+    /// # Errors
+    /// If some byte is neither zero nor one byte of one load.
+    #[track_caller]
+    pub fn byte_providers(&self, value: Value) -> Result<ByteProviders<'_>, Refusal> {
+        let root = self.expect_value(value);
+        providers(self, (root, value.result())).map_err(|obstacle| obstacle.explain(self, root))
+    }
+}
+
+/// Which bytes of a value reach the root, and where: pairs of a byte of each.
+type Demand = Vec<(usize, usize)>;
+
+/// Goes down from the root, breadth first, so that most trees are refused within a few nodes.
+pub(super) fn providers(dag: &Dag, root: (Index, u32)) -> Result<ByteProviders<'_>, Obstacle> {
+    let width = byte_width(dag, root)?;
+    let mut found = ByteProviders { dag, bytes: vec![ByteSource::Zero; width], inner: Vec::new() };
+    let mut queue = VecDeque::from([(root, (0..width).map(|byte| (byte, byte)).collect::<Demand>())]);
+    let mut visits = 0;
+    while let Some((value, demand)) = queue.pop_front() {
+        visits += 1;
+        if visits > MAX_NODES {
+            return Obstacle::at(Reason::TooLarge, root.0, format!("the tree has more than {MAX_NODES} nodes"));
+        }
+        let width = byte_width(dag, value)?;
+        let node = dag.view(value.0);
+        if node.opcode() == Opcode::LOAD && value.1 == 0 {
+            take_from_load(node, width, &demand, &mut found.bytes)?;
+        } else if node.constant() == Some(0) {
+            continue;
+        } else {
+            let demand = pass_through(node, width, demand)?;
+            let sources = if node.opcode() == Opcode::OR { 2 } else { 1 };
+            let operands = node.edges().iter().take(sources).filter(|_| !demand.is_empty());
+            queue.extend(operands.map(|edge| (edge.target(), demand.clone())));
+        }
+        found.inner.extend((value != root).then_some(value.0));
+    }
+    Ok(found)
+}
+
+fn byte_width(dag: &Dag, (index, result): (Index, u32)) -> Result<usize, Obstacle> {
+    let Some(ty) = dag.result_type(index, result) else {
+        return Obstacle::at(Reason::UnknownByte, index, "a byte comes from a value that is not shown");
+    };
+    match ty.bits() {
+        Some(bits) if ty.is_int() && bits % 8 == 0 && bits / 8 <= MAX_BYTES => Ok(bits as usize / 8),
+        _ => Obstacle::at(Reason::Type, index, format!("{ty} is not an integer of 1 to {MAX_BYTES} whole bytes")),
+    }
+}
+
+/// What a node demands of its operand, or of both operands of an `or`.
+fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Demand, Obstacle> {
+    let (opcode, name) = (node.opcode(), node.name());
+    let unknown = |detail: String| Obstacle::at(Reason::UnknownByte, node.index, detail);
+    let (sources, extends) = match (opcode, node.edges()) {
+        (Opcode::OR, both @ [_, _]) => (both, false),
+        (Opcode::SHL, [value, _]) | (Opcode::BSWAP, [value]) => (std::slice::from_ref(value), false),
+        (Opcode::ZERO_EXTEND | Opcode::ANY_EXTEND, narrow @ [_]) => (narrow, true),
+        _ => return unknown(format!("a byte comes from {name}, which is neither a load nor zero")),
+    };
+    let mut computed = 0;
+    for source in sources {
+        computed = byte_width(node.dag, source.target())?;
+        if computed > width || computed < width && !extends {
+            let (computed, width) = (computed * 8, width * 8);
+            let detail = format!("the computed width of {name}, {computed} bits, should be its type's width, {width} bits");
+            return Obstacle::between(Reason::WidthMismatch, [node.index, source.def], detail);
+        }
+    }
+    match opcode {
+        Opcode::SHL => {
+            let bits = node.dag.try_view(node.edges()[1].def).and_then(shift_amount);
+            let Some(shift) = bits.filter(|bits| bits % 8 == 0 && bits / 8 < width).map(|it| it / 8) else {
+                return unknown("the shift is not by a constant number of whole bytes within the type".into());
+            };
+            demand.retain(|(byte, _)| *byte >= shift);
+            demand.iter_mut().for_each(|(byte, _)| *byte -= shift);
+        }
+        Opcode::BSWAP => demand.iter_mut().for_each(|(byte, _)| *byte = width - 1 - *byte),
+        Opcode::ANY_EXTEND if demand.iter().any(|(byte, _)| *byte >= computed) => {
+            return unknown("a byte comes from the undefined bits of an any_extend".into());
+        }
+        _ => demand.retain(|(byte, _)| *byte < computed),
+    }
+    Ok(demand)
+}
+
+/// A constant prints as signed, but an amount is not.
+fn shift_amount(node: Node<'_>) -> Option<usize> {
+    let bits = node.types().first()?.bits()?.min(64);
+    usize::try_from(node.constant()? as u64 & u64::MAX >> (64 - bits)).ok()
+}
+
+fn take_from_load(load: Node<'_>, width: usize, demand: &Demand, bytes: &mut [ByteSource]) -> Result<(), Obstacle> {
+    let refuse = |reason, detail: String| Obstacle::at(reason, load.index, detail);
+    let Some((access, size)) = load.memory().and_then(|it| Some((it, it.size_bytes()?))) else {
+        return refuse(Reason::UnknownByte, "a load does not say how much it reads".into());
+    };
+    let loaded = access.narrow_type().and_then(|ty| ty.bits()).unwrap_or(size * 8);
+    if access.extension().is_none() && loaded != width as u64 * 8 {
+        let detail = format!("the width of a non-extending load, {} bits, should be its memory width, {loaded} bits", width * 8);
+        return refuse(Reason::LoadWidthMismatch, detail);
+    }
+    if loaded % 8 != 0 {
+        return refuse(Reason::Type, format!("a load reads {loaded} bits, which are not whole bytes"));
+    }
+    for &(byte, place) in demand {
+        if byte as u64 >= loaded / 8 {
+            if access.extension() != Some(Extension::Zero) {
+                return refuse(Reason::UnknownByte, "a byte comes from a load's extension, which is not with zeros".into());
+            }
+        } else if let ByteSource::Load { load: other, .. } = bytes[place] {
+            let detail = format!("byte {place} is provided twice");
+            return Obstacle::between(Reason::Overlap, [load.index, other.index], detail);
+        } else {
+            bytes[place] = ByteSource::Load { load: load.id(), byte };
+        }
+    }
+    Ok(())
+}

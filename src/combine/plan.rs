@@ -1,0 +1,140 @@
+//! Deciding whether a tree of loads is one wide load, and which.
+
+use itertools::Itertools;
+
+use super::address::Address;
+use super::bytes::{ByteSource, providers};
+use super::refusal::{Obstacle, Reason};
+use super::{Endian, WideLoad};
+use crate::dag::{Dag, Edge, Index, Node};
+use crate::ir::{Extension, MemOperand, Size, ValueType};
+
+pub(super) struct Plan {
+    pub(super) wide: WideLoad,
+    /// The loads that go.
+    pub(super) loads: Vec<Index>,
+    /// The one with the lowest byte, and how far into it that is.
+    pub(super) first: Index,
+    pub(super) skip: i64,
+}
+
+/// A byte of the result, and where it is in memory relative to the address of some one load.
+struct Placed {
+    load: Index,
+    within_load: i64,
+    offset: i64,
+}
+
+pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan, Obstacle> {
+    let ty = dag.result_type(root.0, root.1).unwrap_or(ValueType::UNTYPED);
+    if ![ValueType::I16, ValueType::I32, ValueType::I64].contains(&ty) {
+        return Obstacle::at(Reason::Type, root.0, format!("the result is {ty}, not i16, i32 or i64"));
+    }
+    let found = providers(dag, root)?;
+    let loaded = |source: &ByteSource| match *source {
+        ByteSource::Load { load, byte } => Some((load.index, byte)),
+        ByteSource::Zero => None,
+    };
+    let loads: Vec<Index> = found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
+    if loads.len() < 2 {
+        return Obstacle::at(Reason::NothingToCombine, root.0, "the bytes come from fewer than two loads");
+    }
+    let accesses: Vec<&MemOperand> = loads.iter().map(|load| plain_access(dag.view(*load))).try_collect()?;
+    found.inner.iter().try_for_each(|index| check_single_use(dag, *index))?;
+
+    let bytes: Vec<_> = found.bytes.iter().map_while(loaded).collect();
+    if ![2, 4, 8].contains(&bytes.len()) || found.bytes[bytes.len()..].iter().any(|it| *it != ByteSource::Zero) {
+        let places = found.bytes.iter().positions(|source| *source != ByteSource::Zero).format(", ");
+        let detail = format!("bytes {places} are loaded, which are not the low 2, 4 or 8");
+        return Obstacle::at(Reason::Shape, root.0, detail);
+    }
+    let placed: Vec<Placed> = bytes.iter().map(|byte| place(dag, *byte, loads[0], endian)).try_collect()?;
+    let steps = |step: i64| placed.iter().tuple_windows().all(|(a, b)| b.offset.wrapping_sub(a.offset) == step);
+    let (order, first) = match &placed[..] {
+        [first, ..] if steps(1) => (Endian::Little, first),
+        [.., first] if steps(-1) => (Endian::Big, first),
+        _ => {
+            let lowest = placed.iter().map(|byte| byte.offset).min().unwrap_or(0);
+            let offsets = placed.iter().map(|byte| byte.offset.wrapping_sub(lowest)).format(", ");
+            let detail = format!("the bytes are at offsets {offsets}, which are not adjacent in either order");
+            return Obstacle::at(Reason::NotAdjacent, root.0, detail);
+        }
+    };
+
+    let in_memory = ValueType::int(8 * bytes.len() as u32);
+    let needs_swap = order != endian;
+    // The swap has to come before the extension.
+    let ty = if needs_swap { in_memory } else { ty };
+    let lowest = accesses[loads.iter().position(|load| *load == first.load).unwrap_or(0)];
+    let mut access = widened(lowest, first.within_load, in_memory, &accesses);
+    access.extension = (ty != in_memory).then_some(Extension::Zero);
+    Ok(Plan { wide: WideLoad { ty, access, needs_swap }, first: first.load, skip: first.within_load, loads })
+}
+
+fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
+    let exists = |edge: &Edge| load.dag.arena.is_live(edge.def) && load.dag.has_result(edge.def, edge.result);
+    let (reason, what) = match load.memory() {
+        Some(access) if access.is_volatile() => (Reason::Volatile, "volatile"),
+        Some(access) if access.ordering().is_some() => (Reason::Atomic, "atomic"),
+        Some(access) if access.indexing().is_some() => (Reason::Indexed, "indexed"),
+        Some(access) if matches!(load.edges(), operands @ [_, _, _] if operands.iter().all(exists)) => return Ok(access),
+        _ => (Reason::BrokenDag, "without a chain, an address and an offset"),
+    };
+    Obstacle::at(reason, load.index, format!("a load is {what}"))
+}
+
+fn check_single_use(dag: &Dag, index: Index) -> Result<(), Obstacle> {
+    let mut users = dag.uses_of(index).filter(|edge| edge.result == 0).map(|edge| edge.user);
+    let (newest, other) = (users.next(), users.next());
+    if other.is_none() && dag.root != (index, 0) {
+        return Ok(());
+    }
+    let detail = format!("{} has another user", dag.label_of(index));
+    Obstacle::between(Reason::OtherUsers, [index, newest.unwrap_or(index)], detail)
+}
+
+fn place(dag: &Dag, (index, byte): (Index, usize), anchor: Index, endian: Endian) -> Result<Placed, Obstacle> {
+    let (load, other) = (dag.view(index), dag.view(anchor));
+    if load.edges()[0].target() != other.edges()[0].target() {
+        let detail = "two loads are on different chains, so a store may lie between them";
+        return Obstacle::between(Reason::DifferentChains, [index, anchor], detail);
+    }
+    let (access, other_access) = (plain_access(load)?, plain_access(other)?);
+    let address = |load: Node<'_>| Address::new(dag, load.edges()[1].target());
+    let distance = address(load).distance_from(&address(other));
+    let Some(distance) = distance.filter(|_| access.address_space() == other_access.address_space()) else {
+        return Obstacle::between(Reason::DifferentBases, [index, anchor], "two loads have different bases");
+    };
+    let size = access.narrow_type().and_then(|ty| ty.bits()).map(|bits| bits / 8).or(access.size_bytes());
+    let within_load = match endian {
+        Endian::Little => byte as i64,
+        Endian::Big => size.unwrap_or(1) as i64 - 1 - byte as i64,
+    };
+    Ok(Placed { load: index, within_load, offset: distance.wrapping_add(within_load) })
+}
+
+/// The access that starts `skip` bytes into `first`. It promises only what all of `parts` did.
+fn widened(first: &MemOperand, skip: i64, ty: ValueType, parts: &[&MemOperand]) -> MemOperand {
+    let mut access = MemOperand {
+        era: first.era,
+        traits: parts.iter().fold(u8::MAX, |common, part| common & part.traits),
+        size: Size::Bits(ty.bits().unwrap_or(0) as u32),
+        pointer: first.pointer.clone(),
+        offset: first.offset.wrapping_add(skip),
+        address_space: first.address_space,
+        ..MemOperand::load(ty)
+    };
+    let target_flags = |part: &MemOperand| part.rare.as_ref().map(|rare| rare.target_flags.clone());
+    if let Some(flags) = target_flags(first).filter(|flags| !flags.is_empty())
+        && parts.iter().all(|part| target_flags(part).as_ref() == Some(&flags))
+    {
+        access.rare.get_or_insert_default().target_flags = flags;
+    }
+    access.set_base_align(first.base_alignment());
+    if first.pointer.is_none() && first.offset == 0 {
+        let align = access.align();
+        access.offset = 0;
+        access.set_base_align(align);
+    }
+    access
+}

@@ -1,0 +1,93 @@
+//! Numbering what nodes say of themselves, so that two DAGs compare by integers.
+
+use std::fmt::Write;
+
+use hashbrown::HashMap;
+
+use super::DiffOptions;
+use crate::dag::{Dag, Index, Node};
+use crate::ir::{Dialect, Float, Opcode, Payload};
+use crate::print::{Canonical, LineWriter, mask_addresses};
+
+/// One of the two DAGs.
+pub(super) struct Side<'a> {
+    pub(super) dag: &'a Dag,
+    /// Every node, operands first, in an order that does not depend on ids.
+    pub(super) order: Vec<Index>,
+    /// Equal for nodes that are the same but for their ids and operands.
+    pub(super) content: Vec<u32>,
+}
+
+impl<'a> Side<'a> {
+    pub(super) fn pair(dags: [&'a Dag; 2], options: &DiffOptions) -> [Self; 2] {
+        let mut numbers: HashMap<String, u32> = HashMap::new();
+        // Text has seven digits of a float, so a DAG that was built cannot be held to more.
+        let rounds_floats = dags[0].source.is_some() != dags[1].source.is_some();
+        dags.map(|dag| {
+            let order = if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
+            let printer = dag.display().dialect(Dialect::Llvm22);
+            let mut describer = Describer { lines: LineWriter::new(&printer), options, rounds_floats, namesakes: HashMap::new() };
+            let (mut content, mut text) = (dag.table(0), String::new());
+            for index in &order {
+                describer.describe(dag.view(*index), &mut text);
+                let next = numbers.len() as u32;
+                content[*index as usize] = *numbers.entry_ref(text.as_str()).or_insert(next);
+            }
+            Self { dag, order, content }
+        })
+    }
+
+    pub(super) fn content(&self, index: Index) -> u32 {
+        self.content[index as usize]
+    }
+
+    /// Whether a node is part of its users' lines.
+    pub(super) fn is_leaf(&self, index: Index) -> bool {
+        self.dag.try_view(index).is_some_and(|node| {
+            node.edges().is_empty() && node.is_shown() && node.opcode() != Opcode::ENTRY_TOKEN
+        })
+    }
+}
+
+struct Describer<'a> {
+    lines: LineWriter<'a>,
+    options: &'a DiffOptions,
+    rounds_floats: bool,
+    /// The addresses of the blocks with each name.
+    namesakes: HashMap<Option<&'a str>, HashMap<u64, u64>>,
+}
+
+impl<'a> Describer<'a> {
+    fn describe(&mut self, node: Node<'a>, text: &mut String) {
+        text.clear();
+        text.push_str(node.name());
+        // The entry token has had two types, and a node that is not shown has none.
+        if node.opcode() == Opcode::ENTRY_TOKEN || !node.is_shown() {
+            return;
+        }
+        text.extend([":", node.dag.type_lists.text(node.data.types)]);
+        if !self.options.ignore_flags {
+            self.lines.flags(node, text);
+        }
+        // Writing to a string cannot fail.
+        let _ = match node.payload() {
+            None => Ok(()),
+            Some(Payload::Float(value)) if self.rounds_floats => match value.to_f64() {
+                Some(value) => write!(text, "<{}>", Float::from(value)),
+                None if value.to_string().starts_with("nan") => write!(text, "<nan>"),
+                None => write!(text, "<{value}>"),
+            },
+            // Blocks often have no name, and only their addresses tell them apart.
+            Some(Payload::Block { name, address }) if !self.options.match_ids => {
+                let namesakes = self.namesakes.entry(name.as_deref()).or_default();
+                let next = namesakes.len() as u64;
+                write!(text, "<{name:?} {}>", namesakes.entry(*address).or_insert(next))
+            }
+            Some(_) => text.write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
+        };
+        text.push_str(if node.is_divergent() { " #" } else { "" });
+        if let Some(location) = node.location().filter(|_| !self.options.ignore_locations) {
+            text.extend([", ", location]);
+        }
+    }
+}

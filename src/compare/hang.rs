@@ -1,0 +1,102 @@
+//! Spotting a combiner that rewrites in a circle.
+
+use std::fmt;
+use std::io::BufRead;
+
+use hashbrown::HashMap;
+
+use crate::read::{Event, Reader, Role, ids_in};
+
+/// Fewer repeats than this can be honest work on similar nodes.
+const MIN_TURNS: usize = 3;
+
+/// Rewrites that repeat until a log ends. It displays as one turn, with the log's line numbers.
+#[derive(Clone, Debug)]
+pub struct RewriteCycle {
+    turn: Vec<Event>,
+    turns: usize,
+}
+
+impl RewriteCycle {
+    /// How many times it repeats among the last 500,000 events.
+    pub fn turns(&self) -> usize {
+        self.turns
+    }
+
+    /// The log's line number and the node's line, for each event of one turn.
+    pub fn events(&self) -> impl Iterator<Item = (u64, &str)> {
+        self.turn.iter().map(|event| (event.line, &*event.text))
+    }
+}
+
+impl fmt::Display for RewriteCycle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.turn.iter().try_for_each(|event| {
+            let verb = match event.role {
+                Role::Created => "creates",
+                Role::Replaced => "replaces",
+                Role::Result | Role::Replacement | Role::Selected => "becomes",
+                Role::Visited | Role::Retyped | Role::Mentioned => "visits",
+            };
+            writeln!(f, "line {}  {verb:8}  {}", event.line, event.text)
+        })
+    }
+}
+
+impl<R: BufRead> Reader<R> {
+    /// The cycle that the input ends in, once a reader [with events](Self::with_events) is done.
+    pub fn rewrite_cycle(&self) -> Option<RewriteCycle> {
+        let events: Vec<&Event> = self.trailing_events().iter().collect();
+        // The compiler was probably killed in the middle of the last line.
+        find_cycle(&events).or_else(|| find_cycle(events.split_last()?.1))
+    }
+}
+
+/// Each turn can make new nodes, so events compare without their ids.
+fn shape(event: &Event) -> String {
+    let (mut text, mut copied) = (format!("{:?}", event.role), 0);
+    for (at, _) in ids_in(&event.text) {
+        text.push_str(&event.text[copied.min(at)..at]);
+        copied = event.text.len() - event.text[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
+    }
+    text + &event.text[copied..]
+}
+
+fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
+    let mut numbers = HashMap::new();
+    let number = |event: &&Event| {
+        let next = numbers.len();
+        *numbers.entry(shape(event)).or_insert(next)
+    };
+    let backwards: Vec<usize> = events.iter().rev().map(number).collect();
+    let agreement = prefix_agreement(&backwards);
+    let periods = (1..events.len()).filter(|period| agreement[*period] >= (MIN_TURNS - 1) * period);
+    let period = periods.rev().max_by_key(|period| agreement[*period] + period)?;
+
+    let repeating = &events[events.len() - agreement[period] - period..];
+    let is_rewrite = |event: &&Event| !matches!(event.role, Role::Visited | Role::Retyped);
+    let starts_rewrite = |at: &usize| !is_rewrite(&repeating[*at]) && is_rewrite(&repeating[at + 1]);
+    let start = (0..period).find(starts_rewrite).unwrap_or(0);
+    let turn = &repeating[start..start + period];
+    // Visits alone are a cycle only if they come back to the same nodes.
+    let returns = repeating[period..].iter().any(|event| event.text == repeating[0].text);
+    (returns || turn.iter().any(is_rewrite)).then(|| RewriteCycle {
+        turn: turn.iter().map(|event| (*event).clone()).collect(),
+        turns: repeating.len() / period,
+    })
+}
+
+/// For each position, how far the items from there agree with those from the start.
+fn prefix_agreement(items: &[usize]) -> Vec<usize> {
+    let mut lengths = vec![0; items.len()];
+    let (mut left, mut right) = (0, 0);
+    for at in 1..items.len() {
+        let known = if at < right { lengths[at - left].min(right - at) } else { 0 };
+        let more = items[at + known..].iter().zip(&items[known..]).take_while(|(a, b)| a == b).count();
+        lengths[at] = known + more;
+        if at + lengths[at] > right {
+            (left, right) = (at, at + lengths[at]);
+        }
+    }
+    lengths
+}

@@ -1,0 +1,204 @@
+//! Pairing the nodes of two DAGs.
+//!
+//! Each pass is linear and pairs what the surer passes before it have left. A poor pair can make a
+//! diff longer but never hides a difference, because pairs are compared afterwards.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
+use hashbrown::HashMap;
+
+use super::content::Side;
+use crate::dag::{Edge, Index, NONE, Node};
+
+pub(super) const OLD: usize = 0;
+pub(super) const NEW: usize = 1;
+
+pub(super) struct Matching<'a> {
+    pub(super) sides: [Side<'a>; 2],
+    partners: [Vec<Index>; 2],
+}
+
+/// How much of two nodes must agree for them to be paired from below.
+#[derive(Clone, Copy)]
+enum Likeness {
+    All,
+    AllButLeaves,
+    Operands,
+    /// For leaves that stand alone.
+    Types,
+}
+
+impl<'a> Matching<'a> {
+    pub(super) fn new(sides: [Side<'a>; 2], by_id: bool) -> Self {
+        let partners = [sides[OLD].dag.table(NONE), sides[NEW].dag.table(NONE)];
+        let mut matching = Self { sides, partners };
+        if by_id {
+            matching.pair_ids();
+        } else if matching.pair_in_order() {
+            return matching;
+        } else {
+            matching.pair_unique_subgraphs();
+        }
+        matching.pair_downwards(false);
+        matching.pair_upwards(&[Likeness::All]);
+        matching.pair_downwards(true);
+        matching.pair_upwards(&[Likeness::All, Likeness::AllButLeaves, Likeness::Operands, Likeness::Types]);
+        matching
+    }
+
+    pub(super) fn partner(&self, side: usize, index: Index) -> Option<Index> {
+        self.partners[side].get(index as usize).copied().filter(|partner| *partner != NONE)
+    }
+
+    pub(super) fn view(&self, side: usize, index: Index) -> Node<'a> {
+        self.sides[side].dag.view(index)
+    }
+
+    pub(super) fn pair(&mut self, old: Index, new: Index) {
+        (self.partners[OLD][old as usize], self.partners[NEW][new as usize]) = (new, old);
+    }
+
+    /// Whether a node has no partner and a line of its own. Other leaves are compared by content.
+    pub(super) fn is_free(&self, side: usize, index: Index) -> bool {
+        let Side { dag, .. } = &self.sides[side];
+        let is_inline = self.sides[side].is_leaf(index) && dag.arena.use_count(index) > 0;
+        dag.arena.is_live(index) && self.partner(side, index).is_none() && !is_inline
+    }
+
+    pub(super) fn has_same_content(&self, old: Index, new: Index) -> bool {
+        self.sides[OLD].content(old) == self.sides[NEW].content(new)
+    }
+
+    pub(super) fn is_same_operand(&self, old: &Edge, new: &Edge) -> bool {
+        let [before, after] = &self.sides;
+        let are_equal_leaves = || before.is_leaf(old.def) && after.is_leaf(new.def) && self.has_same_content(old.def, new.def);
+        let are_missing = || !before.dag.arena.is_live(old.def) && !after.dag.arena.is_live(new.def);
+        old.result == new.result && (self.partner(OLD, old.def) == Some(new.def) || are_equal_leaves() || are_missing())
+    }
+
+    pub(super) fn is_same_node(&self, old: Index, new: Index) -> bool {
+        let (before, after) = (self.view(OLD, old).edges(), self.view(NEW, new).edges());
+        self.has_same_content(old, new)
+            && before.len() == after.len()
+            && before.iter().zip(after).all(|(old, new)| self.is_same_operand(old, new))
+    }
+
+    fn pair_ids(&mut self) {
+        let labels = |side: usize| self.sides[side].dag.nodes().filter_map(|it| Some((it.label()?, it.index)));
+        let ids: HashMap<_, _> = labels(NEW).collect();
+        let pairs: Vec<_> = labels(OLD).filter_map(|(label, old)| Some((old, *ids.get(&label)?))).collect();
+        for (old, new) in pairs {
+            if self.is_free(OLD, old) && self.is_free(NEW, new) {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// Equal graphs have equal canonical orders. Returns whether that pairs all with their equals.
+    fn pair_in_order(&mut self) -> bool {
+        let [old, new] = &self.sides;
+        let pairs: Vec<_> = old.order.iter().copied().zip(new.order.iter().copied()).collect();
+        if old.order.len() != new.order.len() {
+            return false;
+        }
+        pairs.iter().for_each(|(old, new)| self.pair(*old, *new));
+        let are_equal = pairs.iter().all(|(old, new)| self.is_same_node(*old, *new));
+        if !are_equal {
+            self.partners.iter_mut().for_each(|partners| partners.fill(NONE));
+        }
+        are_equal
+    }
+
+    /// Pairs nodes that are equal all the way down, where each side has one such.
+    fn pair_unique_subgraphs(&mut self) {
+        let mut found: HashMap<u64, [(u32, Index); 2]> = HashMap::new();
+        for (position, side) in self.sides.iter().enumerate() {
+            let mut hashes = side.dag.table(0_u64);
+            for &index in &side.order {
+                let mut hasher = FixedState::default().build_hasher();
+                hasher.write_u32(side.content(index));
+                for edge in side.dag.view(index).edges() {
+                    (hashes.get(edge.def as usize), edge.result).hash(&mut hasher);
+                }
+                hashes[index as usize] = hasher.finish();
+                let (count, node) = &mut found.entry(hasher.finish()).or_default()[position];
+                (*count, *node) = (*count + 1, index);
+            }
+        }
+        for sides in found.into_values() {
+            if let [(1, old), (1, new)] = sides
+                && self.is_free(OLD, old)
+                && self.is_free(NEW, new)
+            {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// Pairs the roots, and what paired nodes have at the same position among their operands.
+    fn pair_downwards(&mut self, allows_change: bool) {
+        let [old, new] = &self.sides;
+        let roots = (old.dag.root.0, new.dag.root.0);
+        let paired = old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
+        let mut queue: VecDeque<_> = paired.collect();
+        let offer = |matching: &mut Self, (old, new): (Index, Index), allows_change: bool| {
+            let is_free = matching.is_free(OLD, old) && matching.is_free(NEW, new);
+            let fits = is_free && (allows_change || matching.has_same_content(old, new));
+            fits.then(|| matching.pair(old, new)).map(|()| (old, new))
+        };
+        queue.extend(offer(self, roots, allows_change));
+        while let Some((old, new)) = queue.pop_front() {
+            let (before, after) = (self.view(OLD, old), self.view(NEW, new));
+            // Positions mean the same only under the same opcode.
+            let allows_change = allows_change && before.name() == after.name();
+            for (old, new) in before.edges().iter().zip(after.edges()) {
+                queue.extend(offer(self, (old.def, new.def), allows_change));
+            }
+        }
+    }
+
+    /// Pairs nodes whose operands are paired, operands first, so that each pair enables the next.
+    fn pair_upwards(&mut self, likenesses: &[Likeness]) {
+        let mut candidates: HashMap<u64, VecDeque<Index>> = HashMap::new();
+        for &new in self.sides[NEW].order.iter().filter(|new| self.is_free(NEW, **new)) {
+            for key in likenesses.iter().filter_map(|likeness| self.key(NEW, new, *likeness)) {
+                candidates.entry(key).or_default().push_back(new);
+            }
+        }
+        for position in 0..self.sides[OLD].order.len() {
+            let old = self.sides[OLD].order[position];
+            let mut keys = likenesses.iter().filter(|_| self.is_free(OLD, old)).filter_map(|it| self.key(OLD, old, *it));
+            let found = keys.find_map(|key| {
+                let queue = candidates.get_mut(&key)?;
+                std::iter::from_fn(|| queue.pop_front()).find(|new| self.is_free(NEW, *new))
+            });
+            if let Some(new) = found {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// A hash of what `likeness` compares, with operands as nodes of the new DAG.
+    fn key(&self, side: usize, index: Index, likeness: Likeness) -> Option<u64> {
+        let (graph, node) = (&self.sides[side], self.view(side, index));
+        let mut hasher = FixedState::with_seed(likeness as u64).build_hasher();
+        match (likeness, node.edges().is_empty()) {
+            (Likeness::All | Likeness::AllButLeaves, _) => hasher.write_u32(graph.content(index)),
+            (Likeness::Operands, false) => {}
+            (Likeness::Types, true) if graph.is_leaf(index) => node.types().hash(&mut hasher),
+            _ => return None,
+        }
+        for edge in node.edges() {
+            let operand = match (graph.is_leaf(edge.def), likeness) {
+                (true, Likeness::AllButLeaves) => 0,
+                (true, _) => graph.content(edge.def),
+                (false, _) if side == OLD => self.partner(OLD, edge.def)?,
+                (false, _) => edge.def,
+            };
+            (graph.is_leaf(edge.def), operand, edge.result).hash(&mut hasher);
+        }
+        Some(hasher.finish())
+    }
+}

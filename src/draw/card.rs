@@ -1,0 +1,139 @@
+//! What goes in each node's box, whatever draws it.
+
+use itertools::Itertools;
+
+use super::Drawing;
+use crate::dag::{Edge, NONE, Node};
+use crate::ir::{Dialect, ValueType};
+use crate::print::LineWriter;
+
+/// Text is wrapped at this many characters, and cut after this many rows.
+const ROW_CHARS: usize = 30;
+const MAX_ROWS: usize = 4;
+/// A long vector of constants would make a tower.
+const MAX_LEAVES: usize = 8;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wire {
+    Value,
+    Chain,
+    Glue,
+}
+
+pub(super) struct Port {
+    pub(super) label: String,
+    pub(super) wire: Wire,
+    result: u32,
+}
+
+pub(super) struct Card {
+    pub(super) id: String,
+    pub(super) name: String,
+    /// Details, folded leaves and the location.
+    pub(super) rows: Vec<String>,
+    /// The whole line, for a tooltip.
+    pub(super) line: String,
+    /// The card and the result port that each operand is wired to, unless it is folded or null.
+    pub(super) operands: Vec<Option<(usize, usize)>>,
+    pub(super) results: Vec<Port>,
+    pub(super) is_root: bool,
+    pub(super) is_shown: bool,
+    pub(super) has_memory: bool,
+}
+
+/// The cards in topological order, but for the edges that close cycles.
+pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
+    let dag = drawing.dag;
+    let printer = dag.display().dialect(Dialect::Llvm22).ids(drawing.ids);
+    let lines = LineWriter::new(&printer);
+    let has_card = |node: &Node<'_>| !drawing.fold_leaves || !node.is_shown() || lines.has_line(*node);
+    let nodes: Vec<Node<'_>> = lines.topological_order().into_iter().map(|it| dag.view(it)).filter(has_card).collect();
+    let mut positions = dag.table(NONE);
+    for (position, node) in (0..).zip(&nodes) {
+        positions[node.index as usize] = position;
+    }
+
+    let mut cards: Vec<Card> = nodes.iter().map(|node| card(*node, &lines)).collect();
+    for (position, node) in nodes.iter().enumerate() {
+        let mut leaves = Vec::new();
+        for (number, edge) in node.edges().iter().enumerate() {
+            let def = positions.get(edge.def as usize).and_then(|def| Some((*def as usize, cards.get(*def as usize)?)));
+            let port = def.and_then(|(def, card)| Some((def, port_of(card, edge)?)));
+            cards[position].operands.push(port);
+            if port.is_none() {
+                let mut text = format!("{number}: ");
+                lines.operand(edge.def, edge.result, &mut text);
+                leaves.push(text);
+            }
+        }
+        let rows = &mut cards[position].rows;
+        leaves.iter().take(MAX_LEAVES).for_each(|leaf| wrap(leaf, rows));
+        rows.extend(leaves.len().checked_sub(MAX_LEAVES + 1).map(|more| format!("\u{2026} {} more", more + 1)));
+        rows.extend(node.location().map(short_location));
+    }
+    cards
+}
+
+fn port_of(card: &Card, edge: &Edge) -> Option<usize> {
+    card.results.binary_search_by_key(&edge.result, |port| port.result).ok()
+}
+
+fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
+    let text = |write: &dyn Fn(&mut String)| {
+        let mut text = String::new();
+        write(&mut text);
+        text
+    };
+    let mut rows = Vec::new();
+    let details = text(&|out| lines.details(node, out));
+    wrap(details.trim(), &mut rows);
+    rows.extend(node.is_divergent().then(|| "# D:1".into()));
+
+    let port = |result: u32, ty: Option<&ValueType>| Port {
+        label: ty.map_or_else(|| format!(":{result}"), ValueType::to_string),
+        wire: match ty {
+            Some(&ValueType::CHAIN) if !node.is_leaf() => Wire::Chain,
+            Some(&ValueType::GLUE) => Wire::Glue,
+            _ => Wire::Value,
+        },
+        result,
+    };
+    let mut results: Vec<Port> = (0..).zip(node.types()).map(|(result, ty)| port(result, Some(ty))).collect();
+    // Where the text does not give the types, the uses show which results there are.
+    let untyped = node.uses().filter(|it| it.value().result() as usize >= node.types().len());
+    for used in untyped.sorted_by_key(|it| it.value()).dedup_by(|a, b| a.value() == b.value()) {
+        let is_chain = node.dag.at(used.user()).operand_is_chain(used.operand());
+        results.push(port(used.value().result(), is_chain.then_some(&ValueType::CHAIN)));
+    }
+    Card {
+        id: text(&|out| lines.id(node.index, out)),
+        name: if node.is_shown() { node.name().chars().take(4 * ROW_CHARS).collect() } else { "(not shown)".into() },
+        rows,
+        line: text(&|out| if node.is_shown() { lines.line(node, 0, out) }),
+        operands: Vec::new(),
+        results,
+        is_root: node.index == node.dag.root.0,
+        is_shown: node.is_shown(),
+        has_memory: node.memory().is_some(),
+    }
+}
+
+/// Breaks at spaces where it can.
+fn wrap(mut text: &str, rows: &mut Vec<String>) {
+    for row in 1..=MAX_ROWS {
+        let Some((limit, _)) = text.char_indices().nth(ROW_CHARS) else {
+            return rows.extend((!text.is_empty()).then(|| text.into()));
+        };
+        let end = text[..limit].rfind(' ').filter(|at| *at > limit / 3).unwrap_or(limit);
+        rows.push(format!("{}{}", &text[..end], if row == MAX_ROWS { "\u{2026}" } else { "" }));
+        text = text[end..].trim_start();
+    }
+}
+
+/// The innermost place, without its folders.
+fn short_location(location: &str) -> String {
+    let place = location.split(" @[ ").next().unwrap_or(location);
+    let file = place.rsplit(['/', '\\']).next().unwrap_or(place);
+    let skipped = file.chars().count().saturating_sub(ROW_CHARS);
+    file.chars().skip(skipped).collect()
+}

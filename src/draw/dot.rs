@@ -1,0 +1,60 @@
+//! Graphviz's DOT, with a table for each box.
+
+use std::fmt::{self, Write};
+
+use super::card::{Card, Wire};
+use super::markup::Escaped;
+
+/// Graphviz expands `\N` and its kin even in a table.
+fn cell_text(text: &str) -> String {
+    Escaped(&text.replace('\\', "\\\\")).to_string().replace(']', "&#93;")
+}
+
+pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
+    writeln!(out, "digraph dag {{")?;
+    writeln!(out, "  graph [rankdir=BT, labelloc=b, fontname=monospace, fontsize=12];")?;
+    writeln!(out, "  node [shape=plain, fontname=monospace, fontsize=10];")?;
+    if let Some(title) = title.filter(|title| !title.trim().is_empty()) {
+        writeln!(out, "  label=<{}>;", cell_text(&title.chars().take(200).collect::<String>()))?;
+    }
+    for (position, card) in cards.iter().enumerate() {
+        write!(out, "  n{position} [label=<")?;
+        write_table(card, out)?;
+        writeln!(out, ">];")?;
+    }
+    for (user, card) in cards.iter().enumerate() {
+        for (number, (def, port)) in card.operands.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
+            let style = match cards[def].results[port].wire {
+                Wire::Value => "",
+                Wire::Chain => " [color=blue, style=dashed]",
+                Wire::Glue => " [color=red, style=bold]",
+            };
+            writeln!(out, "  n{user}:i{number}:n -> n{def}:o{port}:s{style};")?;
+        }
+    }
+    writeln!(out, "}}")
+}
+
+fn write_table(card: &Card, out: &mut impl Write) -> fmt::Result {
+    let border = if card.is_root { 3 } else { 1 };
+    let style = if card.is_shown { "" } else { r#" style="dashed""# };
+    write!(out, r#"<table border="{border}" cellborder="0" cellspacing="0" cellpadding="0"{style}>"#)?;
+    write_ports('i', (0..card.operands.len()).map(|number| number.to_string()), out)?;
+    let root = if card.is_root { " (root)" } else { "" };
+    write!(out, r#"<tr><td cellpadding="4" balign="left">{} <b>{}</b>{root}"#, card.id, cell_text(&card.name))?;
+    card.rows.iter().try_for_each(|row| write!(out, "<br/>{}", cell_text(row)))?;
+    write!(out, "</td></tr>")?;
+    write_ports('o', card.results.iter().map(|port| cell_text(&port.label)), out)?;
+    write!(out, "</table>")
+}
+
+fn write_ports(kind: char, labels: impl ExactSizeIterator<Item = String>, out: &mut impl Write) -> fmt::Result {
+    if labels.len() == 0 {
+        return Ok(());
+    }
+    write!(out, r#"<tr><td><table border="0" cellborder="1" cellspacing="0" cellpadding="2"><tr>"#)?;
+    for (number, label) in labels.enumerate() {
+        write!(out, r#"<td port="{kind}{number}">{label}</td>"#)?;
+    }
+    write!(out, "</tr></table></td></tr>")
+}

@@ -1,0 +1,174 @@
+//! SVG, from our own layout.
+
+use std::fmt::{self, Write};
+
+use itertools::Itertools;
+
+use super::card::{Card, Wire};
+use super::layout::{Layout, MARGIN, Point, Route, Shape, layout};
+use super::markup::{Escaped, columns};
+
+pub(super) const STYLE: &str = include_str!("svg.css");
+
+/// A character's width as a share of the font's size, with some room for wider fonts.
+const ADVANCE: f64 = 0.61;
+const PADDING: f64 = 7.0;
+const PORTS_HEIGHT: f64 = 14.0;
+const NAME_HEIGHT: f64 = 20.0;
+const ROW_HEIGHT: f64 = 13.0;
+const TITLE_HEIGHT: f64 = 24.0;
+const ROOT_MARK: &str = " (root)";
+
+fn text_width(columns: usize, font_size: f64) -> f64 {
+    (columns as f64 * font_size * ADVANCE).ceil() + 2.0 * PADDING
+}
+
+/// The middle of one of `count` equal cells.
+fn port_x(width: f64, number: usize, count: usize) -> f64 {
+    (width * (number as f64 + 0.5) / count as f64).round()
+}
+
+fn ports_height(count: usize) -> f64 {
+    if count == 0 { 0.0 } else { PORTS_HEIGHT }
+}
+
+fn shape(card: &Card) -> Shape {
+    let (operands, results) = (card.operands.len(), card.results.len());
+    let name = card.id.len() + 1 + columns(&card.name) + if card.is_root { ROOT_MARK.len() } else { 0 };
+    let widest_type = card.results.iter().map(|port| port.label.len()).max().unwrap_or(0);
+    let widths = [
+        text_width(name, 12.0),
+        text_width(card.rows.iter().map(|row| columns(row)).max().unwrap_or(0), 11.0),
+        text_width(operands.to_string().len(), 10.0) * operands as f64,
+        text_width(widest_type, 10.0) * results as f64,
+    ];
+    let width = widths.into_iter().fold(0.0, f64::max);
+    let rows = if card.rows.is_empty() { 0.0 } else { ROW_HEIGHT * card.rows.len() as f64 + 1.0 };
+    let wired = card.operands.iter().enumerate();
+    Shape {
+        width,
+        height: ports_height(operands) + NAME_HEIGHT + rows + ports_height(results),
+        operands: wired.filter_map(|(at, value)| Some((port_x(width, at, operands), (*value)?))).collect(),
+        results: (0..results).map(|at| port_x(width, at, results)).collect(),
+    }
+}
+
+pub(super) fn write_document(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
+    let picture = Picture::new(cards);
+    let top = if title.is_some() { TITLE_HEIGHT } else { 0.0 };
+    let title_width = title.map_or(0.0, |title| text_width(columns(title), 12.0) + 2.0 * MARGIN);
+    let (width, height, top) = (picture.layout.size.x.max(title_width), picture.layout.size.y + top, 0.0 - top);
+    writeln!(
+        out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" class="sdag" width="{width}" height="{height}" viewBox="0 {top} {width} {height}">"#
+    )?;
+    writeln!(out, "<style>\n{STYLE}</style>")?;
+    writeln!(out, r##"<rect y="{top}" width="{width}" height="{height}" fill="#fff"/>"##)?;
+    if let Some(title) = title {
+        writeln!(out, r#"<text class="name" x="{MARGIN}" y="-2">{}</text>"#, Escaped(title))?;
+    }
+    picture.write(true, out)?;
+    writeln!(out, "</svg>")
+}
+
+/// For a page, which has the style once and shows each node's line beside the picture.
+pub(super) fn write_embedded(cards: &[Card], out: &mut impl Write) -> fmt::Result {
+    let picture = Picture::new(cards);
+    let Point { x, y } = picture.layout.size;
+    writeln!(out, r#"<svg class="sdag" data-width="{x}" data-height="{y}"><g>"#)?;
+    picture.write(false, out)?;
+    writeln!(out, "</g></svg>")
+}
+
+struct Picture<'a> {
+    cards: &'a [Card],
+    shapes: Vec<Shape>,
+    layout: Layout,
+}
+
+impl<'a> Picture<'a> {
+    fn new(cards: &'a [Card]) -> Self {
+        let shapes: Vec<Shape> = cards.iter().map(shape).collect();
+        Self { cards, layout: layout(&shapes), shapes }
+    }
+
+    fn write(&self, has_tooltips: bool, out: &mut impl Write) -> fmt::Result {
+        self.layout.routes.iter().try_for_each(|route| self.write_route(route, out))?;
+        for value in self.layout.routes.iter().map(|route| route.value).unique() {
+            let (corner, shape) = (self.layout.corners[value.0], &self.shapes[value.0]);
+            let (x, y) = (corner.x + shape.results[value.1] - 3.0, corner.y + shape.height + 7.0);
+            writeln!(out, r#"<path class="{} head" d="M{x} {y}l3-6 3 6"/>"#, self.wire_class(value))?;
+        }
+        (0..self.cards.len()).try_for_each(|position| self.write_card(position, has_tooltips, out))
+    }
+
+    fn wire_class(&self, (def, port): (usize, usize)) -> &'static str {
+        match self.cards[def].results[port].wire {
+            Wire::Value => "wire",
+            Wire::Chain => "wire chain",
+            Wire::Glue => "wire glue",
+        }
+    }
+
+    fn write_route(&self, route: &Route, out: &mut impl Write) -> fmt::Result {
+        let Route { value, user, layer, points } = route;
+        let (class, def) = (self.wire_class(*value), &self.cards[value.0].id);
+        write!(out, r#"<path class="{class}" data-def="{def}" data-port="{}" data-layer="{layer}""#, value.1)?;
+        user.map_or(Ok(()), |user| write!(out, r#" data-user="{}""#, self.cards[user].id))?;
+        // Whole numbers print much faster as integers.
+        let whole = |point: &Point| (point.x as i64, point.y as i64);
+        let (mut x, mut y) = whole(&points[0]);
+        write!(out, r#" d="M{x} {y}"#)?;
+        for (at, (next_x, next_y)) in points.iter().map(whole).enumerate().skip(1) {
+            let goes_on = points.get(at + 1).is_some_and(|after| whole(after).0 == x);
+            let middle = y.midpoint(next_y);
+            match next_x == x {
+                true if goes_on || next_y == y => continue,
+                true => write!(out, "V{next_y}")?,
+                false => write!(out, "C{x} {middle} {next_x} {middle} {next_x} {next_y}")?,
+            }
+            (x, y) = (next_x, next_y);
+        }
+        writeln!(out, r#""/>"#)
+    }
+
+    fn write_card(&self, position: usize, has_tooltip: bool, out: &mut impl Write) -> fmt::Result {
+        let (card, Point { x, y }) = (&self.cards[position], self.layout.corners[position]);
+        let Shape { width, height, .. } = self.shapes[position];
+        let marks = [(card.is_root, " root"), (!card.is_shown, " absent"), (card.has_memory, " memory")];
+        let class = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).join("");
+        write!(out, r#"<g class="node{class}" data-id="{}" transform="translate({x} {y})">"#, card.id)?;
+        if has_tooltip && card.is_shown {
+            write!(out, "<title>{}</title>", Escaped(&card.line))?;
+        }
+        write!(out, r#"<rect class="box" width="{width}" height="{height}" rx="4"/>"#)?;
+
+        let top = ports_height(card.operands.len());
+        let numbers = (0..card.operands.len()).map(|number| number.to_string());
+        write_ports(numbers, width, (0.0, top), out)?;
+        let root = if card.is_root { ROOT_MARK } else { "" };
+        let (id, name) = (&card.id, Escaped(&card.name));
+        write!(out, r#"<text x="{PADDING}" y="{}">{id} <tspan class="name">{name}</tspan>{root}</text>"#, top + 14.0)?;
+        for (row, text) in (1..).zip(&card.rows) {
+            let y = top + 15.0 + f64::from(row) * ROW_HEIGHT;
+            write!(out, r#"<text class="row" x="{PADDING}" y="{y}">{}</text>"#, Escaped(text))?;
+        }
+        let bottom = height - PORTS_HEIGHT;
+        write_ports(card.results.iter().map(|port| port.label.clone()), width, (bottom, bottom), out)?;
+        writeln!(out, "</g>")
+    }
+}
+
+/// A row of cells from `top` down, with a rule across the box at `rule`.
+fn write_ports(labels: impl ExactSizeIterator<Item = String>, width: f64, (top, rule): (f64, f64), out: &mut impl Write) -> fmt::Result {
+    let count = labels.len();
+    if count == 0 {
+        return Ok(());
+    }
+    write!(out, r#"<path class="rule" d="M0 {rule}H{width}"#)?;
+    (1..count).try_for_each(|at| write!(out, "M{} {top}v{PORTS_HEIGHT}", (width * at as f64 / count as f64).round()))?;
+    write!(out, r#""/>"#)?;
+    labels.enumerate().try_for_each(|(at, label)| {
+        write!(out, r#"<text class="port" x="{}" y="{}">{label}</text>"#, port_x(width, at, count), top + 11.0)
+    })
+}

@@ -1,0 +1,100 @@
+//! Warnings about a DAG whose lines were read, and yet cannot all be right.
+
+use itertools::Itertools;
+
+use super::error::Diagnostic;
+use super::landmark::ids_in;
+use super::section::Section;
+use crate::dag::{Dag, Index};
+use crate::ir::Label;
+
+/// LLVM keeps 16 bits of a node's number.
+const ID_RANGE: u64 = 65_536;
+/// How many ids a message lists.
+const MAX_LISTED: usize = 8;
+
+/// What linking noticed. Numbers of type `usize` are rows.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// A second, different definition of an id, with the one before it.
+    pub(super) redefined: Vec<(usize, usize)>,
+    pub(super) repeated: Vec<usize>,
+    /// The first use of each id that no row defines.
+    pub(super) undefined: Vec<(usize, Index)>,
+    pub(super) cycle: Vec<Index>,
+    pub(super) inline_uses: u64,
+    pub(super) has_leaf_rows: bool,
+    /// Whether every row could be read.
+    pub(super) is_complete: bool,
+}
+
+pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut Vec<Diagnostic>) {
+    let own_id = |row: usize| ids_in(section.text(&section.rows[row])).next().map(|(_, id)| id);
+    let mut warn = |row: usize, about: Option<Label>, message: String| {
+        let row = &section.rows[row];
+        let found = ids_in(section.text(row)).find(|(_, id)| Some(*id) == about);
+        out.push(section.warning(row, found.map_or(0, |(at, _)| at), message));
+    };
+    let header_count = section.header.map(|(_, count)| count);
+
+    // LLVM prints the root's group twice if something uses the root once.
+    let repeats = header_count.is_some() && dag.arena.use_count(dag.root.0) != 1;
+    let repeated = findings.repeated.first().filter(|_| repeats).map(|row| (*row, None));
+    let redefined = findings.redefined.first().map(|(row, earlier)| (*row, Some(*earlier)));
+    if let Some((row, earlier)) = redefined.or(repeated)
+        && let Some(id) = own_id(row)
+    {
+        let mut message = format!("{id} is defined twice");
+        if let Some(earlier) = earlier {
+            message += &format!(", here and on line {}", section.rows[earlier].number);
+            if findings.redefined.len() > 1 {
+                message += &format!(", and so are {} more ids", findings.redefined.len() - 1);
+            }
+            message += match header_count.is_some_and(|count| count >= ID_RANGE) {
+                true => ", because LLVM's ids wrap at 65,536",
+                false => ": LLVM's ids wrap at 65,536, or two DAGs have run together",
+            };
+            message += "; each use is linked to the nearest definition above it, which may be wrong";
+        }
+        warn(row, None, message);
+    }
+
+    if let Some(first) = findings.cycle.first().map(|index| dag.label_of(*index)) {
+        let row = (0..section.rows.len()).find(|row| own_id(*row) == Some(first)).unwrap_or(0);
+        let cycle = listed(dag, findings.cycle.iter().copied(), " -> ");
+        warn(row, None, format!("the operands form a cycle, which a DAG cannot have: {cycle} -> {first}"));
+    }
+
+    let Some((line, count)) = section.header.filter(|_| !section.is_elided) else { return };
+    let undefined = findings.undefined.iter().filter(|(_, index)| !dag.view(*index).is_shown());
+    if let Some(&(row, first)) = undefined.clone().next() {
+        let ids = listed(dag, undefined.map(|(_, index)| *index), ", ");
+        let message = format!("undefined operands: no line defines {ids}; the dump is incomplete");
+        return warn(row, Some(dag.label_of(first)), message);
+    }
+    // Leaves that print alike may be distinct, up to one for each use.
+    let fewest = dag.node_count() as u64;
+    let most = dag.nodes().filter(|it| it.label().is_some()).count() as u64 + findings.inline_uses;
+    if findings.is_complete && !(fewest..=most).contains(&count) {
+        let cause = match count < fewest {
+            true => format!("at least {fewest}; it was edited, or two dumps have run together"),
+            false => format!("at most {most}; lines are missing"),
+        };
+        out.push(Diagnostic {
+            is_error: false,
+            line,
+            indent: 0,
+            text: format!("SelectionDAG has {count} nodes:").into(),
+            offset: "SelectionDAG has ".len(),
+            message: format!("the header counts {count} nodes, but the dump shows {cause}").into(),
+        });
+    }
+}
+
+fn listed(dag: &Dag, mut nodes: impl Iterator<Item = Index>, separator: &str) -> String {
+    let ids = nodes.by_ref().take(MAX_LISTED).map(|index| dag.label_of(index)).join(separator);
+    match nodes.count() {
+        0 => ids,
+        more => format!("{ids}{separator}{more} more"),
+    }
+}

@@ -1,0 +1,154 @@
+//! Deciding which lines belong to the DAG that is being read.
+
+use hashbrown::HashSet;
+
+use super::event::Role;
+use super::landmark::{has_node_head, is_blank, is_elision, is_padding, starts_node};
+use super::lines::Line;
+use super::prefix;
+use super::section::Section;
+use crate::ir::{Label, Title};
+
+/// After this many lines in a row that define no node, a DAG is over.
+const MAX_OTHER_LINES: usize = 200;
+
+/// A DAG whose end has not been seen.
+#[derive(Default)]
+pub(super) struct Collector {
+    pub(super) section: Section,
+    pub(super) title: Option<Title>,
+    pub(super) function: Option<Box<str>>,
+    pub(super) line: u64,
+    /// What stood before the last node, or else before the title or the header.
+    pub(super) prefix: String,
+    /// Whether the node came after words such as `Combining:`, so that no other belongs with it.
+    pub(super) is_single: bool,
+    /// The empty lines since the last row, and those before it.
+    gap: usize,
+    previous_gap: usize,
+    other_lines: usize,
+    /// The ids of the first `defined_rows` rows. A clean log never needs them.
+    defined: HashSet<Label>,
+    defined_rows: usize,
+}
+
+impl Collector {
+    pub(super) fn new(line: &Line, prefix_end: usize) -> Self {
+        Self { line: line.number, prefix: line.text[..prefix_end].into(), ..Self::default() }
+    }
+
+    /// Whether a title, a header or an error vouches for the lines.
+    pub(super) fn is_announced(&self) -> bool {
+        self.title.is_some() || self.section.header.is_some() || self.section.is_crash
+    }
+
+    /// Whether the definition at offset `at` is one of this DAG's.
+    #[inline]
+    pub(super) fn accepts(&mut self, line: &Line, at: usize) -> bool {
+        let prefix = line.text[..at].trim_ascii();
+        // An empty line does not end a tree, a classic dump or a double-spaced paste.
+        let is_apart = self.other_lines > 0 || self.gap > 1 && !self.section.rows.is_empty();
+        if self.is_single || !self.section.debug_values.is_empty() {
+            return false;
+        }
+        if !prefix.is_empty() && (Role::after(prefix).is_some() || !prefix::continues(prefix, &self.prefix)) {
+            return false;
+        }
+        if !is_apart {
+            return true;
+        }
+        let follows_root = self.section.is_crash && self.section.nodes().nth(1).is_none();
+        let text = &line.text[at..];
+        let is_repeat = !self.section.is_crash
+            && !text.contains("<multiple")
+            && starts_node(text).is_some_and(|label| self.defines(label));
+        (follows_root || prefix::same_shape(prefix, &self.prefix)) && !is_repeat
+    }
+
+    fn defines(&mut self, label: Label) -> bool {
+        let rows = self.section.rows[self.defined_rows..].iter().filter(|row| row.is_node);
+        let texts = rows.map(|row| self.section.text(row)).filter(|text| !text.contains("<multiple"));
+        self.defined.extend(texts.filter_map(starts_node));
+        self.defined_rows = self.section.rows.len();
+        self.defined.contains(&label)
+    }
+
+    #[inline]
+    pub(super) fn push_node(&mut self, line: &Line, at: usize) {
+        let (prefix, text) = line.text.split_at(at);
+        self.prefix.clear();
+        self.prefix.push_str(prefix.trim_ascii_end());
+        self.section.push(text, line.number, prefix.chars().count(), true);
+        self.section.is_cut = line.is_cut;
+        (self.previous_gap, self.gap, self.other_lines) = (self.gap, 0, 0);
+    }
+
+    /// Takes a line that defines no node. Returns false if it shows that the DAG is over.
+    pub(super) fn take_other(&mut self, line: &Line) -> bool {
+        let text = prefix::strip(&line.text, &self.prefix);
+        let trimmed = text.trim_matches(is_padding);
+        let has_debug_values = !self.section.debug_values.is_empty();
+        if is_blank(trimmed) {
+            self.gap += 1;
+        } else if trimmed.ends_with("SDDbgValues:") || has_debug_values && trimmed.starts_with("DbgVal(") {
+            self.push_debug_value(trimmed);
+        } else if has_debug_values {
+            return false;
+        } else if is_elision(trimmed) {
+            self.section.is_elided = true;
+            self.gap = 0;
+        } else {
+            return self.push_other(line, text);
+        }
+        true
+    }
+
+    fn push_debug_value(&mut self, text: &str) {
+        let indent = if text.starts_with("DbgVal(") { " " } else { "" };
+        let end = if text.contains("\"!DIExpression(") { "\n\n" } else { "\n" };
+        self.section.debug_values.extend([indent, text, end]);
+    }
+
+    fn push_other(&mut self, line: &Line, text: &str) -> bool {
+        let start = text.trim_start();
+        let is_broken_node = Label::scan(start.as_bytes()).is_some() && start.contains(" = ");
+        let is_double_spaced = self.gap == 1 && self.previous_gap > 0;
+        let is_near = self.gap == 0 || is_double_spaced || self.gap == 1 && is_broken_node;
+        if !is_near || self.other_lines == MAX_OTHER_LINES {
+            return false;
+        }
+        let indent = line.text[..line.text.len() - text.len()].chars().count();
+        let splits_id = self.complete_split_id(text);
+        if is_broken_node && !splits_id && !start.contains(", ") || self.is_misspelled(start) {
+            self.push_node(line, line.text.len() - start.len());
+            return true;
+        }
+        self.section.push(text, line.number, indent, false);
+        self.section.is_cut = line.is_cut;
+        (self.previous_gap, self.gap) = (self.gap, 0);
+        self.other_lines += 1;
+        true
+    }
+
+    /// Whether a line is a definition in all but its id, as in `t5 i32 = add` or `t5x: i32 = add`.
+    fn is_misspelled(&self, text: &str) -> bool {
+        let mut words = text.split(' ');
+        self.is_announced()
+            && self.other_lines == 0
+            && words.next().is_some_and(|id| id.starts_with(['t', '0']) && !id.ends_with(','))
+            && words.nth(1) == Some("=")
+    }
+
+    /// A wrap at a fixed column can fall inside the id of a deeply indented line.
+    fn complete_split_id(&mut self, text: &str) -> bool {
+        let Some(row) = self.section.rows.last().filter(|row| !row.is_node) else {
+            return false;
+        };
+        let start = self.section.text(row).trim_start();
+        let is_split = start.len() < 20 && !start.contains(' ') && has_node_head(&format!("{start}{text}"));
+        if let Some(row) = self.section.rows.last_mut().filter(|_| is_split) {
+            row.is_node = true;
+        }
+        is_split
+    }
+}

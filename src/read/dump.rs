@@ -1,0 +1,142 @@
+//! One DAG of a log, with what the log says about it.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use super::collect::Collector;
+use super::section::Section;
+use super::{Diagnostic, Event, link};
+use crate::dag::Dag;
+use crate::ir::{Phase, Title};
+
+/// The form in which text showed a DAG.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DumpKind {
+    /// A dump, or several lines that belong together.
+    Dump,
+    /// The tree of a `Cannot select` error. Its root is the node that failed.
+    CannotSelect,
+    /// One node's line.
+    Node,
+}
+
+/// A DAG that a [`Reader`](crate::Reader) found.
+///
+/// Its lines are parsed when the graph or the diagnostics are first asked for, so passing over a
+/// dump is cheap.
+#[derive(Clone)]
+pub struct Dump {
+    title: Option<Title>,
+    function: Option<Box<str>>,
+    line: u64,
+    pub(super) index: usize,
+    pub(super) continues_block: bool,
+    pub(crate) is_unchanged: bool,
+    pub(super) section: Section,
+    /// What the log said between the DAG before and this one.
+    pub(crate) events: Vec<Event>,
+    parsed: OnceLock<(Dag, Vec<Diagnostic>)>,
+}
+
+impl Dump {
+    pub(super) fn new(found: Collector, events: Vec<Event>) -> Self {
+        Self {
+            title: found.title,
+            function: found.function,
+            line: found.line,
+            index: 0,
+            continues_block: false,
+            is_unchanged: false,
+            section: found.section,
+            events,
+            parsed: OnceLock::new(),
+        }
+    }
+
+    /// The form in which the text showed it.
+    pub fn kind(&self) -> DumpKind {
+        let is_single = || self.title.is_none() && self.section.nodes().nth(1).is_none();
+        match self.section.header {
+            None if self.section.is_crash => DumpKind::CannotSelect,
+            None if is_single() => DumpKind::Node,
+            _ => DumpKind::Dump,
+        }
+    }
+
+    /// How many DAGs come before it in the input.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Its first line, counted from 1: the title's, if it has one.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The line above it, which names its phase and block.
+    pub fn title(&self) -> Option<&Title> {
+        self.title.as_ref()
+    }
+
+    /// Its function, from the title or from a crash's `In function:`.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref().or_else(|| self.title()?.function())
+    }
+
+    /// The phase that had just run.
+    pub fn phase(&self) -> Option<&Phase> {
+        self.title().map(Title::phase)
+    }
+
+    /// Whether it shows the block of the DAG before it at a later time, so that they share ids.
+    pub fn continues_block(&self) -> bool {
+        self.continues_block
+    }
+
+    /// Whether it continues a block and has the same lines as the DAG before, in any order.
+    pub fn is_unchanged(&self) -> bool {
+        self.is_unchanged
+    }
+
+    /// The number of nodes in its header, or else the number that it shows.
+    pub fn node_count(&self) -> u64 {
+        let shown = || self.dag().nodes().filter(|node| node.is_shown()).count() as u64;
+        self.section.header.map_or_else(shown, |(_, count)| count)
+    }
+
+    /// The graph. A node whose line is missing or unreadable is [not shown](crate::Node::is_shown).
+    pub fn dag(&self) -> &Dag {
+        &self.parsed().0
+    }
+
+    /// The graph, to change or to keep.
+    pub fn into_dag(self) -> Dag {
+        self.parsed.into_inner().unwrap_or_else(|| link::build(&self.section)).0
+    }
+
+    /// What is wrong with its text.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.parsed().1
+    }
+
+    fn parsed(&self) -> &(Dag, Vec<Diagnostic>) {
+        self.parsed.get_or_init(|| link::build(&self.section))
+    }
+
+    /// The line that defines each id.
+    pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
+        let id = |row| super::landmark::starts_node(self.section.text(row));
+        self.section.nodes().filter_map(move |row| Some((id(row)?, row.number)))
+    }
+}
+
+impl fmt::Debug for Dump {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dump")
+            .field("kind", &self.kind())
+            .field("title", &self.title)
+            .field("line", &self.line)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! Recognising the lines that matter, wherever in the line they start.
+
+use crate::ir::{Label, Phase, Title};
+
+/// The id at the start of `text`, if a definition could follow it.
+#[inline]
+pub(super) fn starts_node(text: &str) -> Option<Label> {
+    let (label, len) = Label::scan(text.as_bytes())?;
+    matches!(text.as_bytes()[len..], [b':'] | [b':', b' ' | b'\t', ..]).then_some(label)
+}
+
+/// head := id ": " (types " = " | "<multiple use>")
+#[inline]
+pub(super) fn has_node_head(text: &str) -> bool {
+    let Some([b':', b' ', rest @ ..]) = Label::scan(text.as_bytes()).map(|it| &text.as_bytes()[it.1..])
+    else {
+        return false;
+    };
+    let types = rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b",_".contains(it)).count();
+    types > 0 && rest[types..].starts_with(b" = ") || rest.starts_with(b"<multiple use>")
+}
+
+/// Every id that is a word of its own, with its offset.
+pub(crate) fn ids_in(line: &str) -> impl Iterator<Item = (usize, Label)> {
+    let bytes = line.as_bytes();
+    memchr::memchr2_iter(b't', b'0', bytes)
+        .filter(|at| *at == 0 || !bytes[at - 1].is_ascii_alphanumeric())
+        .filter_map(|at| Some((at, Label::scan(&bytes[at..])?.0)))
+}
+
+/// Where a line's definition starts. A prefix can hold things like ids, so a whole head wins.
+pub(super) fn find_node(line: &str) -> Option<(usize, Label)> {
+    let mut starts = ids_in(line).filter(|(at, _)| starts_node(&line[*at..]).is_some());
+    let first = starts.next()?;
+    std::iter::once(first).chain(starts).find(|(at, _)| has_node_head(&line[*at..])).or(Some(first))
+}
+
+/// A line that opens or closes a DAG. Offsets are where the line's prefix ends.
+pub(super) enum Landmark<'t> {
+    Title(usize, Title),
+    Header(usize, u64),
+    /// `Cannot select:`, with the offset of what follows it.
+    Crash(usize),
+    Function(usize, &'t str),
+}
+
+pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
+    // Quoted names in a node line can say anything.
+    let lead = &line[..find_node(line).map_or(line.len(), |(at, _)| at)];
+    if let Some(at) = lead.find(" selection DAG:") {
+        let (start, title) = title(&line[..at], line[at + " selection DAG:".len()..].trim());
+        return Some(Landmark::Title(start, title));
+    }
+    if let Some((before, after)) = lead.split_once("SelectionDAG has ") {
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        let count = after[..digits].parse().unwrap_or(u64::MAX);
+        let is_header = digits > 0 && " nodes:".starts_with(after[digits..].trim_end());
+        return is_header.then_some(Landmark::Header(before.len(), count));
+    }
+    if let Some((before, after)) = lead.split_once("select:") {
+        // A wrap may have left `Cannot` on the line above.
+        let is_wrapped = lead.len() < line.len() && !before.contains(char::is_alphabetic);
+        if is_wrapped || before.ends_with("Cannot ") || before.ends_with("Cannot yet ") {
+            return Some(Landmark::Crash(lead.len() - after.trim_start().len()));
+        }
+    }
+    let at = lead.find("In function:")?;
+    Some(Landmark::Function(at, line[at + "In function:".len()..].trim()))
+}
+
+/// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] [" '" function ":" block "'"]
+fn title(before: &str, after: &str) -> (usize, Title) {
+    let block = after.strip_prefix("%bb.").or(after.strip_prefix("BB#"));
+    let digits = block.map(|it| &it[..it.bytes().take_while(u8::is_ascii_digit).count()]);
+    let is_quote = |c: char| matches!(c, '\'' | '\u{2018}' | '\u{2019}');
+    let names = after.split_once(is_quote).map(|(_, it)| it.rsplit_once(is_quote).map_or(it, |it| it.0));
+    let (function, block_name) = match names.and_then(|names| names.rsplit_once(':')) {
+        Some((function, block)) => (Some(function), Some(block)),
+        None => (names, None),
+    };
+
+    // Only a title's first word is capitalised. Prose that ends like a title has many more words.
+    let last_word = before.trim_end_matches(|c: char| !c.is_whitespace()).len();
+    let is_short = |start: &usize| block.is_some() || before[*start..].matches(' ').count() < 2;
+    let start = before.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
+    let title = Title {
+        phase: Phase::new(&before[start..]),
+        block_number: digits.and_then(|digits| digits.parse().ok()),
+        old_block_syntax: after.starts_with("BB#"),
+        function: function.map(Box::from),
+        block_name: block_name.map(Box::from),
+    };
+    (start, title)
+}
+
+/// Whether a line only says that something was left out.
+pub(super) fn is_elision(text: &str) -> bool {
+    let inner = text.trim_matches(|c: char| c.is_whitespace() || "[]()<>{}/#;*+-".contains(c));
+    let is_dots = |dots: &str| inner.starts_with(dots) && !inner.contains(": ");
+    ["..", ". .", "\u{2026}", "\u{22ee}"].into_iter().any(is_dots)
+        || ["snip", "cut", "omitted", "truncated"].iter().any(|word| inner.eq_ignore_ascii_case(word))
+}
+
+/// Whether a line is empty but for markup.
+pub(super) fn is_blank(text: &str) -> bool {
+    let text = text.trim_matches(is_padding);
+    text.is_empty() || text.starts_with("```") || text.starts_with("~~~") || text.ends_with("EMPTY:")
+}
+
+/// Space, or what is left of a stray byte.
+pub(super) fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == char::REPLACEMENT_CHARACTER
+}

@@ -1,0 +1,149 @@
+//! The stream of lines, with their escapes undone, that the scanner can look ahead in.
+
+use std::collections::VecDeque;
+use std::io::BufRead;
+
+use memchr::{memchr_iter, memchr3};
+
+use super::decode::Decoder;
+use super::error::{MAX_LINE_BYTES, ReadError};
+use super::landmark::has_node_head;
+use super::unescape;
+
+#[derive(Clone, Default)]
+pub(super) struct Line {
+    /// Without its newline.
+    pub(super) text: String,
+    pub(super) number: u64,
+    /// Whether the input stops here without a newline.
+    pub(super) is_cut: bool,
+    /// Whether this is a node line just as LLVM writes it, with nothing that needs a closer look.
+    pub(super) is_plain_node: bool,
+}
+
+pub(super) struct Lines<R> {
+    decoder: Decoder<R>,
+    ahead: VecDeque<Line>,
+    in_quoted_printable: bool,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub(super) fn new(input: R) -> Self {
+        Self { decoder: Decoder::new(input), ahead: VecDeque::new(), in_quoted_printable: false }
+    }
+
+    /// Overwrites `line` with the next one. Returns false at the end.
+    #[inline]
+    pub(super) fn read(&mut self, line: &mut Line) -> Result<bool, ReadError> {
+        match self.ahead.pop_front() {
+            Some(next) => *line = next,
+            None => return self.decode(line),
+        }
+        Ok(true)
+    }
+
+    /// The line that comes after `skipped` others.
+    pub(super) fn peek(&mut self, skipped: usize) -> Result<Option<&Line>, ReadError> {
+        while self.ahead.len() <= skipped {
+            let (mut line, position) = (Line::default(), self.ahead.len());
+            if !self.decode(&mut line)? {
+                break;
+            }
+            self.ahead.insert(position, line);
+        }
+        Ok(self.ahead.get(skipped))
+    }
+
+    /// Drops a line that was peeked at.
+    pub(super) fn advance(&mut self) {
+        self.ahead.pop_front();
+    }
+
+    pub(super) fn skip_to_landmark(&mut self) -> Result<(), ReadError> {
+        if self.ahead.is_empty() && !self.in_quoted_printable {
+            self.decoder.skip_to_landmark()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn decode(&mut self, line: &mut Line) -> Result<bool, ReadError> {
+        let Some(raw) = self.decoder.next_line()? else {
+            return Ok(false);
+        };
+        let text = raw.strip_suffix('\n');
+        line.is_cut = text.is_none();
+        line.text.clear();
+        line.text.push_str(text.unwrap_or(raw));
+        line.number = self.decoder.line_count;
+
+        line.is_plain_node = has_plain_bytes(line.text.trim_ascii_start().as_bytes())
+            && has_node_head(line.text.trim_ascii_start());
+        if !line.is_plain_node && !line.text.is_empty() {
+            self.repair(line)?;
+        }
+        Ok(true)
+    }
+
+    fn repair(&mut self, line: &mut Line) -> Result<(), ReadError> {
+        if line.text.contains('=') {
+            self.decode_quoted_printable(line)?;
+        }
+        if line.text.contains(['[', '&', '\\', '#', '%']) {
+            for repair in
+                [unescape::strip_spelled_colors, unescape::html_entities, unescape::escaped_newlines]
+            {
+                if let Some(text) = repair(&line.text) {
+                    line.text = text;
+                }
+            }
+        }
+        if let Some(end) = line.text.find('\n') {
+            let Line { number, is_cut, .. } = *line;
+            let split = |text: &str| Line { text: text.into(), number, is_cut, is_plain_node: false };
+            self.ahead.extend(line.text[end + 1..].split('\n').map(split));
+            line.text.truncate(end);
+        }
+        Ok(())
+    }
+
+    /// A node line has ` = `, which quoted-printable always turns into ` =3D `. A title can be
+    /// broken before that has been seen.
+    fn decode_quoted_printable(&mut self, line: &mut Line) -> Result<(), ReadError> {
+        let text = &mut line.text;
+        if text.contains(" = ") {
+            self.in_quoted_printable = false;
+            return Ok(());
+        }
+        self.in_quoted_printable |= text.contains("=3D");
+        let is_landmark = text.contains("DAG:") || text.contains("Cannot");
+        while text.ends_with('=') && (self.in_quoted_printable || is_landmark) {
+            let Some(next) = self.decoder.next_line()? else { break };
+            let next = next.trim_end_matches('\n');
+            // A word wrap can also leave `=` last, but then a space comes before it.
+            if self.in_quoted_printable || !text.ends_with(" =") || next.contains("=3D") {
+                text.pop();
+                self.in_quoted_printable = true;
+            } else {
+                text.push('\n');
+            }
+            text.push_str(next);
+            if text.len() > MAX_LINE_BYTES {
+                return Err(ReadError::LineTooLong(line.number));
+            }
+        }
+        if self.in_quoted_printable {
+            *text = unescape::quoted_printable(text);
+        }
+        Ok(())
+    }
+}
+
+/// Whether a node line can hold no escape, and nothing that [goes on](super::verbatim) in the next.
+#[inline]
+fn has_plain_bytes(text: &[u8]) -> bool {
+    let declares = |at: usize| text[at..].starts_with(b"<de");
+    memchr3(b'\\', b'&', b'\t', text).is_none()
+        && memchr3(b'\'', b'"', b';', text).is_none()
+        && !memchr_iter(b'<', text).any(declares)
+}

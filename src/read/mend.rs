@@ -1,0 +1,123 @@
+//! Putting wrapped lines back together, by finding the join that reads best.
+
+use itertools::Itertools;
+
+use super::error::Diagnostic;
+use super::grammar::NodeLine;
+use super::landmark::is_padding;
+use super::section::{Row, Section};
+
+/// No terminal or mailer wraps at fewer columns.
+const MIN_WIDTH: usize = 30;
+/// Bounds the work on one line: how many of its lengths, and of its breaks, are tried.
+const MAX_TRIALS: usize = 12;
+
+fn width_of(section: &Section, row: &Row) -> usize {
+    row.indent + section.text(row).chars().count()
+}
+
+/// The width of the longest line, if lines seem to be wrapped.
+pub(super) fn wrap_width(section: &Section) -> Option<usize> {
+    let widest = section.rows.iter().map(|row| width_of(section, row)).max()?;
+    (widest >= MIN_WIDTH && section.rows.iter().any(|row| !row.is_node)).then_some(widest)
+}
+
+/// A copy with one row for each node. Other lines between nodes are reported.
+pub(super) fn mend(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Section {
+    let width = wrap_width(section);
+    let broken = section.rows.iter().tuple_windows().filter(|(_, next)| !next.is_node);
+    let (full, short): (Vec<_>, Vec<_>) = broken.partition(|(row, _)| Some(width_of(section, row)) == width);
+    let is_round = width.is_some_and(|width| width % 20 == 0);
+    let at_column = full.len() > short.len() && (full.len() > 1 || is_round);
+    let joiner = Joiner { section, width, at_column };
+
+    let mut mended = section.emptied();
+    for (position, rows) in section.rows.chunk_by(|_, next| !next.is_node).with_position() {
+        let mut used = 0;
+        if rows[0].is_node {
+            let text;
+            (text, used) = joiner.best_join(rows);
+            mended.push(&text, rows[0].number, rows[0].indent, true);
+        }
+        // What follows the last node is simply the rest of the input.
+        if !position.is_last() {
+            let message = || "this line inside a DAG is not a node, and was skipped".into();
+            diagnostics.extend(rows[used..].iter().map(|row| section.warning(row, 0, message())));
+        } else {
+            mended.is_cut &= used == rows.len();
+        }
+    }
+    mended
+}
+
+struct Joiner<'a> {
+    section: &'a Section,
+    width: Option<usize>,
+    /// Whether lines were cut at a column, and not between words.
+    at_column: bool,
+}
+
+impl Joiner<'_> {
+    /// The node that starts `rows`, and how many of them it takes.
+    fn best_join(&self, rows: &[Row]) -> (String, usize) {
+        let mut best = (u32::MAX, tidy(self.section.text(&rows[0])), 1);
+        let longest = (rows.len() > MAX_TRIALS).then_some(rows.len());
+        for count in longest.into_iter().chain((1..=rows.len().min(MAX_TRIALS)).rev()) {
+            for text in self.joins(&rows[..count]) {
+                for text in [tidy(&text), squeeze(&text)].into_iter().dedup() {
+                    let mut line = NodeLine::default();
+                    match line.parse(&text).map(|()| line.oddities) {
+                        Ok(0) => return (text, count),
+                        Ok(oddities) if oddities < best.0 => best = (oddities, text, count),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        (best.1, best.2)
+    }
+
+    /// The ways to join `rows`, likeliest first.
+    fn joins(&self, rows: &[Row]) -> impl Iterator<Item = String> {
+        let pieces: Vec<&str> = rows.iter().map(|row| self.section.text(row)).collect();
+        let may_split_word = |at: &usize| {
+            let (left, right) = (pieces[at - 1], pieces[*at]);
+            let is_full = Some(width_of(self.section, &rows[at - 1])) == self.width;
+            let is_tight = !left.ends_with(' ') && !(self.at_column && right.starts_with(' '));
+            is_tight && (is_full || left.ends_with('-'))
+        };
+        let doubtful: Vec<usize> = (1..rows.len()).filter(may_split_word).collect();
+        let likely: Vec<usize> =
+            doubtful.iter().copied().filter(|at| self.at_column || pieces[at - 1].ends_with('-')).collect();
+        let flip = |at: &usize| match likely.contains(at) {
+            true => likely.iter().copied().filter(|other| other != at).collect(),
+            false => [&likely[..], &[*at]].concat(),
+        };
+        let mut choices = vec![likely.clone(), Vec::new(), doubtful.clone()];
+        choices.extend(doubtful.iter().take(MAX_TRIALS).map(flip));
+        choices.into_iter().unique().map(move |glued| {
+            let mut text = String::new();
+            for (at, piece) in pieces.iter().enumerate() {
+                text.extend([if at == 0 || glued.contains(&at) { "" } else { " " }, piece.trim_matches(is_space)]);
+            }
+            text
+        })
+    }
+}
+
+/// A row can end in a newline of its own.
+fn is_space(c: char) -> bool {
+    c != '\n' && is_padding(c)
+}
+
+fn tidy(text: &str) -> String {
+    text.trim_matches(is_space).into()
+}
+
+/// The line with single spaces and without stray bytes, but for the text of a symbol.
+fn squeeze(text: &str) -> String {
+    let quoted = text.find('\'').zip(text.rfind('\'')).map_or(0..0, |(first, last)| first..last);
+    let chars = text.char_indices().filter(|(_, c)| *c != char::REPLACEMENT_CHARACTER);
+    let spaced = chars.map(|(at, c)| (quoted.contains(&at), c)).map(|(kept, c)| (kept, if !kept && c == '\t' { ' ' } else { c }));
+    tidy(&spaced.dedup_by(|a, b| *a == (false, ' ') && a == b).map(|(_, c)| c).collect::<String>())
+}

@@ -1,0 +1,175 @@
+//! Reading DAGs back from text, as LLVM wrote it or as people pasted it.
+//!
+//! `decode` and `lines` turn bytes into clean lines. `scan` finds the DAGs among them, and
+//! `collect` decides where each ends. On demand, `link` parses a DAG's lines by the `grammar`,
+//! after `mend` has rejoined any that were wrapped, and `audit` checks the result.
+
+mod audit;
+mod collect;
+mod cursor;
+mod decode;
+mod dump;
+mod error;
+mod event;
+mod grammar;
+mod landmark;
+mod lines;
+mod link;
+mod memory;
+mod mend;
+mod payload;
+mod prefix;
+mod scan;
+mod section;
+mod unescape;
+mod verbatim;
+
+pub use dump::{Dump, DumpKind};
+pub use error::{Diagnostic, ReadError};
+pub use event::{Failure, FailureKind};
+
+pub(crate) use event::{Event, Role};
+pub(crate) use landmark::ids_in;
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::io::BufRead;
+use std::str::FromStr;
+
+use crate::dag::Dag;
+use crate::ir::{Phase, Title};
+use scan::Scanner;
+
+/// Finds the DAGs in a log, a crash report or a paste, one at a time.
+///
+/// Memory follows the largest DAG, not the input. A bad line is a [`Diagnostic`] of its [`Dump`],
+/// and reading goes on; after a [`ReadError`] it does not.
+///
+/// ```
+/// use selection_dag::Reader;
+///
+/// let mail = "> LLVM ERROR: Cannot select: t4: i32 = ctpop t2\n> In function: count\n";
+/// for dump in Reader::new(mail.as_bytes()) {
+///     let dump = dump?;
+///     assert_eq!(dump.function(), Some("count"));
+///     assert_eq!(dump.dag().at(dump.dag().root()).name(), "ctpop");
+/// }
+/// # Ok::<(), selection_dag::ReadError>(())
+/// ```
+pub struct Reader<R> {
+    scanner: Scanner<R>,
+    count: usize,
+    /// The title and the fingerprint of the last DAG, if it was a whole dump.
+    previous: Option<(Option<Title>, u64)>,
+    has_failed: bool,
+}
+
+impl<R: BufRead> Reader<R> {
+    /// A reader of UTF-8 or UTF-16 text.
+    pub fn new(input: R) -> Self {
+        Self { scanner: Scanner::new(input), count: 0, previous: None, has_failed: false }
+    }
+
+    /// Also keeps the rewrites that are logged between dumps, for a [`History`](crate::History)
+    /// and for [`rewrite_cycle`](Self::rewrite_cycle). Reading is then slower.
+    #[must_use]
+    pub fn with_events(mut self) -> Self {
+        self.scanner.wants_events = true;
+        self
+    }
+
+    /// The last error so far that came without a DAG.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.scanner.failure.as_ref()
+    }
+
+    /// The events since the last DAG.
+    pub(crate) fn trailing_events(&self) -> &VecDeque<Event> {
+        &self.scanner.events
+    }
+
+    fn place(&mut self, mut dump: Dump) -> Dump {
+        let fingerprint = dump.section.fingerprint();
+        if let Some((title, before)) = self.previous.take() {
+            dump.continues_block = continues(title.as_ref(), &dump);
+            dump.is_unchanged = dump.continues_block && dump.kind() == DumpKind::Dump && before == fingerprint;
+        }
+        self.previous = (dump.kind() == DumpKind::Dump).then(|| (dump.title().cloned(), fingerprint));
+        dump.index = self.count;
+        self.count += 1;
+        dump
+    }
+}
+
+fn continues(before: Option<&Title>, dump: &Dump) -> bool {
+    let Some(before) = before else {
+        return dump.title().is_none() && dump.kind() != DumpKind::Node;
+    };
+    let is_same_block = match dump.title() {
+        Some(title) => *title.phase() != Phase::INITIAL && title.block_number() == before.block_number(),
+        None => dump.kind() == DumpKind::CannotSelect,
+    };
+    is_same_block
+        && *before.phase() != Phase::SELECTED
+        && dump.function().is_none_or(|function| Some(function) == before.function())
+}
+
+impl<R: BufRead> Iterator for Reader<R> {
+    type Item = Result<Dump, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
+        let found = self.scanner.next_dump().transpose()?;
+        self.has_failed = found.is_err();
+        Some(found.map(|dump| self.place(dump)))
+    }
+}
+
+impl<R> fmt::Debug for Reader<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("dags_read", &self.count).finish_non_exhaustive()
+    }
+}
+
+/// Reads one DAG in any dialect and layout. A header is optional, and without one an operand need
+/// not be defined.
+///
+/// ```
+/// use selection_dag::Dag;
+///
+/// let dag: Dag = "
+///     t2: i32,ch = CopyFromReg t0, Register:i32 %0
+///     t4: i32 = add t2, Constant:i32<7>"
+///     .parse()?;
+/// assert_eq!(dag.at(dag.root()).name(), "add");
+/// # Ok::<(), selection_dag::Diagnostic>(())
+/// ```
+impl FromStr for Dag {
+    type Err = Diagnostic;
+
+    /// Unlike a [`Reader`], this takes a warning for an error, and so a line that is not a node's.
+    fn from_str(text: &str) -> Result<Self, Diagnostic> {
+        let error = |line: u64, message: &str| Diagnostic {
+            is_error: true,
+            line,
+            indent: 0,
+            text: text.lines().nth(line as usize - 1).unwrap_or("").into(),
+            offset: 0,
+            message: message.into(),
+        };
+        // With its newline, a bad last line is not taken for input that was cut short.
+        let mut scanner = Scanner::new(std::io::Read::chain(text.as_bytes(), &b"\n"[..]));
+        scanner.expect_one_dag();
+        let mut next = || scanner.next_dump().map_err(|cause| error(1, &cause.to_string()));
+        let dump = next()?.ok_or_else(|| error(1, "expected a node such as `t2: i32 = add t0, t1`"))?;
+        if let Some(second) = next()? {
+            return Err(error(second.line(), "expected one DAG, but another starts here"));
+        }
+        if let Some(diagnostic) = dump.diagnostics().first() {
+            return Err(Diagnostic { is_error: true, ..diagnostic.clone() });
+        }
+        Ok(dump.into_dag())
+    }
+}

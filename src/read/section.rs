@@ -1,0 +1,100 @@
+//! The lines of one DAG, as the scanner found them.
+
+use std::hash::BuildHasher;
+
+use super::error::Diagnostic;
+
+/// One line, without its prefix.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    start: usize,
+    end: usize,
+    pub(super) number: u64,
+    /// How many characters came before the text.
+    pub(super) indent: usize,
+    /// False for what may be the rest of a wrapped line, or no part of the DAG at all.
+    pub(super) is_node: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Section {
+    text: String,
+    pub(super) rows: Vec<Row>,
+    /// The header's line and its count of nodes.
+    pub(super) header: Option<(u64, u64)>,
+    pub(super) is_crash: bool,
+    /// Whether the text says that lines were left out.
+    pub(super) is_elided: bool,
+    /// Whether the input stopped in the last row.
+    pub(super) is_cut: bool,
+    pub(super) debug_values: String,
+}
+
+impl Section {
+    /// The same DAG with no rows yet.
+    pub(super) fn emptied(&self) -> Self {
+        let debug_values = self.debug_values.clone();
+        Self { text: String::new(), rows: Vec::new(), debug_values, ..*self }
+    }
+
+    pub(super) fn reserve(&mut self, rows: usize) {
+        self.rows.reserve(rows);
+        self.text.reserve(rows * 96);
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, text: &str, number: u64, indent: usize, is_node: bool) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.rows.push(Row { start, end: self.text.len(), number, indent, is_node });
+    }
+
+    /// Adds a further line to the last row.
+    pub(super) fn extend_row(&mut self, line: &str) {
+        self.text.extend(["\n", line]);
+        if let Some(row) = self.rows.last_mut() {
+            row.end = self.text.len();
+        }
+    }
+
+    #[inline]
+    pub(super) fn text(&self, row: &Row) -> &str {
+        &self.text[row.start..row.end]
+    }
+
+    pub(super) fn byte_count(&self) -> usize {
+        self.text.len() + self.debug_values.len()
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.is_node)
+    }
+
+    /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let hasher = foldhash::quality::FixedState::default();
+        let has_ids = memchr::memmem::find(self.text.as_bytes(), b" [ID=").is_some();
+        let hash = |row: &Row| {
+            let text = self.text(row).trim_ascii_end();
+            if !has_ids {
+                return hasher.hash_one(text);
+            }
+            let mut pieces = text.split(" [ID=");
+            let first = pieces.next().unwrap_or("");
+            let rest = pieces.map(|piece| piece.split_once(']').map_or(piece, |it| it.1));
+            hasher.hash_one([first].into_iter().chain(rest).collect::<String>().as_str())
+        };
+        self.nodes().map(hash).fold(0, u64::wrapping_add)
+    }
+
+    pub(super) fn warning(&self, row: &Row, offset: usize, message: String) -> Diagnostic {
+        Diagnostic {
+            is_error: false,
+            line: row.number,
+            indent: row.indent,
+            text: self.text(row).into(),
+            offset,
+            message: message.into(),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The rules that hold whatever the opcodes are.
+
+use itertools::Itertools;
+
+use super::{FaultKind, Verifier};
+use crate::dag::{Bits, NONE, Node};
+use crate::ir::{Opcode, ValueType};
+
+impl Verifier<'_> {
+    pub(super) fn check_cse(&mut self) {
+        let dag = self.dag;
+        for node in dag.nodes().filter(|node| node.data.has(Bits::RECORDED)) {
+            let id = dag.label_of(node.index);
+            match dag.look_up(node.index) {
+                Some(found) if found == node.index => {}
+                Some(found) => {
+                    let other = dag.label_of(found);
+                    let message = format!("looking up {id} in the CSE table should find it, but finds {other}");
+                    self.report(FaultKind::CseDuplicate, message, &[node.index, found]);
+                }
+                None => {
+                    let message = format!(
+                        "{id} should be in the CSE table under its current content, but is not; \
+                         call rebuild_cse() after unchecked edits"
+                    );
+                    self.report(FaultKind::CseMissing, message, &[node.index]);
+                }
+            }
+        }
+        let is_recorded = |index| dag.arena.get(index).is_some_and(|node| node.has(Bits::RECORDED));
+        for index in dag.cse.indices().filter(|index| !is_recorded(*index)).sorted() {
+            let message = format!(
+                "each entry of the CSE table should be a live, recorded node, but {} {}",
+                dag.label_of(index),
+                if dag.arena.is_live(index) { "is not recorded" } else { "was removed" },
+            );
+            self.report(FaultKind::CseStray, message, &[index]);
+        }
+    }
+
+    pub(super) fn check_use_lists(&mut self) {
+        let dag = self.dag;
+        let mut counts = dag.table(0);
+        for operand in dag.nodes().flat_map(Node::operand_nodes) {
+            counts[operand.index as usize] += 1;
+        }
+        for node in dag.nodes() {
+            let operands = counts[node.index as usize];
+            // One more than there should be is enough to tell, and ends a list that loops.
+            let listed = dag.use_list(node.index).take(operands + 1).map(|position| {
+                let edge = &dag.edges[position as usize];
+                let user = dag.arena.get(edge.user);
+                edge.def == node.index && user.is_some_and(|it| it.edge_range().contains(&(position as usize)))
+            });
+            let (total, right) = listed.fold((0, 0), |sum, is_right| (sum.0 + 1, sum.1 + usize::from(is_right)));
+            if [total, right, node.use_count()] != [operands; 3] {
+                let message = format!(
+                    "the use list of {} should hold the {operands} operands that name it, \
+                     but counts {} and holds {right} of them",
+                    dag.label_of(node.index),
+                    node.use_count(),
+                );
+                self.report(FaultKind::UseList, message, &[node.index]);
+            }
+        }
+    }
+
+    pub(super) fn check_whole(&mut self) {
+        let dag = self.dag;
+        for cycle in dag.cycles() {
+            let path = cycle.iter().chain(cycle.first()).map(|index| dag.label_of(*index)).format(" -> ");
+            self.report(FaultKind::Cycle, format!("no node should depend on itself, but {path}"), &cycle);
+        }
+        let (root, result) = dag.root;
+        if root != NONE && !dag.arena.is_live(root) {
+            let message = format!("the root should be a live node, but {} was removed", dag.label_of(root));
+            self.report(FaultKind::DeadOperand, message, &[]);
+        } else if root != NONE && !dag.has_result(root, result) {
+            let message = format!("the root should be a result of its node, which has no result {result}");
+            self.report(FaultKind::NoSuchResult, message, &[root]);
+        }
+    }
+
+    /// Each fault prints the node's line, so each kind is reported for its first operand only.
+    pub(super) fn check_operands(&mut self, node: Node<'_>) {
+        let dag = self.dag;
+        let is_live = |def| dag.arena.get(def).is_some_and(|def| !def.is(Opcode::DELETED_NODE));
+        let edges = || node.edges().iter().enumerate();
+        if let Some((position, edge)) = edges().find(|(_, edge)| !is_live(edge.def)) {
+            let cause = match edge.def {
+                NONE => "it is null".into(),
+                def => format!("{} was removed", dag.label_of(def)),
+            };
+            let message = format!("operand {position} should be a live node, but {cause}");
+            self.report(FaultKind::DeadOperand, message, &[node.index, edge.def]);
+        }
+        if let Some((position, edge)) = edges().find(|(_, it)| is_live(it.def) && !dag.has_result(it.def, it.result)) {
+            let message = format!(
+                "operand {position} should be a result of {}, which has no result {}",
+                dag.label_of(edge.def),
+                edge.result,
+            );
+            self.report(FaultKind::NoSuchResult, message, &[node.index, edge.def]);
+        }
+    }
+
+    pub(super) fn check_glue(&mut self, node: Node<'_>) {
+        let dag = self.dag;
+        if !dag.type_lists.has_glue(node.data.types) {
+            return;
+        }
+        let uses = dag.uses_of(node.index).take(node.use_count());
+        let glue = uses.filter(|edge| dag.result_type(edge.def, edge.result) == Some(ValueType::GLUE));
+        let users: Vec<_> = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect();
+        for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
+            let id = dag.label_of(node.index);
+            let message = format!("the glue of {id} should have one user, but has {}", users.len());
+            let nodes: Vec<_> = [node.index].into_iter().chain(users.iter().map(|it| it.1)).collect();
+            self.report(FaultKind::SharedGlue, message, &nodes);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Dag;
+
+    /// No public call can break a use list.
+    #[test]
+    fn a_use_list_that_lost_a_use_is_reported() {
+        let mut dag: Dag = "t1: i32 = freeze undef:i32\nt2: i32 = add t1, t1".parse().unwrap();
+        let head = dag.use_list(1).next().unwrap();
+        dag.edges[head as usize].next = crate::dag::NONE;
+        insta::assert_snapshot!(dag.verify().unwrap_err(), @r"
+        the use list of t1 should hold the 2 operands that name it, but counts 2 and holds 1 of them
+          t1: i32 = freeze undef:i32
+        ");
+    }
+}
