@@ -51,7 +51,9 @@ impl<'a> Address<'a> {
                 pending.push(left.target());
                 subtrahend.wrapping_neg()
             }
-            (Opcode::GLOBAL_ADDRESS, _, Some(Payload::Global(global))) if global.target_flags() == 0 => {
+            (Opcode::GLOBAL_ADDRESS, _, Some(Payload::Global(global)))
+                if global.target_flags() == 0 =>
+            {
                 self.base.push(Term::Global(global.name()));
                 global.offset()
             }

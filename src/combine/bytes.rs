@@ -79,12 +79,17 @@ type Demand = Vec<(usize, usize)>;
 pub(super) fn providers(dag: &Dag, root: (Index, u32)) -> Result<ByteProviders<'_>, Obstacle> {
     let width = byte_width(dag, root)?;
     let mut found = ByteProviders { dag, bytes: vec![ByteSource::Zero; width], inner: Vec::new() };
-    let mut queue = VecDeque::from([(root, (0..width).map(|byte| (byte, byte)).collect::<Demand>())]);
+    let mut queue =
+        VecDeque::from([(root, (0..width).map(|byte| (byte, byte)).collect::<Demand>())]);
     let mut visits = 0;
     while let Some((value, demand)) = queue.pop_front() {
         visits += 1;
         if visits > MAX_NODES {
-            return Obstacle::at(Reason::TooLarge, root.0, format!("the tree has more than {MAX_NODES} nodes"));
+            return Obstacle::at(
+                Reason::TooLarge,
+                root.0,
+                format!("the tree has more than {MAX_NODES} nodes"),
+            );
         }
         let width = byte_width(dag, value)?;
         let node = dag.view(value.0);
@@ -105,11 +110,21 @@ pub(super) fn providers(dag: &Dag, root: (Index, u32)) -> Result<ByteProviders<'
 
 fn byte_width(dag: &Dag, (index, result): (Index, u32)) -> Result<usize, Obstacle> {
     let Some(ty) = dag.result_type(index, result) else {
-        return Obstacle::at(Reason::UnknownByte, index, "a byte comes from a value that is not shown");
+        return Obstacle::at(
+            Reason::UnknownByte,
+            index,
+            "a byte comes from a value that is not shown",
+        );
     };
     match ty.bits() {
-        Some(bits) if ty.is_int() && bits % 8 == 0 && bits / 8 <= MAX_BYTES => Ok(bits as usize / 8),
-        _ => Obstacle::at(Reason::Type, index, format!("{ty} is not an integer of 1 to {MAX_BYTES} whole bytes")),
+        Some(bits) if ty.is_int() && bits % 8 == 0 && bits / 8 <= MAX_BYTES => {
+            Ok(bits as usize / 8)
+        }
+        _ => Obstacle::at(
+            Reason::Type,
+            index,
+            format!("{ty} is not an integer of 1 to {MAX_BYTES} whole bytes"),
+        ),
     }
 }
 
@@ -119,7 +134,9 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
     let unknown = |detail: String| Obstacle::at(Reason::UnknownByte, node.index, detail);
     let (sources, extends) = match (opcode, node.edges()) {
         (Opcode::OR, both @ [_, _]) => (both, false),
-        (Opcode::SHL, [value, _]) | (Opcode::BSWAP, [value]) => (std::slice::from_ref(value), false),
+        (Opcode::SHL, [value, _]) | (Opcode::BSWAP, [value]) => {
+            (std::slice::from_ref(value), false)
+        }
         (Opcode::ZERO_EXTEND | Opcode::ANY_EXTEND, narrow @ [_]) => (narrow, true),
         _ => return unknown(format!("a byte comes from {name}, which is neither a load nor zero")),
     };
@@ -128,15 +145,21 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
         computed = byte_width(node.dag, source.target())?;
         if computed > width || computed < width && !extends {
             let (computed, width) = (computed * 8, width * 8);
-            let detail = format!("the computed width of {name}, {computed} bits, should be its type's width, {width} bits");
+            let detail = format!(
+                "the computed width of {name}, {computed} bits, should be its type's width, {width} bits"
+            );
             return Obstacle::between(Reason::WidthMismatch, [node.index, source.def], detail);
         }
     }
     match opcode {
         Opcode::SHL => {
             let bits = node.dag.try_view(node.edges()[1].def).and_then(shift_amount);
-            let Some(shift) = bits.filter(|bits| bits % 8 == 0 && bits / 8 < width).map(|it| it / 8) else {
-                return unknown("the shift is not by a constant number of whole bytes within the type".into());
+            let Some(shift) =
+                bits.filter(|bits| bits % 8 == 0 && bits / 8 < width).map(|it| it / 8)
+            else {
+                return unknown(
+                    "the shift is not by a constant number of whole bytes within the type".into(),
+                );
             };
             demand.retain(|(byte, _)| *byte >= shift);
             demand.iter_mut().for_each(|(byte, _)| *byte -= shift);
@@ -156,23 +179,37 @@ fn shift_amount(node: Node<'_>) -> Option<usize> {
     usize::try_from(node.constant()? as u64 & u64::MAX >> (64 - bits)).ok()
 }
 
-fn take_from_load(load: Node<'_>, width: usize, demand: &Demand, bytes: &mut [ByteSource]) -> Result<(), Obstacle> {
+fn take_from_load(
+    load: Node<'_>,
+    width: usize,
+    demand: &Demand,
+    bytes: &mut [ByteSource],
+) -> Result<(), Obstacle> {
     let refuse = |reason, detail: String| Obstacle::at(reason, load.index, detail);
     let Some((access, size)) = load.memory().and_then(|it| Some((it, it.size_bytes()?))) else {
         return refuse(Reason::UnknownByte, "a load does not say how much it reads".into());
     };
     let loaded = access.narrow_type().and_then(|ty| ty.bits()).unwrap_or(size * 8);
     if access.extension().is_none() && loaded != width as u64 * 8 {
-        let detail = format!("the width of a non-extending load, {} bits, should be its memory width, {loaded} bits", width * 8);
+        let detail = format!(
+            "the width of a non-extending load, {} bits, should be its memory width, {loaded} bits",
+            width * 8
+        );
         return refuse(Reason::LoadWidthMismatch, detail);
     }
     if loaded % 8 != 0 {
-        return refuse(Reason::Type, format!("a load reads {loaded} bits, which are not whole bytes"));
+        return refuse(
+            Reason::Type,
+            format!("a load reads {loaded} bits, which are not whole bytes"),
+        );
     }
     for &(byte, place) in demand {
         if byte as u64 >= loaded / 8 {
             if access.extension() != Some(Extension::Zero) {
-                return refuse(Reason::UnknownByte, "a byte comes from a load's extension, which is not with zeros".into());
+                return refuse(
+                    Reason::UnknownByte,
+                    "a byte comes from a load's extension, which is not with zeros".into(),
+                );
             }
         } else if let ByteSource::Load { load: other, .. } = bytes[place] {
             let detail = format!("byte {place} is provided twice");

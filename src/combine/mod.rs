@@ -176,7 +176,8 @@ fn build(dag: &mut Dag, old: Value, plan: Plan) -> (Value, Value) {
     let [chain, mut address] = [operand(0), operand(1)].map(|(def, result)| dag.value(def, result));
     if plan.skip != 0 {
         let offset = dag.view(plan.first).edges()[2];
-        let pointer = dag.type_of(address).or(dag.result_type(offset.def, 0)).unwrap_or(ValueType::I64);
+        let pointer =
+            dag.type_of(address).or(dag.result_type(offset.def, 0)).unwrap_or(ValueType::I64);
         let skip = dag.constant(plan.skip, pointer);
         address = dag.node(Opcode::ADD, pointer, [address, skip]);
     }

@@ -28,7 +28,11 @@ struct Placed {
 pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan, Obstacle> {
     let ty = dag.result_type(root.0, root.1).unwrap_or(ValueType::UNTYPED);
     if ![ValueType::I16, ValueType::I32, ValueType::I64].contains(&ty) {
-        return Obstacle::at(Reason::Type, root.0, format!("the result is {ty}, not i16, i32 or i64"));
+        return Obstacle::at(
+            Reason::Type,
+            root.0,
+            format!("the result is {ty}, not i16, i32 or i64"),
+        );
     }
     let found = providers(dag, root)?;
     let loaded = |source: &ByteSource| match *source {
@@ -37,26 +41,39 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
     };
     let loads: Vec<Index> = found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
     if loads.len() < 2 {
-        return Obstacle::at(Reason::NothingToCombine, root.0, "the bytes come from fewer than two loads");
+        return Obstacle::at(
+            Reason::NothingToCombine,
+            root.0,
+            "the bytes come from fewer than two loads",
+        );
     }
-    let accesses: Vec<&MemOperand> = loads.iter().map(|load| plain_access(dag.view(*load))).try_collect()?;
+    let accesses: Vec<&MemOperand> =
+        loads.iter().map(|load| plain_access(dag.view(*load))).try_collect()?;
     found.inner.iter().try_for_each(|index| check_single_use(dag, *index))?;
 
     let bytes: Vec<_> = found.bytes.iter().map_while(loaded).collect();
-    if ![2, 4, 8].contains(&bytes.len()) || found.bytes[bytes.len()..].iter().any(|it| *it != ByteSource::Zero) {
-        let places = found.bytes.iter().positions(|source| *source != ByteSource::Zero).format(", ");
+    if ![2, 4, 8].contains(&bytes.len())
+        || found.bytes[bytes.len()..].iter().any(|it| *it != ByteSource::Zero)
+    {
+        let places =
+            found.bytes.iter().positions(|source| *source != ByteSource::Zero).format(", ");
         let detail = format!("bytes {places} are loaded, which are not the low 2, 4 or 8");
         return Obstacle::at(Reason::Shape, root.0, detail);
     }
-    let placed: Vec<Placed> = bytes.iter().map(|byte| place(dag, *byte, loads[0], endian)).try_collect()?;
-    let steps = |step: i64| placed.iter().tuple_windows().all(|(a, b)| b.offset.wrapping_sub(a.offset) == step);
+    let placed: Vec<Placed> =
+        bytes.iter().map(|byte| place(dag, *byte, loads[0], endian)).try_collect()?;
+    let steps = |step: i64| {
+        placed.iter().tuple_windows().all(|(a, b)| b.offset.wrapping_sub(a.offset) == step)
+    };
     let (order, first) = match &placed[..] {
         [first, ..] if steps(1) => (Endian::Little, first),
         [.., first] if steps(-1) => (Endian::Big, first),
         _ => {
             let lowest = placed.iter().map(|byte| byte.offset).min().unwrap_or(0);
             let offsets = placed.iter().map(|byte| byte.offset.wrapping_sub(lowest)).format(", ");
-            let detail = format!("the bytes are at offsets {offsets}, which are not adjacent in either order");
+            let detail = format!(
+                "the bytes are at offsets {offsets}, which are not adjacent in either order"
+            );
             return Obstacle::at(Reason::NotAdjacent, root.0, detail);
         }
     };
@@ -68,16 +85,25 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
     let lowest = accesses[loads.iter().position(|load| *load == first.load).unwrap_or(0)];
     let mut access = widened(lowest, first.within_load, in_memory, &accesses);
     access.extension = (ty != in_memory).then_some(Extension::Zero);
-    Ok(Plan { wide: WideLoad { ty, access, needs_swap }, first: first.load, skip: first.within_load, loads })
+    Ok(Plan {
+        wide: WideLoad { ty, access, needs_swap },
+        first: first.load,
+        skip: first.within_load,
+        loads,
+    })
 }
 
 fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
-    let exists = |edge: &Edge| load.dag.arena.is_live(edge.def) && load.dag.has_result(edge.def, edge.result);
+    let exists = |edge: &Edge| {
+        load.dag.arena.is_live(edge.def) && load.dag.has_result(edge.def, edge.result)
+    };
     let (reason, what) = match load.memory() {
         Some(access) if access.is_volatile() => (Reason::Volatile, "volatile"),
         Some(access) if access.ordering().is_some() => (Reason::Atomic, "atomic"),
         Some(access) if access.indexing().is_some() => (Reason::Indexed, "indexed"),
-        Some(access) if matches!(load.edges(), operands @ [_, _, _] if operands.iter().all(exists)) => return Ok(access),
+        Some(access) if matches!(load.edges(), operands @ [_, _, _] if operands.iter().all(exists)) => {
+            return Ok(access);
+        }
         _ => (Reason::BrokenDag, "without a chain, an address and an offset"),
     };
     Obstacle::at(reason, load.index, format!("a load is {what}"))
@@ -93,7 +119,12 @@ fn check_single_use(dag: &Dag, index: Index) -> Result<(), Obstacle> {
     Obstacle::between(Reason::OtherUsers, [index, newest.unwrap_or(index)], detail)
 }
 
-fn place(dag: &Dag, (index, byte): (Index, usize), anchor: Index, endian: Endian) -> Result<Placed, Obstacle> {
+fn place(
+    dag: &Dag,
+    (index, byte): (Index, usize),
+    anchor: Index,
+    endian: Endian,
+) -> Result<Placed, Obstacle> {
     let (load, other) = (dag.view(index), dag.view(anchor));
     if load.edges()[0].target() != other.edges()[0].target() {
         let detail = "two loads are on different chains, so a store may lie between them";
@@ -102,10 +133,17 @@ fn place(dag: &Dag, (index, byte): (Index, usize), anchor: Index, endian: Endian
     let (access, other_access) = (plain_access(load)?, plain_access(other)?);
     let address = |load: Node<'_>| Address::new(dag, load.edges()[1].target());
     let distance = address(load).distance_from(&address(other));
-    let Some(distance) = distance.filter(|_| access.address_space() == other_access.address_space()) else {
-        return Obstacle::between(Reason::DifferentBases, [index, anchor], "two loads have different bases");
+    let Some(distance) =
+        distance.filter(|_| access.address_space() == other_access.address_space())
+    else {
+        return Obstacle::between(
+            Reason::DifferentBases,
+            [index, anchor],
+            "two loads have different bases",
+        );
     };
-    let size = access.narrow_type().and_then(|ty| ty.bits()).map(|bits| bits / 8).or(access.size_bytes());
+    let size =
+        access.narrow_type().and_then(|ty| ty.bits()).map(|bits| bits / 8).or(access.size_bytes());
     let within_load = match endian {
         Endian::Little => byte as i64,
         Endian::Big => size.unwrap_or(1) as i64 - 1 - byte as i64,

@@ -67,7 +67,11 @@ impl Obstacle {
         Self::between(reason, [node; 2], detail)
     }
 
-    pub(super) fn between<T>(reason: Reason, nodes: [Index; 2], detail: impl Into<String>) -> Result<T, Self> {
+    pub(super) fn between<T>(
+        reason: Reason,
+        nodes: [Index; 2],
+        detail: impl Into<String>,
+    ) -> Result<T, Self> {
         Err(Self { reason, nodes, detail: detail.into() })
     }
 

@@ -24,9 +24,15 @@ impl<'a> Side<'a> {
         // Text has seven digits of a float, so a DAG that was built cannot be held to more.
         let rounds_floats = dags[0].source.is_some() != dags[1].source.is_some();
         dags.map(|dag| {
-            let order = if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
+            let order =
+                if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
             let printer = dag.display().dialect(Dialect::Llvm22);
-            let mut describer = Describer { lines: LineWriter::new(&printer), options, rounds_floats, namesakes: HashMap::new() };
+            let mut describer = Describer {
+                lines: LineWriter::new(&printer),
+                options,
+                rounds_floats,
+                namesakes: HashMap::new(),
+            };
             let (mut content, mut text) = (dag.table(0), String::new());
             for index in &order {
                 describer.describe(dag.view(*index), &mut text);
@@ -83,7 +89,8 @@ impl<'a> Describer<'a> {
                 let next = namesakes.len() as u64;
                 write!(text, "<{name:?} {}>", namesakes.entry(*address).or_insert(next))
             }
-            Some(_) => text.write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
+            Some(_) => text
+                .write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
         };
         text.push_str(if node.is_divergent() { " #" } else { "" });
         if let Some(location) = node.location().filter(|_| !self.options.ignore_locations) {

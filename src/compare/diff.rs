@@ -69,6 +69,17 @@ pub enum Change {
     Changed(NodeId, NodeId),
 }
 
+impl Change {
+    /// The node of the old DAG, and that of the new one.
+    pub fn nodes(self) -> (Option<NodeId>, Option<NodeId>) {
+        match self {
+            Self::Removed(old) => (Some(old), None),
+            Self::Added(new) => (None, Some(new)),
+            Self::Changed(old, new) => (Some(old), Some(new)),
+        }
+    }
+}
+
 /// The differences between two DAGs. It displays as `-` and `+` lines, each side with its own ids,
 /// and a user of each change for context.
 #[derive(Clone)]
@@ -113,21 +124,18 @@ impl Diff<'_> {
 
 impl fmt::Display for Diff<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let sides = |change: &Change| match *change {
-            Change::Removed(old) => (Some(old), None),
-            Change::Added(new) => (None, Some(new)),
-            Change::Changed(old, new) => (Some(old), Some(new)),
-        };
         let mut is_listed = self.new.table(false);
-        for new in self.changes.iter().filter_map(|change| sides(change).1) {
+        for new in self.changes.iter().filter_map(|change| change.nodes().1) {
             is_listed[new.index as usize] = true;
         }
-        for (old, new) in self.changes.iter().map(sides) {
+        for (old, new) in self.changes.iter().map(|change| change.nodes()) {
             old.map_or(Ok(()), |old| self.write_line(f, '-', old))?;
             let Some(new) = new else { continue };
             self.write_line(f, '+', new)?;
             let users = || self.new.uses_of(new.index).map(|edge| edge.user);
-            if let Some(user) = users().min().filter(|_| !users().any(|user| is_listed[user as usize])) {
+            if let Some(user) =
+                users().min().filter(|_| !users().any(|user| is_listed[user as usize]))
+            {
                 is_listed[user as usize] = true;
                 self.write_line(f, ' ', self.new.handle(user))?;
             }
@@ -146,9 +154,15 @@ impl fmt::Debug for Diff<'_> {
 fn pair_shared_leaves(matching: &mut Matching<'_>) {
     let [old, new] = &matching.sides;
     let mut swaps: HashMap<(Index, Index), (u32, Index, bool)> = HashMap::new();
-    for (user, partner) in old.order.iter().filter_map(|it| Some((*it, matching.partner(OLD, *it)?))) {
-        for (before, after) in old.dag.view(user).edges().iter().zip(new.dag.view(partner).edges()) {
-            if old.is_leaf(before.def) && new.is_leaf(after.def) && !matching.is_same_operand(before, after) {
+    for (user, partner) in
+        old.order.iter().filter_map(|it| Some((*it, matching.partner(OLD, *it)?)))
+    {
+        for (before, after) in old.dag.view(user).edges().iter().zip(new.dag.view(partner).edges())
+        {
+            if old.is_leaf(before.def)
+                && new.is_leaf(after.def)
+                && !matching.is_same_operand(before, after)
+            {
                 let swap = swaps.entry((before.def, after.def)).or_insert((0, user, false));
                 *swap = (swap.0 + 1, user, swap.2 || swap.1 != user);
             }
@@ -156,7 +170,10 @@ fn pair_shared_leaves(matching: &mut Matching<'_>) {
     }
     let (old, new) = (old.dag, new.dag);
     for ((before, after), (uses, _, has_several_users)) in swaps {
-        if has_several_users && uses == old.arena.use_count(before) && uses == new.arena.use_count(after) {
+        if has_several_users
+            && uses == old.arena.use_count(before)
+            && uses == new.arena.use_count(after)
+        {
             matching.pair(before, after);
         }
     }
@@ -182,7 +199,9 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
         let before = before.filter(|before| has_line(OLD, *before)).map(|it| old.dag.handle(it));
         let after = (is_own && has_line(NEW, after)).then(|| new.dag.handle(after));
         keyed.extend(match (before, after) {
-            (Some(before), Some(after)) => Some(((place + 1, usize::MAX), Change::Changed(before, after))),
+            (Some(before), Some(after)) => {
+                Some(((place + 1, usize::MAX), Change::Changed(before, after)))
+            }
             (Some(before), None) => Some(((place + 1, usize::MAX), Change::Removed(before))),
             (None, Some(after)) => Some(((place + 1, usize::MAX), Change::Added(after))),
             (None, None) => None,
@@ -199,7 +218,11 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
     let (before, after) = (old.dag.root, new.dag.root);
     let has_roots = old.dag.arena.is_live(before.0) && new.dag.arena.is_live(after.0);
     let root = matching.partner(OLD, before.0).unwrap_or(NONE);
-    if keyed.is_empty() && has_roots && root != after.0 && !(old.is_leaf(before.0) && matching.has_same_content(before.0, after.0)) {
+    if keyed.is_empty()
+        && has_roots
+        && root != after.0
+        && !(old.is_leaf(before.0) && matching.has_same_content(before.0, after.0))
+    {
         return vec![Change::Changed(old.dag.handle(before.0), new.dag.handle(after.0))];
     }
     keyed.sort_by_key(|(key, _)| *key);

@@ -57,7 +57,8 @@ fn shape(event: &Event) -> String {
     let (mut text, mut copied) = (format!("{:?}", event.role), 0);
     for (at, _) in ids_in(&event.text) {
         text.push_str(&event.text[copied.min(at)..at]);
-        copied = event.text.len() - event.text[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
+        copied = event.text.len()
+            - event.text[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
     }
     text + &event.text[copied..]
 }
@@ -75,7 +76,8 @@ fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
 
     let repeating = &events[events.len() - agreement[period] - period..];
     let is_rewrite = |event: &&Event| !matches!(event.role, Role::Visited | Role::Retyped);
-    let starts_rewrite = |at: &usize| !is_rewrite(&repeating[*at]) && is_rewrite(&repeating[at + 1]);
+    let starts_rewrite =
+        |at: &usize| !is_rewrite(&repeating[*at]) && is_rewrite(&repeating[at + 1]);
     let start = (0..period).find(starts_rewrite).unwrap_or(0);
     let turn = &repeating[start..start + period];
     // Visits alone are a cycle only if they come back to the same nodes.
@@ -92,7 +94,8 @@ fn prefix_agreement(items: &[usize]) -> Vec<usize> {
     let (mut left, mut right) = (0, 0);
     for at in 1..items.len() {
         let known = if at < right { lengths[at - left].min(right - at) } else { 0 };
-        let more = items[at + known..].iter().zip(&items[known..]).take_while(|(a, b)| a == b).count();
+        let more =
+            items[at + known..].iter().zip(&items[known..]).take_while(|(a, b)| a == b).count();
         lengths[at] = known + more;
         if at + lengths[at] > right {
             (left, right) = (at, at + lengths[at]);

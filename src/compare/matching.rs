@@ -44,7 +44,12 @@ impl<'a> Matching<'a> {
         matching.pair_downwards(false);
         matching.pair_upwards(&[Likeness::All]);
         matching.pair_downwards(true);
-        matching.pair_upwards(&[Likeness::All, Likeness::AllButLeaves, Likeness::Operands, Likeness::Types]);
+        matching.pair_upwards(&[
+            Likeness::All,
+            Likeness::AllButLeaves,
+            Likeness::Operands,
+            Likeness::Types,
+        ]);
         matching
     }
 
@@ -73,9 +78,15 @@ impl<'a> Matching<'a> {
 
     pub(super) fn is_same_operand(&self, old: &Edge, new: &Edge) -> bool {
         let [before, after] = &self.sides;
-        let are_equal_leaves = || before.is_leaf(old.def) && after.is_leaf(new.def) && self.has_same_content(old.def, new.def);
-        let are_missing = || !before.dag.arena.is_live(old.def) && !after.dag.arena.is_live(new.def);
-        old.result == new.result && (self.partner(OLD, old.def) == Some(new.def) || are_equal_leaves() || are_missing())
+        let are_equal_leaves = || {
+            before.is_leaf(old.def)
+                && after.is_leaf(new.def)
+                && self.has_same_content(old.def, new.def)
+        };
+        let are_missing =
+            || !before.dag.arena.is_live(old.def) && !after.dag.arena.is_live(new.def);
+        old.result == new.result
+            && (self.partner(OLD, old.def) == Some(new.def) || are_equal_leaves() || are_missing())
     }
 
     pub(super) fn is_same_node(&self, old: Index, new: Index) -> bool {
@@ -86,9 +97,12 @@ impl<'a> Matching<'a> {
     }
 
     fn pair_ids(&mut self) {
-        let labels = |side: usize| self.sides[side].dag.nodes().filter_map(|it| Some((it.label()?, it.index)));
+        let labels = |side: usize| {
+            self.sides[side].dag.nodes().filter_map(|it| Some((it.label()?, it.index)))
+        };
         let ids: HashMap<_, _> = labels(NEW).collect();
-        let pairs: Vec<_> = labels(OLD).filter_map(|(label, old)| Some((old, *ids.get(&label)?))).collect();
+        let pairs: Vec<_> =
+            labels(OLD).filter_map(|(label, old)| Some((old, *ids.get(&label)?))).collect();
         for (old, new) in pairs {
             if self.is_free(OLD, old) && self.is_free(NEW, new) {
                 self.pair(old, new);
@@ -141,7 +155,8 @@ impl<'a> Matching<'a> {
     fn pair_downwards(&mut self, allows_change: bool) {
         let [old, new] = &self.sides;
         let roots = (old.dag.root.0, new.dag.root.0);
-        let paired = old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
+        let paired =
+            old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
         let mut queue: VecDeque<_> = paired.collect();
         let offer = |matching: &mut Self, (old, new): (Index, Index), allows_change: bool| {
             let is_free = matching.is_free(OLD, old) && matching.is_free(NEW, new);
@@ -169,7 +184,10 @@ impl<'a> Matching<'a> {
         }
         for position in 0..self.sides[OLD].order.len() {
             let old = self.sides[OLD].order[position];
-            let mut keys = likenesses.iter().filter(|_| self.is_free(OLD, old)).filter_map(|it| self.key(OLD, old, *it));
+            let mut keys = likenesses
+                .iter()
+                .filter(|_| self.is_free(OLD, old))
+                .filter_map(|it| self.key(OLD, old, *it));
             let found = keys.find_map(|key| {
                 let queue = candidates.get_mut(&key)?;
                 std::iter::from_fn(|| queue.pop_front()).find(|new| self.is_free(NEW, *new))

@@ -42,7 +42,9 @@ impl Dag {
     pub fn assert_eq_text(&self, expected: &str) {
         let expected: Self = match expected.parse() {
             Ok(dag) => dag,
-            Err(error) => panic!("the expected text should be a DAG: {error}\n  {}", error.excerpt().0),
+            Err(error) => {
+                panic!("the expected text should be a DAG: {error}\n  {}", error.excerpt().0)
+            }
         };
         let diff = expected.diff(self);
         assert!(

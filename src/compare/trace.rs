@@ -29,12 +29,20 @@ pub struct History(Vec<Dump>);
 
 impl History {
     /// Groups what a [`Reader`](crate::Reader) yields by block. Errors pass through in their turn.
-    pub fn group<E>(dumps: impl IntoIterator<Item = Result<Dump, E>>) -> impl Iterator<Item = Result<Self, E>> {
+    pub fn group<E>(
+        dumps: impl IntoIterator<Item = Result<Dump, E>>,
+    ) -> impl Iterator<Item = Result<Self, E>> {
         let mut dumps = dumps.into_iter().peekable();
         std::iter::from_fn(move || {
             Some(dumps.next()?.map(|first| {
-                let continues = |next: &Result<Dump, E>| next.as_ref().is_ok_and(Dump::continues_block);
-                Self([first].into_iter().chain(std::iter::from_fn(|| dumps.next_if(continues)?.ok())).collect())
+                let continues =
+                    |next: &Result<Dump, E>| next.as_ref().is_ok_and(Dump::continues_block);
+                Self(
+                    [first]
+                        .into_iter()
+                        .chain(std::iter::from_fn(|| dumps.next_if(continues)?.ok()))
+                        .collect(),
+                )
             }))
         })
     }
@@ -62,7 +70,9 @@ impl History {
     /// A crash shows too little of its block to compare it with the dump before.
     pub(crate) fn whole_dumps(&self) -> &[Dump] {
         match &self.0[..] {
-            [whole @ .., last] if !whole.is_empty() && last.kind() == DumpKind::CannotSelect => whole,
+            [whole @ .., last] if !whole.is_empty() && last.kind() == DumpKind::CannotSelect => {
+                whole
+            }
             all => all,
         }
     }
@@ -73,11 +83,13 @@ impl History {
         let defines = |dump: &Dump| dump.line_numbers().any(|(label, _)| label == node);
         let mentions = |dump: &Dump| dump.events.iter().any(|event| event.label == node);
         let start = dumps.iter().position(|dump| defines(dump) || mentions(dump))?;
-        let transitions = dumps.windows(2).map(|pair| Transition::new(&pair[0], &pair[1])).collect();
+        let transitions =
+            dumps.windows(2).map(|pair| Transition::new(&pair[0], &pair[1])).collect();
         let mut tracer = Tracer { dumps, transitions, steps: Vec::new() };
         tracer.trace_origin(start, node);
         tracer.trace_fate(start, node);
-        let has_creations = dumps.iter().flat_map(|it| &it.events).any(|it| it.role == Role::Created);
+        let has_creations =
+            dumps.iter().flat_map(|it| &it.events).any(|it| it.role == Role::Created);
         Some(Trace { steps: tracer.steps, has_creations })
     }
 }
@@ -178,7 +190,12 @@ impl fmt::Display for Trace {
                 StepKind::Removed => "removed",
             };
             let evidence = if step.is_logged { "logged" } else { "inferred" };
-            let row = format!("{:width$}  line {:<digits$}  {evidence:8}  {verb} {}", phase(step), step.line, step.text);
+            let row = format!(
+                "{:width$}  line {:<digits$}  {evidence:8}  {verb} {}",
+                phase(step),
+                step.line,
+                step.text
+            );
             writeln!(f, "{}", row.trim_end())?;
         }
         Ok(())
@@ -203,7 +220,8 @@ impl Tracer<'_> {
         let dump = &self.dumps[position];
         let dag = dump.dag();
         let label = node.and_then(|node| dag.view(node).label());
-        let line = dump.line_numbers().find(|(it, _)| Some(*it) == label).map_or(dump.line(), |it| it.1);
+        let line =
+            dump.line_numbers().find(|(it, _)| Some(*it) == label).map_or(dump.line(), |it| it.1);
         let text = node.map_or_else(String::new, |node| match label {
             Some(_) => dag.quote(node),
             None => dag.display_value(dag.value(node, 0)).dialect(Dialect::Llvm22).to_string(),
@@ -215,7 +233,8 @@ impl Tracer<'_> {
     fn trace_origin(&mut self, mut position: usize, mut node: Label) {
         // Each origin was created before what was made from it, which ends the search.
         let mut bound = u64::MAX;
-        while let Some(transition) = position.checked_sub(1).map(|before| &self.transitions[before]) {
+        while let Some(transition) = position.checked_sub(1).map(|before| &self.transitions[before])
+        {
             if transition.old_ids.contains_key(&node) {
                 position -= 1;
                 continue;
@@ -227,10 +246,15 @@ impl Tracer<'_> {
                 continue;
             }
             let replaces = |old: &Index| {
-                transition.new_ids.get(&node).is_some_and(|new| transition.fates[*old as usize].node() == Some(*new))
+                transition
+                    .new_ids
+                    .get(&node)
+                    .is_some_and(|new| transition.fates[*old as usize].node() == Some(*new))
             };
             let sources = transition.before.sorted_indices().into_iter().filter(replaces);
-            let Some(source) = sources.max_by_key(|old| matches!(transition.fates[*old as usize], Fate::Replaced(_))) else {
+            let Some(source) = sources
+                .max_by_key(|old| matches!(transition.fates[*old as usize], Fate::Replaced(_)))
+            else {
                 break;
             };
             node = transition.before.label_of(source);
@@ -256,7 +280,9 @@ impl Tracer<'_> {
         }
         for position in start + 1..dumps.len() {
             let Some(index) = node else { break };
-            node = self.advance(position, index).filter(|it| dumps[position].dag().view(*it).label().is_some());
+            node = self
+                .advance(position, index)
+                .filter(|it| dumps[position].dag().view(*it).label().is_some());
         }
     }
 

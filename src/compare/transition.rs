@@ -42,7 +42,10 @@ pub(crate) struct Transition<'a> {
 }
 
 pub(super) fn ids_of(dag: &Dag) -> HashMap<Label, Index> {
-    dag.nodes().filter(|node| node.is_shown()).filter_map(|it| Some((it.label()?, it.index))).collect()
+    dag.nodes()
+        .filter(|node| node.is_shown())
+        .filter_map(|it| Some((it.label()?, it.index)))
+        .collect()
 }
 
 impl<'a> Transition<'a> {
@@ -80,7 +83,9 @@ impl<'a> Transition<'a> {
                 Role::Created => {
                     self.creations.insert(event.label, (event, focus));
                     // The last node that the type legalizer builds for a node stands for it.
-                    focus.filter(|focus| focus.role == Role::Retyped && !event.text.contains("Constant<"))
+                    focus.filter(|focus| {
+                        focus.role == Role::Retyped && !event.text.contains("Constant<")
+                    })
                 }
                 Role::Selected => {
                     self.morphs.insert(event.label, event);
@@ -100,7 +105,8 @@ impl<'a> Transition<'a> {
     /// The logged replacements of a node that is gone, until one reaches the later dump.
     pub(super) fn logged_path(&self, start: Label) -> impl Iterator<Item = &'a Event> {
         let step = |label: Label, line: u64| {
-            let event = self.replacements.get(&label).filter(|_| !self.new_ids.contains_key(&label));
+            let event =
+                self.replacements.get(&label).filter(|_| !self.new_ids.contains_key(&label));
             event.copied().filter(|event| event.line > line)
         };
         std::iter::successors(step(start, 0), move |event| step(event.label, event.line))
@@ -111,7 +117,9 @@ impl<'a> Transition<'a> {
         if let Some(kept) = self.new_ids.get(&label) {
             return Fate::Kept(*kept);
         }
-        if let Some(logged) = self.logged_path(label).last().and_then(|it| self.new_ids.get(&it.label)) {
+        if let Some(logged) =
+            self.logged_path(label).last().and_then(|it| self.new_ids.get(&it.label))
+        {
             return Fate::Replaced(*logged);
         }
         if node.index == self.before.root.0 && self.after.arena.is_live(self.after.root.0) {
@@ -130,10 +138,14 @@ impl<'a> Transition<'a> {
     fn fate_at_use(&self, node: Node<'_>, user: Node<'_>, position: usize) -> Option<Fate> {
         let fate = self.fates[user.index as usize];
         let successor = self.after.view(fate.node()?);
-        let is_alike = successor.name() == user.name() && successor.edges().len() == user.edges().len();
-        let operand = successor.edges().get(position).and_then(|edge| self.after.try_view(edge.def));
+        let is_alike =
+            successor.name() == user.name() && successor.edges().len() == user.edges().len();
+        let operand =
+            successor.edges().get(position).and_then(|edge| self.after.try_view(edge.def));
         match (fate, operand) {
-            (Fate::Kept(_), Some(operand)) if is_alike => return Some(Fate::Replaced(operand.index)),
+            (Fate::Kept(_), Some(operand)) if is_alike => {
+                return Some(Fate::Replaced(operand.index));
+            }
             (Fate::Replaced(_), Some(operand)) if is_alike && self.is_new(operand) => {
                 return Some(Fate::Replaced(operand.index));
             }
@@ -155,7 +167,8 @@ impl<'a> Transition<'a> {
             if node.memory().is_some() {
                 return Some(node.index);
             }
-            nodes.extend(node.operand_nodes().take(LOAD_SEARCH_NODES).filter(|it| self.is_new(*it)));
+            nodes
+                .extend(node.operand_nodes().take(LOAD_SEARCH_NODES).filter(|it| self.is_new(*it)));
         }
         None
     }

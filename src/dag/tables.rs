@@ -114,7 +114,8 @@ impl TypeLists {
     /// The common list that is spelled `text`, if it is among those that text has most.
     #[inline]
     pub(crate) fn common(text: &str) -> Option<Index> {
-        let (first, offset) = text.strip_suffix(",ch").map_or((text, 0), |first| (first, Self::WITH_CHAIN));
+        let (first, offset) =
+            text.strip_suffix(",ch").map_or((text, 0), |first| (first, Self::WITH_CHAIN));
         let ty = match first {
             "ch" => ValueType::CHAIN,
             "i1" => ValueType::I1,

@@ -46,8 +46,10 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
     let dag = drawing.dag;
     let printer = dag.display().dialect(Dialect::Llvm22).ids(drawing.ids);
     let lines = LineWriter::new(&printer);
-    let has_card = |node: &Node<'_>| !drawing.fold_leaves || !node.is_shown() || lines.has_line(*node);
-    let nodes: Vec<Node<'_>> = lines.topological_order().into_iter().map(|it| dag.view(it)).filter(has_card).collect();
+    let has_card =
+        |node: &Node<'_>| !drawing.fold_leaves || !node.is_shown() || lines.has_line(*node);
+    let nodes: Vec<Node<'_>> =
+        lines.topological_order().into_iter().map(|it| dag.view(it)).filter(has_card).collect();
     let mut positions = dag.table(NONE);
     for (position, node) in (0..).zip(&nodes) {
         positions[node.index as usize] = position;
@@ -57,7 +59,9 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
     for (position, node) in nodes.iter().enumerate() {
         let mut leaves = Vec::new();
         for (number, edge) in node.edges().iter().enumerate() {
-            let def = positions.get(edge.def as usize).and_then(|def| Some((*def as usize, cards.get(*def as usize)?)));
+            let def = positions
+                .get(edge.def as usize)
+                .and_then(|def| Some((*def as usize, cards.get(*def as usize)?)));
             let port = def.and_then(|(def, card)| Some((def, port_of(card, edge)?)));
             cards[position].operands.push(port);
             if port.is_none() {
@@ -68,7 +72,12 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
         }
         let rows = &mut cards[position].rows;
         leaves.iter().take(MAX_LEAVES).for_each(|leaf| wrap(leaf, rows));
-        rows.extend(leaves.len().checked_sub(MAX_LEAVES + 1).map(|more| format!("\u{2026} {} more", more + 1)));
+        rows.extend(
+            leaves
+                .len()
+                .checked_sub(MAX_LEAVES + 1)
+                .map(|more| format!("\u{2026} {} more", more + 1)),
+        );
         rows.extend(node.location().map(short_location));
     }
     cards
@@ -98,7 +107,8 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         },
         result,
     };
-    let mut results: Vec<Port> = (0..).zip(node.types()).map(|(result, ty)| port(result, Some(ty))).collect();
+    let mut results: Vec<Port> =
+        (0..).zip(node.types()).map(|(result, ty)| port(result, Some(ty))).collect();
     // Where the text does not give the types, the uses show which results there are.
     let untyped = node.uses().filter(|it| it.value().result() as usize >= node.types().len());
     for used in untyped.sorted_by_key(|it| it.value()).dedup_by(|a, b| a.value() == b.value()) {
@@ -107,9 +117,17 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
     }
     Card {
         id: text(&|out| lines.id(node.index, out)),
-        name: if node.is_shown() { node.name().chars().take(4 * ROW_CHARS).collect() } else { "(not shown)".into() },
+        name: if node.is_shown() {
+            node.name().chars().take(4 * ROW_CHARS).collect()
+        } else {
+            "(not shown)".into()
+        },
         rows,
-        line: text(&|out| if node.is_shown() { lines.line(node, 0, out) }),
+        line: text(&|out| {
+            if node.is_shown() {
+                lines.line(node, 0, out)
+            }
+        }),
         operands: Vec::new(),
         results,
         is_root: node.index == node.dag.root.0,

@@ -23,7 +23,9 @@ pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -
         writeln!(out, ">];")?;
     }
     for (user, card) in cards.iter().enumerate() {
-        for (number, (def, port)) in card.operands.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
+        for (number, (def, port)) in
+            card.operands.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)))
+        {
             let style = match cards[def].results[port].wire {
                 Wire::Value => "",
                 Wire::Chain => " [color=blue, style=dashed]",
@@ -38,21 +40,36 @@ pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -
 fn write_table(card: &Card, out: &mut impl Write) -> fmt::Result {
     let border = if card.is_root { 3 } else { 1 };
     let style = if card.is_shown { "" } else { r#" style="dashed""# };
-    write!(out, r#"<table border="{border}" cellborder="0" cellspacing="0" cellpadding="0"{style}>"#)?;
+    write!(
+        out,
+        r#"<table border="{border}" cellborder="0" cellspacing="0" cellpadding="0"{style}>"#
+    )?;
     write_ports('i', (0..card.operands.len()).map(|number| number.to_string()), out)?;
     let root = if card.is_root { " (root)" } else { "" };
-    write!(out, r#"<tr><td cellpadding="4" balign="left">{} <b>{}</b>{root}"#, card.id, cell_text(&card.name))?;
+    write!(
+        out,
+        r#"<tr><td cellpadding="4" balign="left">{} <b>{}</b>{root}"#,
+        card.id,
+        cell_text(&card.name)
+    )?;
     card.rows.iter().try_for_each(|row| write!(out, "<br/>{}", cell_text(row)))?;
     write!(out, "</td></tr>")?;
     write_ports('o', card.results.iter().map(|port| cell_text(&port.label)), out)?;
     write!(out, "</table>")
 }
 
-fn write_ports(kind: char, labels: impl ExactSizeIterator<Item = String>, out: &mut impl Write) -> fmt::Result {
+fn write_ports(
+    kind: char,
+    labels: impl ExactSizeIterator<Item = String>,
+    out: &mut impl Write,
+) -> fmt::Result {
     if labels.len() == 0 {
         return Ok(());
     }
-    write!(out, r#"<tr><td><table border="0" cellborder="1" cellspacing="0" cellpadding="2"><tr>"#)?;
+    write!(
+        out,
+        r#"<tr><td><table border="0" cellborder="1" cellspacing="0" cellpadding="2"><tr>"#
+    )?;
     for (number, label) in labels.enumerate() {
         write!(out, r#"<td port="{kind}{number}">{label}</td>"#)?;
     }

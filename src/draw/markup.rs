@@ -13,7 +13,9 @@ impl fmt::Display for Escaped<'_> {
             '>' => f.write_str("&gt;"),
             '"' => f.write_str("&quot;"),
             '\0'..' ' => f.write_char(char::from_u32(0x2400 + u32::from(c)).unwrap_or('?')),
-            '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => f.write_char(char::REPLACEMENT_CHARACTER),
+            '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => {
+                f.write_char(char::REPLACEMENT_CHARACTER)
+            }
             _ => f.write_char(c),
         })
     }

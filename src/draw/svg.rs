@@ -34,7 +34,8 @@ fn ports_height(count: usize) -> f64 {
 
 fn shape(card: &Card) -> Shape {
     let (operands, results) = (card.operands.len(), card.results.len());
-    let name = card.id.len() + 1 + columns(&card.name) + if card.is_root { ROOT_MARK.len() } else { 0 };
+    let name =
+        card.id.len() + 1 + columns(&card.name) + if card.is_root { ROOT_MARK.len() } else { 0 };
     let widest_type = card.results.iter().map(|port| port.label.len()).max().unwrap_or(0);
     let widths = [
         text_width(name, 12.0),
@@ -48,16 +49,23 @@ fn shape(card: &Card) -> Shape {
     Shape {
         width,
         height: ports_height(operands) + NAME_HEIGHT + rows + ports_height(results),
-        operands: wired.filter_map(|(at, value)| Some((port_x(width, at, operands), (*value)?))).collect(),
+        operands: wired
+            .filter_map(|(at, value)| Some((port_x(width, at, operands), (*value)?)))
+            .collect(),
         results: (0..results).map(|at| port_x(width, at, results)).collect(),
     }
 }
 
-pub(super) fn write_document(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
+pub(super) fn write_document(
+    cards: &[Card],
+    title: Option<&str>,
+    out: &mut impl Write,
+) -> fmt::Result {
     let picture = Picture::new(cards);
     let top = if title.is_some() { TITLE_HEIGHT } else { 0.0 };
     let title_width = title.map_or(0.0, |title| text_width(columns(title), 12.0) + 2.0 * MARGIN);
-    let (width, height, top) = (picture.layout.size.x.max(title_width), picture.layout.size.y + top, 0.0 - top);
+    let (width, height, top) =
+        (picture.layout.size.x.max(title_width), picture.layout.size.y + top, 0.0 - top);
     writeln!(
         out,
         r#"<svg xmlns="http://www.w3.org/2000/svg" class="sdag" width="{width}" height="{height}" viewBox="0 {top} {width} {height}">"#
@@ -97,7 +105,11 @@ impl<'a> Picture<'a> {
         for value in self.layout.routes.iter().map(|route| route.value).unique() {
             let (corner, shape) = (self.layout.corners[value.0], &self.shapes[value.0]);
             let (x, y) = (corner.x + shape.results[value.1] - 3.0, corner.y + shape.height + 7.0);
-            writeln!(out, r#"<path class="{} head" d="M{x} {y}l3-6 3 6"/>"#, self.wire_class(value))?;
+            writeln!(
+                out,
+                r#"<path class="{} head" d="M{x} {y}l3-6 3 6"/>"#,
+                self.wire_class(value)
+            )?;
         }
         (0..self.cards.len()).try_for_each(|position| self.write_card(position, has_tooltips, out))
     }
@@ -113,7 +125,11 @@ impl<'a> Picture<'a> {
     fn write_route(&self, route: &Route, out: &mut impl Write) -> fmt::Result {
         let Route { value, user, layer, points } = route;
         let (class, def) = (self.wire_class(*value), &self.cards[value.0].id);
-        write!(out, r#"<path class="{class}" data-def="{def}" data-port="{}" data-layer="{layer}""#, value.1)?;
+        write!(
+            out,
+            r#"<path class="{class}" data-def="{def}" data-port="{}" data-layer="{layer}""#,
+            value.1
+        )?;
         user.map_or(Ok(()), |user| write!(out, r#" data-user="{}""#, self.cards[user].id))?;
         // Whole numbers print much faster as integers.
         let whole = |point: &Point| (point.x as i64, point.y as i64);
@@ -135,9 +151,14 @@ impl<'a> Picture<'a> {
     fn write_card(&self, position: usize, has_tooltip: bool, out: &mut impl Write) -> fmt::Result {
         let (card, Point { x, y }) = (&self.cards[position], self.layout.corners[position]);
         let Shape { width, height, .. } = self.shapes[position];
-        let marks = [(card.is_root, " root"), (!card.is_shown, " absent"), (card.has_memory, " memory")];
+        let marks =
+            [(card.is_root, " root"), (!card.is_shown, " absent"), (card.has_memory, " memory")];
         let class = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).join("");
-        write!(out, r#"<g class="node{class}" data-id="{}" transform="translate({x} {y})">"#, card.id)?;
+        write!(
+            out,
+            r#"<g class="node{class}" data-id="{}" transform="translate({x} {y})">"#,
+            card.id
+        )?;
         if has_tooltip && card.is_shown {
             write!(out, "<title>{}</title>", Escaped(&card.line))?;
         }
@@ -148,27 +169,48 @@ impl<'a> Picture<'a> {
         write_ports(numbers, width, (0.0, top), out)?;
         let root = if card.is_root { ROOT_MARK } else { "" };
         let (id, name) = (&card.id, Escaped(&card.name));
-        write!(out, r#"<text x="{PADDING}" y="{}">{id} <tspan class="name">{name}</tspan>{root}</text>"#, top + 14.0)?;
+        write!(
+            out,
+            r#"<text x="{PADDING}" y="{}">{id} <tspan class="name">{name}</tspan>{root}</text>"#,
+            top + 14.0
+        )?;
         for (row, text) in (1..).zip(&card.rows) {
             let y = top + 15.0 + f64::from(row) * ROW_HEIGHT;
             write!(out, r#"<text class="row" x="{PADDING}" y="{y}">{}</text>"#, Escaped(text))?;
         }
         let bottom = height - PORTS_HEIGHT;
-        write_ports(card.results.iter().map(|port| port.label.clone()), width, (bottom, bottom), out)?;
+        write_ports(
+            card.results.iter().map(|port| port.label.clone()),
+            width,
+            (bottom, bottom),
+            out,
+        )?;
         writeln!(out, "</g>")
     }
 }
 
 /// A row of cells from `top` down, with a rule across the box at `rule`.
-fn write_ports(labels: impl ExactSizeIterator<Item = String>, width: f64, (top, rule): (f64, f64), out: &mut impl Write) -> fmt::Result {
+fn write_ports(
+    labels: impl ExactSizeIterator<Item = String>,
+    width: f64,
+    (top, rule): (f64, f64),
+    out: &mut impl Write,
+) -> fmt::Result {
     let count = labels.len();
     if count == 0 {
         return Ok(());
     }
     write!(out, r#"<path class="rule" d="M0 {rule}H{width}"#)?;
-    (1..count).try_for_each(|at| write!(out, "M{} {top}v{PORTS_HEIGHT}", (width * at as f64 / count as f64).round()))?;
+    (1..count).try_for_each(|at| {
+        write!(out, "M{} {top}v{PORTS_HEIGHT}", (width * at as f64 / count as f64).round())
+    })?;
     write!(out, r#""/>"#)?;
     labels.enumerate().try_for_each(|(at, label)| {
-        write!(out, r#"<text class="port" x="{}" y="{}">{label}</text>"#, port_x(width, at, count), top + 11.0)
+        write!(
+            out,
+            r#"<text class="port" x="{}" y="{}">{label}</text>"#,
+            port_x(width, at, count),
+            top + 11.0
+        )
     })
 }

@@ -54,7 +54,8 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
                 true => ", because LLVM's ids wrap at 65,536",
                 false => ": LLVM's ids wrap at 65,536, or two DAGs have run together",
             };
-            message += "; each use is linked to the nearest definition above it, which may be wrong";
+            message +=
+                "; each use is linked to the nearest definition above it, which may be wrong";
         }
         warn(row, None, message);
     }
@@ -62,7 +63,11 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
     if let Some(first) = findings.cycle.first().map(|index| dag.label_of(*index)) {
         let row = (0..section.rows.len()).find(|row| own_id(*row) == Some(first)).unwrap_or(0);
         let cycle = listed(dag, findings.cycle.iter().copied(), " -> ");
-        warn(row, None, format!("the operands form a cycle, which a DAG cannot have: {cycle} -> {first}"));
+        warn(
+            row,
+            None,
+            format!("the operands form a cycle, which a DAG cannot have: {cycle} -> {first}"),
+        );
     }
 
     let Some((line, count)) = section.header.filter(|_| !section.is_elided) else { return };

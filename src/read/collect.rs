@@ -51,7 +51,9 @@ impl Collector {
         if self.is_single || !self.section.debug_values.is_empty() {
             return false;
         }
-        if !prefix.is_empty() && (Role::after(prefix).is_some() || !prefix::continues(prefix, &self.prefix)) {
+        if !prefix.is_empty()
+            && (Role::after(prefix).is_some() || !prefix::continues(prefix, &self.prefix))
+        {
             return false;
         }
         if !is_apart {
@@ -67,7 +69,8 @@ impl Collector {
 
     fn defines(&mut self, label: Label) -> bool {
         let rows = self.section.rows[self.defined_rows..].iter().filter(|row| row.is_node);
-        let texts = rows.map(|row| self.section.text(row)).filter(|text| !text.contains("<multiple"));
+        let texts =
+            rows.map(|row| self.section.text(row)).filter(|text| !text.contains("<multiple"));
         self.defined.extend(texts.filter_map(starts_node));
         self.defined_rows = self.section.rows.len();
         self.defined.contains(&label)
@@ -90,7 +93,9 @@ impl Collector {
         let has_debug_values = !self.section.debug_values.is_empty();
         if is_blank(trimmed) {
             self.gap += 1;
-        } else if trimmed.ends_with("SDDbgValues:") || has_debug_values && trimmed.starts_with("DbgVal(") {
+        } else if trimmed.ends_with("SDDbgValues:")
+            || has_debug_values && trimmed.starts_with("DbgVal(")
+        {
             self.push_debug_value(trimmed);
         } else if has_debug_values {
             return false;
@@ -145,7 +150,8 @@ impl Collector {
             return false;
         };
         let start = self.section.text(row).trim_start();
-        let is_split = start.len() < 20 && !start.contains(' ') && has_node_head(&format!("{start}{text}"));
+        let is_split =
+            start.len() < 20 && !start.contains(' ') && has_node_head(&format!("{start}{text}"));
         if let Some(row) = self.section.rows.last_mut().filter(|_| is_split) {
             row.is_node = true;
         }

@@ -131,8 +131,12 @@ impl<R: BufRead> Decoder<R> {
         if self.encoding == Encoding::Unknown && (self.undecoded.len() >= 4 || self.at_end) {
             self.encoding = match self.undecoded[..] {
                 [0x1f, 0x8b, ..] => return Err(ReadError::Compressed),
-                [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Encoding::Utf16 { big_endian: false },
-                [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Encoding::Utf16 { big_endian: true },
+                [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => {
+                    Encoding::Utf16 { big_endian: false }
+                }
+                [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+                    Encoding::Utf16 { big_endian: true }
+                }
                 _ => Encoding::Utf8,
             };
         }
@@ -209,9 +213,9 @@ fn skip_escape(chars: &mut std::str::Chars<'_>) {
             let parameters = tail.iter().take_while(|byte| (0x20..0x40).contains(*byte)).count();
             1 + parameters + usize::from(tail.get(parameters).is_some_and(u8::is_ascii_graphic))
         }
-        [b']', ..] => rest.find(['\x07', '\x1b', '\n']).map_or(rest.len(), |at| {
-            at + usize::from(rest.as_bytes()[at] == 7)
-        }),
+        [b']', ..] => rest
+            .find(['\x07', '\x1b', '\n'])
+            .map_or(rest.len(), |at| at + usize::from(rest.as_bytes()[at] == 7)),
         [b'\\', ..] => 1,
         [b'(', b'A'..=b'Z', ..] => 2,
         _ => 0,

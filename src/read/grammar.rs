@@ -67,7 +67,8 @@ impl<'t> NodeLine<'t> {
         let in_assembly = body.name.starts_with("inlineasm") || body.name.starts_with("INLINEASM");
         self.details(text, &mut body, false)?;
 
-        let follows_newline = body.remarks.ends_with('\n') && !matches!(text.bytes(), [] | [b',', ..]);
+        let follows_newline =
+            body.remarks.ends_with('\n') && !matches!(text.bytes(), [] | [b',', ..]);
         if !text.bytes().starts_with(b" dbg:") && (text.eat(" ") || follows_newline) {
             let first = self.operand(text, in_assembly)?;
             self.operands.push(first);
@@ -112,7 +113,11 @@ impl<'t> NodeLine<'t> {
     }
 
     #[inline]
-    fn further_operands(&mut self, text: &mut Cursor<'t>, in_assembly: bool) -> Result<(), Expected> {
+    fn further_operands(
+        &mut self,
+        text: &mut Cursor<'t>,
+        in_assembly: bool,
+    ) -> Result<(), Expected> {
         while let [b',', b' ' | b'\n', ..] = text.bytes() {
             let (comma, oddities) = (*text, self.oddities);
             text.take(2);
@@ -120,7 +125,8 @@ impl<'t> NodeLine<'t> {
             // A location also follows a comma, and can start like an operand.
             let is_whole = operand.is_ok() && matches!(text.bytes(), [] | [b',' | b'<' | b'[', ..]);
             if !is_whole && is_location(&comma.rest()[2..]) {
-                let is_classic_end = matches!(operand, Ok(Operand::Id(..))) && text.bytes().starts_with(b" ");
+                let is_classic_end =
+                    matches!(operand, Ok(Operand::Id(..))) && text.bytes().starts_with(b" ");
                 if !is_classic_end {
                     (*text, self.oddities) = (comma, oddities);
                     return Ok(());
@@ -133,7 +139,11 @@ impl<'t> NodeLine<'t> {
 
     /// operand := id [":" result] | name ":" types details | head details | "<null>"
     #[inline]
-    fn operand(&mut self, text: &mut Cursor<'t>, in_assembly: bool) -> Result<Operand<'t>, Expected> {
+    fn operand(
+        &mut self,
+        text: &mut Cursor<'t>,
+        in_assembly: bool,
+    ) -> Result<Operand<'t>, Expected> {
         if let Some((label, len)) = Label::scan(text.bytes())
             && !text.bytes().get(len).is_some_and(|next| is_word(*next) || *next == b'.')
         {
@@ -153,7 +163,8 @@ impl<'t> NodeLine<'t> {
             return Ok(Operand::Null);
         }
         let Some(name) = text.attempt(|text| name(text).filter(|_| text.eat(":"))) else {
-            return text.expected("an operand such as `t7`, `t7:1` or `Constant:i32<1>`, or a location");
+            return text
+                .expected("an operand such as `t7`, `t7:1` or `Constant:i32<1>`, or a location");
         };
         let mut body = self.body(name, types(text)?);
         self.details(text, &mut body, in_assembly)?;
@@ -163,7 +174,12 @@ impl<'t> NodeLine<'t> {
 
     /// details := {" " flag} [payload] marks
     #[inline]
-    fn details(&mut self, text: &mut Cursor<'t>, body: &mut Body<'t>, in_assembly: bool) -> Result<(), Expected> {
+    fn details(
+        &mut self,
+        text: &mut Cursor<'t>,
+        body: &mut Body<'t>,
+        in_assembly: bool,
+    ) -> Result<(), Expected> {
         let start = text.at;
         if matches!(text.bytes(), [] | [b',', ..]) {
             return Ok(());
@@ -290,7 +306,10 @@ fn is_location(text: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_place = |place: &str| {
         let file = place.trim_end_matches(is_digit);
-        let runs_on = |after: &str| after.starts_with(is_digit) && after.trim_start_matches(is_digit).starts_with([' ', ',', '@']);
+        let runs_on = |after: &str| {
+            after.starts_with(is_digit)
+                && after.trim_start_matches(is_digit).starts_with([' ', ',', '@'])
+        };
         file.len() < place.len() && file.ends_with(':') && !place.split(':').skip(1).any(runs_on)
     };
     let mut places = text;
@@ -298,5 +317,6 @@ fn is_location(text: &str) -> bool {
         places = inner;
     }
     let mut count = 0;
-    places.split(" @[ ").inspect(|_| count += 1).all(is_place) && count == (text.len() - places.len()) / 2 + 1
+    places.split(" @[ ").inspect(|_| count += 1).all(is_place)
+        && count == (text.len() - places.len()) / 2 + 1
 }

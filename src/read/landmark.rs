@@ -12,11 +12,13 @@ pub(super) fn starts_node(text: &str) -> Option<Label> {
 /// head := id ": " (types " = " | "<multiple use>")
 #[inline]
 pub(super) fn has_node_head(text: &str) -> bool {
-    let Some([b':', b' ', rest @ ..]) = Label::scan(text.as_bytes()).map(|it| &text.as_bytes()[it.1..])
+    let Some([b':', b' ', rest @ ..]) =
+        Label::scan(text.as_bytes()).map(|it| &text.as_bytes()[it.1..])
     else {
         return false;
     };
-    let types = rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b",_".contains(it)).count();
+    let types =
+        rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b",_".contains(it)).count();
     types > 0 && rest[types..].starts_with(b" = ") || rest.starts_with(b"<multiple use>")
 }
 
@@ -73,7 +75,8 @@ fn title(before: &str, after: &str) -> (usize, Title) {
     let block = after.strip_prefix("%bb.").or(after.strip_prefix("BB#"));
     let digits = block.map(|it| &it[..it.bytes().take_while(u8::is_ascii_digit).count()]);
     let is_quote = |c: char| matches!(c, '\'' | '\u{2018}' | '\u{2019}');
-    let names = after.split_once(is_quote).map(|(_, it)| it.rsplit_once(is_quote).map_or(it, |it| it.0));
+    let names =
+        after.split_once(is_quote).map(|(_, it)| it.rsplit_once(is_quote).map_or(it, |it| it.0));
     let (function, block_name) = match names.and_then(|names| names.rsplit_once(':')) {
         Some((function, block)) => (Some(function), Some(block)),
         None => (names, None),
@@ -98,13 +101,18 @@ pub(super) fn is_elision(text: &str) -> bool {
     let inner = text.trim_matches(|c: char| c.is_whitespace() || "[]()<>{}/#;*+-".contains(c));
     let is_dots = |dots: &str| inner.starts_with(dots) && !inner.contains(": ");
     ["..", ". .", "\u{2026}", "\u{22ee}"].into_iter().any(is_dots)
-        || ["snip", "cut", "omitted", "truncated"].iter().any(|word| inner.eq_ignore_ascii_case(word))
+        || ["snip", "cut", "omitted", "truncated"]
+            .iter()
+            .any(|word| inner.eq_ignore_ascii_case(word))
 }
 
 /// Whether a line is empty but for markup.
 pub(super) fn is_blank(text: &str) -> bool {
     let text = text.trim_matches(is_padding);
-    text.is_empty() || text.starts_with("```") || text.starts_with("~~~") || text.ends_with("EMPTY:")
+    text.is_empty()
+        || text.starts_with("```")
+        || text.starts_with("~~~")
+        || text.ends_with("EMPTY:")
 }
 
 /// Space, or what is left of a stray byte.

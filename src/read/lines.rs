@@ -90,9 +90,11 @@ impl<R: BufRead> Lines<R> {
             self.decode_quoted_printable(line)?;
         }
         if line.text.contains(['[', '&', '\\', '#', '%']) {
-            for repair in
-                [unescape::strip_spelled_colors, unescape::html_entities, unescape::escaped_newlines]
-            {
+            for repair in [
+                unescape::strip_spelled_colors,
+                unescape::html_entities,
+                unescape::escaped_newlines,
+            ] {
                 if let Some(text) = repair(&line.text) {
                     line.text = text;
                 }
@@ -100,7 +102,8 @@ impl<R: BufRead> Lines<R> {
         }
         if let Some(end) = line.text.find('\n') {
             let Line { number, is_cut, .. } = *line;
-            let split = |text: &str| Line { text: text.into(), number, is_cut, is_plain_node: false };
+            let split =
+                |text: &str| Line { text: text.into(), number, is_cut, is_plain_node: false };
             self.ahead.extend(line.text[end + 1..].split('\n').map(split));
             line.text.truncate(end);
         }

@@ -62,7 +62,8 @@ impl<'t> Linker<'t> {
         dag.edges.reserve(3 * rows);
         dag.payloads.reserve(rows);
         dag.arena[ENTRY].set(Bits::HIDDEN, true);
-        let first_id = section.rows.iter().find_map(|row| Label::scan(section.text(row).as_bytes()));
+        let first_id =
+            section.rows.iter().find_map(|row| Label::scan(section.text(row).as_bytes()));
         let mut labels = Vec::with_capacity(2 * rows + 1);
         labels.push(0);
         Self {
@@ -101,7 +102,8 @@ impl<'t> Linker<'t> {
             match (line.parse(self.text(row)).and_then(|()| self.check_ids(row, &line)), *kind) {
                 (Ok(()), Kind::Definition(index)) => self.define(index, row, &mut line),
                 (result, _) => {
-                    let expected = result.err().unwrap_or(Expected { at: 0, what: "an id like those above" });
+                    let expected =
+                        result.err().unwrap_or(Expected { at: 0, what: "an id like those above" });
                     diagnostics.push(self.report(row, expected));
                     (*kind, is_clean) = (Kind::Unreadable, false);
                 }
@@ -119,7 +121,8 @@ impl<'t> Linker<'t> {
     /// Gives a row's node its place, so that a use can come before the definition.
     fn declare(&mut self, row: usize) -> Kind {
         let text = self.text(row);
-        let Some((label, len)) = Label::scan(text.as_bytes()).filter(|it| it.0.is_address() == self.has_addresses)
+        let Some((label, len)) =
+            Label::scan(text.as_bytes()).filter(|it| it.0.is_address() == self.has_addresses)
         else {
             return Kind::Unreadable;
         };
@@ -152,7 +155,9 @@ impl<'t> Linker<'t> {
 
     fn placeholder(&mut self, label: u64) -> Index {
         self.labels.push(label);
-        self.dag.arena.insert(NodeData::new(self.dag.names.index(Opcode::NOT_SHOWN), TypeLists::EMPTY))
+        self.dag
+            .arena
+            .insert(NodeData::new(self.dag.names.index(Opcode::NOT_SHOWN), TypeLists::EMPTY))
     }
 
     fn find_leaf_rows(&mut self, kinds: &[Kind]) {
@@ -182,10 +187,13 @@ impl<'t> Linker<'t> {
 
     fn report(&self, position: usize, Expected { at, what }: Expected) -> Diagnostic {
         let (row, text): (&Row, _) = (&self.section.rows[position], self.text(position));
-        let is_elided = ["...", "\u{2026}"].iter().any(|dots| text[at..].contains(dots) || text.ends_with(dots));
+        let is_elided = ["...", "\u{2026}"]
+            .iter()
+            .any(|dots| text[at..].contains(dots) || text.ends_with(dots));
         let stops = at == text.len() || self.section.is_cut;
         if is_elided || stops && position + 1 == self.section.rows.len() {
-            let message = format!("this line is cut short, and its node is left out: expected {what}");
+            let message =
+                format!("this line is cut short, and its node is left out: expected {what}");
             return self.section.warning(row, at, message);
         }
         Diagnostic { is_error: true, ..self.section.warning(row, at, format!("expected {what}")) }
@@ -200,7 +208,8 @@ impl<'t> Linker<'t> {
             self.dag.notes.get_mut(index).location = self.dag.notes.store(line.location);
         }
         let node = &mut self.dag.arena[index];
-        (node.first_edge, node.edge_count) = (self.dag.edges.len() as Index, line.operands.len() as u32);
+        (node.first_edge, node.edge_count) =
+            (self.dag.edges.len() as Index, line.operands.len() as u32);
         let mut uses_in_line = HashMap::new();
         for operand in &mut line.operands {
             let target = match operand {
@@ -230,7 +239,12 @@ impl<'t> Linker<'t> {
         index
     }
 
-    fn leaf(&mut self, body: &mut Body<'t>, row: usize, uses_in_line: &mut HashMap<LeafKey<'t>, usize>) -> Index {
+    fn leaf(
+        &mut self,
+        body: &mut Body<'t>,
+        row: usize,
+        uses_in_line: &mut HashMap<LeafKey<'t>, usize>,
+    ) -> Index {
         let key = leaf_key(body);
         self.findings.inline_uses += 1;
         // Look-alikes take the rows that follow their user, in order.
@@ -257,15 +271,20 @@ impl<'t> Linker<'t> {
         };
         let types = self.type_list(body.types);
         let payload = self.dag.store_payload(body.payload.take());
-        let mut node = NodeData { payload, flags: body.flags.pack(), ..NodeData::new(opcode, types) };
+        let mut node =
+            NodeData { payload, flags: body.flags.pack(), ..NodeData::new(opcode, types) };
         node.set(Bits::DIVERGENT, body.divergence == Some(true));
         node.set(Bits::NO_DIVERGENCE_MARK, body.divergence.is_none());
         self.dag.has_divergence |= body.divergence == Some(true);
         self.dag.arena[index] = node;
 
-        if body.ir_order != 0 || body.scratch_id.is_some() || body.spelled_flags.len() + body.remarks.len() > 0 {
+        if body.ir_order != 0
+            || body.scratch_id.is_some()
+            || body.spelled_flags.len() + body.remarks.len() > 0
+        {
             let table = &mut self.dag.notes;
-            let (spelled_flags, remarks) = (table.store(body.spelled_flags), table.store(body.remarks));
+            let (spelled_flags, remarks) =
+                (table.store(body.spelled_flags), table.store(body.remarks));
             let notes = table.get_mut(index);
             (notes.ir_order, notes.scratch_id) = (body.ir_order, body.scratch_id);
             (notes.spelled_flags, notes.remarks) = (spelled_flags, remarks);
@@ -276,7 +295,8 @@ impl<'t> Linker<'t> {
     fn type_list(&mut self, text: &'t str) -> Index {
         TypeLists::common(text).unwrap_or_else(|| {
             *self.type_lists.entry(text).or_insert_with(|| {
-                let types: Vec<ValueType> = text.split(',').filter_map(|name| name.parse().ok()).collect();
+                let types: Vec<ValueType> =
+                    text.split(',').filter_map(|name| name.parse().ok()).collect();
                 self.dag.type_lists.intern(&types)
             })
         })
@@ -293,7 +313,8 @@ impl<'t> Linker<'t> {
         let last = nodes.next_back().unwrap_or(first);
         let is_used = |index: Index| dag.arena.use_count(index) > 0;
         let starts_with_user = dag.try_view(first).is_some_and(|it| !it.edges().is_empty());
-        let is_root_first = starts_with_user && !is_used(first) && (is_used(last) || clues.classic_once);
+        let is_root_first =
+            starts_with_user && !is_used(first) && (is_used(last) || clues.classic_once);
         let has_locations = || dag.nodes().any(|node| node.location().is_some());
         let layout = match self.section.header {
             Some(_) => Layout::Dump,
@@ -304,9 +325,14 @@ impl<'t> Linker<'t> {
             None if self.findings.repeated.is_empty() => Layout::Once,
             None => Layout::Tree,
         };
-        let is_named_leaf = |node: crate::Node<'_>| node.is_leaf() && node.label().is_some() && node.use_count() > 0;
+        let is_named_leaf = |node: crate::Node<'_>| {
+            node.is_leaf() && node.label().is_some() && node.use_count() > 0
+        };
         let is_modern = clues.modern && !clues.classic_once;
-        let dialect = if clues.classic || !is_modern && dag.nodes().any(is_named_leaf) || clues.classic_once {
+        let dialect = if clues.classic
+            || !is_modern && dag.nodes().any(is_named_leaf)
+            || clues.classic_once
+        {
             Dialect::Classic
         } else if self.findings.has_leaf_rows {
             Dialect::Llvm20
@@ -314,7 +340,11 @@ impl<'t> Linker<'t> {
             Dialect::Llvm22
         };
         dag.root = (if matches!(layout, Layout::Once | Layout::Tree) { first } else { last }, 0);
-        Style { dialect, layout, verbose: clues.verbose || clues.marks && dialect != Dialect::Classic }
+        Style {
+            dialect,
+            layout,
+            verbose: clues.verbose || clues.marks && dialect != Dialect::Classic,
+        }
     }
 
     fn finish(&mut self, style: Style) {
@@ -328,8 +358,13 @@ impl<'t> Linker<'t> {
             if is_unnamed(node) {
                 next_label = Source::label_after(next_label, 1, self.has_addresses);
                 *label = next_label;
-            } else if style.verbose && style.dialect != Dialect::Classic && is_used && node.is_inline_leaf() {
-                let has_debug_values = dag.notes.get(index).is_some_and(|it| !it.remarks.is_empty());
+            } else if style.verbose
+                && style.dialect != Dialect::Classic
+                && is_used
+                && node.is_inline_leaf()
+            {
+                let has_debug_values =
+                    dag.notes.get(index).is_some_and(|it| !it.remarks.is_empty());
                 node.set(Bits::NOT_INLINE, has_debug_values);
             }
             if !style.verbose {
@@ -338,7 +373,10 @@ impl<'t> Linker<'t> {
         }
         // An unreadable line that nothing uses leaves no node behind.
         for index in 1..dag.arena.next_index() {
-            if !self.findings.is_complete && !dag.view(index).is_shown() && dag.arena.use_count(index) == 0 {
+            if !self.findings.is_complete
+                && !dag.view(index).is_shown()
+                && dag.arena.use_count(index) == 0
+            {
                 dag.erase(index);
             }
         }

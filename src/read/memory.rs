@@ -133,7 +133,8 @@ fn exponent(bytes: Option<u64>) -> Option<Option<u8>> {
 /// access := ["Volatile "] ["LD"] ["ST"] bytes "[" pointer attributes ["+" offset] "]" attributes
 fn bracketed(text: &mut Cursor<'_>) -> Option<MemOperand> {
     let mut access = MemOperand::blank(Era::Bracketed);
-    for (kind, word) in [(Trait::Volatile, "Volatile "), (Trait::Load, "LD"), (Trait::Store, "ST")] {
+    for (kind, word) in [(Trait::Volatile, "Volatile "), (Trait::Load, "LD"), (Trait::Store, "ST")]
+    {
         access.traits |= if text.eat(word) { kind as u8 } else { 0 };
     }
     if !access.is_load() && !access.is_store() {

@@ -26,7 +26,8 @@ pub(super) fn wrap_width(section: &Section) -> Option<usize> {
 pub(super) fn mend(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Section {
     let width = wrap_width(section);
     let broken = section.rows.iter().tuple_windows().filter(|(_, next)| !next.is_node);
-    let (full, short): (Vec<_>, Vec<_>) = broken.partition(|(row, _)| Some(width_of(section, row)) == width);
+    let (full, short): (Vec<_>, Vec<_>) =
+        broken.partition(|(row, _)| Some(width_of(section, row)) == width);
     let is_round = width.is_some_and(|width| width % 20 == 0);
     let at_column = full.len() > short.len() && (full.len() > 1 || is_round);
     let joiner = Joiner { section, width, at_column };
@@ -87,8 +88,11 @@ impl Joiner<'_> {
             is_tight && (is_full || left.ends_with('-'))
         };
         let doubtful: Vec<usize> = (1..rows.len()).filter(may_split_word).collect();
-        let likely: Vec<usize> =
-            doubtful.iter().copied().filter(|at| self.at_column || pieces[at - 1].ends_with('-')).collect();
+        let likely: Vec<usize> = doubtful
+            .iter()
+            .copied()
+            .filter(|at| self.at_column || pieces[at - 1].ends_with('-'))
+            .collect();
         let flip = |at: &usize| match likely.contains(at) {
             true => likely.iter().copied().filter(|other| other != at).collect(),
             false => [&likely[..], &[*at]].concat(),
@@ -98,7 +102,10 @@ impl Joiner<'_> {
         choices.into_iter().unique().map(move |glued| {
             let mut text = String::new();
             for (at, piece) in pieces.iter().enumerate() {
-                text.extend([if at == 0 || glued.contains(&at) { "" } else { " " }, piece.trim_matches(is_space)]);
+                text.extend([
+                    if at == 0 || glued.contains(&at) { "" } else { " " },
+                    piece.trim_matches(is_space),
+                ]);
             }
             text
         })
@@ -118,6 +125,8 @@ fn tidy(text: &str) -> String {
 fn squeeze(text: &str) -> String {
     let quoted = text.find('\'').zip(text.rfind('\'')).map_or(0..0, |(first, last)| first..last);
     let chars = text.char_indices().filter(|(_, c)| *c != char::REPLACEMENT_CHARACTER);
-    let spaced = chars.map(|(at, c)| (quoted.contains(&at), c)).map(|(kept, c)| (kept, if !kept && c == '\t' { ' ' } else { c }));
+    let spaced = chars
+        .map(|(at, c)| (quoted.contains(&at), c))
+        .map(|(kept, c)| (kept, if !kept && c == '\t' { ' ' } else { c }));
     tidy(&spaced.dedup_by(|a, b| *a == (false, ' ') && a == b).map(|(_, c)| c).collect::<String>())
 }

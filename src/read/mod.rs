@@ -92,9 +92,11 @@ impl<R: BufRead> Reader<R> {
         let fingerprint = dump.section.fingerprint();
         if let Some((title, before)) = self.previous.take() {
             dump.continues_block = continues(title.as_ref(), &dump);
-            dump.is_unchanged = dump.continues_block && dump.kind() == DumpKind::Dump && before == fingerprint;
+            dump.is_unchanged =
+                dump.continues_block && dump.kind() == DumpKind::Dump && before == fingerprint;
         }
-        self.previous = (dump.kind() == DumpKind::Dump).then(|| (dump.title().cloned(), fingerprint));
+        self.previous =
+            (dump.kind() == DumpKind::Dump).then(|| (dump.title().cloned(), fingerprint));
         dump.index = self.count;
         self.count += 1;
         dump
@@ -106,7 +108,9 @@ fn continues(before: Option<&Title>, dump: &Dump) -> bool {
         return dump.title().is_none() && dump.kind() != DumpKind::Node;
     };
     let is_same_block = match dump.title() {
-        Some(title) => *title.phase() != Phase::INITIAL && title.block_number() == before.block_number(),
+        Some(title) => {
+            *title.phase() != Phase::INITIAL && title.block_number() == before.block_number()
+        }
         None => dump.kind() == DumpKind::CannotSelect,
     };
     is_same_block
@@ -163,7 +167,8 @@ impl FromStr for Dag {
         let mut scanner = Scanner::new(std::io::Read::chain(text.as_bytes(), &b"\n"[..]));
         scanner.expect_one_dag();
         let mut next = || scanner.next_dump().map_err(|cause| error(1, &cause.to_string()));
-        let dump = next()?.ok_or_else(|| error(1, "expected a node such as `t2: i32 = add t0, t1`"))?;
+        let dump =
+            next()?.ok_or_else(|| error(1, "expected a node such as `t2: i32 = add t0, t1`"))?;
         if let Some(second) = next()? {
             return Err(error(second.line(), "expected one DAG, but another starts here"));
         }

@@ -19,7 +19,10 @@ pub(super) struct Context<'t> {
 }
 
 #[inline]
-pub(super) fn payload(text: &mut Cursor<'_>, context: Context<'_>) -> Result<Option<Payload>, Expected> {
+pub(super) fn payload(
+    text: &mut Cursor<'_>,
+    context: Context<'_>,
+) -> Result<Option<Payload>, Expected> {
     Ok(match (text.bytes(), context.opcode) {
         ([b'<', ..], _) => Some(match text.attempt(|text| angled(text, context)) {
             Some(payload) => payload,
@@ -89,10 +92,13 @@ fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
         | Opcode::TARGET_CONSTANT_POOL
         | Opcode::BLOCK_ADDRESS
         | Opcode::TARGET_BLOCK_ADDRESS => global(text)?,
-        Opcode::FRAME_INDEX | Opcode::TARGET_FRAME_INDEX => Payload::FrameIndex(text.number_in("<", ">")?),
-        Opcode::JUMP_TABLE | Opcode::TARGET_JUMP_TABLE => {
-            Payload::JumpTable { index: text.number_in("<", ">")?, target_flags: target_flags(text) }
+        Opcode::FRAME_INDEX | Opcode::TARGET_FRAME_INDEX => {
+            Payload::FrameIndex(text.number_in("<", ">")?)
         }
+        Opcode::JUMP_TABLE | Opcode::TARGET_JUMP_TABLE => Payload::JumpTable {
+            index: text.number_in("<", ">")?,
+            target_flags: target_flags(text),
+        },
         Opcode::TARGET_INDEX => Payload::TargetIndex {
             index: text.number_in("<", "+")?,
             offset: text.number_in("", ">")?,
@@ -104,7 +110,8 @@ fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
             digits => Payload::Address(address(digits).filter(|address| *address != 0)?),
         },
         Opcode::VECTOR_SHUFFLE => {
-            let lane = |lane: &str| if lane == "u" { Some(None) } else { lane.parse().ok().map(Some) };
+            let lane =
+                |lane: &str| if lane == "u" { Some(None) } else { lane.parse().ok().map(Some) };
             Payload::Shuffle(flat(text)?.split(',').map(lane).collect::<Option<_>>()?)
         }
         Opcode::ASSERT_ALIGN => Payload::Align(text.number_in("<", ">")?),

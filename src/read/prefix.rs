@@ -14,7 +14,9 @@ pub(super) fn same_shape(a: &str, b: &str) -> bool {
 pub(super) fn continues(prefix: &str, previous: &str) -> bool {
     let last_word = prefix.split_whitespace().next_back().unwrap_or("");
     let is_directive = last_word.contains("CHECK")
-        || ["-NEXT:", "-DAG:", "note:", "error:", "warning:"].iter().any(|it| last_word.ends_with(it));
+        || ["-NEXT:", "-DAG:", "note:", "error:", "warning:"]
+            .iter()
+            .any(|it| last_word.ends_with(it));
     !last_word.ends_with([':', '='])
         || is_directive
         || previous.split_whitespace().any(|word| same_shape(word, last_word))
@@ -27,7 +29,8 @@ pub(super) fn strip<'t>(line: &'t str, previous: &str) -> &'t str {
     let is_digit = |c: char| c.is_ascii_digit();
     while let Some(c) = wanted.chars().next() {
         if is_digit(c) && rest.starts_with(is_digit) {
-            (rest, wanted) = (rest.trim_start_matches(is_digit), wanted.trim_start_matches(is_digit));
+            (rest, wanted) =
+                (rest.trim_start_matches(is_digit), wanted.trim_start_matches(is_digit));
         } else if c == ' ' && rest.starts_with(c) {
             stripped = &rest[1..];
             (rest, wanted) = (rest.trim_start_matches(c), wanted.trim_start_matches(c));

@@ -8,7 +8,9 @@ use hashbrown::HashSet;
 use super::collect::Collector;
 use super::error::{MAX_DAG_BYTES, MAX_DAG_LINES, ReadError};
 use super::event::{Event, Failure, FailureKind, Role};
-use super::landmark::{Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, landmark};
+use super::landmark::{
+    Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, landmark,
+};
 use super::lines::{Line, Lines};
 use super::verbatim::Open;
 use super::{Dump, prefix};
@@ -134,7 +136,11 @@ impl<R: BufRead> Scanner<R> {
         match landmark {
             Landmark::Title(at, title) => self.start(line, at).title = Some(title),
             Landmark::Header(at, count) => {
-                let above = self.current.take_if(|it| it.title.is_some() && it.section.header.is_none() && it.section.nodes().next().is_none());
+                let above = self.current.take_if(|it| {
+                    it.title.is_some()
+                        && it.section.header.is_none()
+                        && it.section.nodes().next().is_none()
+                });
                 let current = self.start(line, at);
                 current.section.header = Some((line.number, count));
                 current.section.reserve(count.min(256) as usize);
@@ -188,19 +194,26 @@ impl<R: BufRead> Scanner<R> {
     }
 
     fn take_node(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
-        if self.current.as_mut().is_some_and(|current| self.is_strict || current.accepts(line, at)) {
+        if self.current.as_mut().is_some_and(|current| self.is_strict || current.accepts(line, at))
+        {
             return self.push_node(line, at);
         }
         self.finish();
         let (prefix, text) = line.text.split_at(at);
         let role = Role::after(prefix);
-        if let (true, Some(role), Some((label, _))) = (self.wants_events, role, Label::scan(text.as_bytes()))
+        if let (true, Some(role), Some((label, _))) =
+            (self.wants_events, role, Label::scan(text.as_bytes()))
             && role != Role::Mentioned
         {
             if self.events.len() == MAX_EVENTS {
                 self.events.pop_front();
             }
-            self.events.push_back(Event { role, label, line: line.number, text: text.trim_end().into() });
+            self.events.push_back(Event {
+                role,
+                label,
+                line: line.number,
+                text: text.trim_end().into(),
+            });
         }
         if !self.has_whole_dag {
             self.start(line, at).is_single = role.is_some();
@@ -238,7 +251,9 @@ impl<R: BufRead> Scanner<R> {
 
     fn note_failure(&mut self, line: &Line) -> bool {
         let Some(failure) = Failure::find(&line.text, line.number) else { return false };
-        let is_vaguer = |known: &Failure| known.kind() != FailureKind::Fatal && failure.kind() == FailureKind::Fatal;
+        let is_vaguer = |known: &Failure| {
+            known.kind() != FailureKind::Fatal && failure.kind() == FailureKind::Fatal
+        };
         if !self.failure.as_ref().is_some_and(is_vaguer) {
             self.failure = Some(failure);
         }
@@ -284,7 +299,9 @@ impl<R: BufRead> Scanner<R> {
 fn starts_another(open: Open, line: &str) -> bool {
     match open {
         Open::Symbol { .. } => line.contains("ExternalSymbol") && find_node(line).is_some(),
-        Open::DebugValue | Open::Function => find_node(line).is_some_and(|it| has_node_head(&line[it.0..])),
+        Open::DebugValue | Open::Function => {
+            find_node(line).is_some_and(|it| has_node_head(&line[it.0..]))
+        }
     }
 }
 

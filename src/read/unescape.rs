@@ -77,7 +77,9 @@ fn starts_dag_line(mut rest: &str) -> bool {
     while let Some(further) = ["\\t", "\\r", " "].iter().find_map(|it| rest.strip_prefix(it)) {
         rest = further;
     }
-    starts_node(rest).is_some() || rest.starts_with("In function") || rest.starts_with("SelectionDAG")
+    starts_node(rest).is_some()
+        || rest.starts_with("In function")
+        || rest.starts_with("SelectionDAG")
 }
 
 /// Turns a DAG that was escaped into one line back into several.
@@ -92,13 +94,16 @@ pub(super) fn escaped_newlines(line: &str) -> Option<String> {
     }
     let first_break = first_break("\\n")?;
     let head = &line[..first_break];
-    let dag_start = [head.find("Cannot "), head.find("election DAG"), find_node(head).map(|it| it.0)];
+    let dag_start =
+        [head.find("Cannot "), head.find("election DAG"), find_node(head).map(|it| it.0)];
     let lead = &head[..dag_start.into_iter().flatten().min().unwrap_or(head.len())];
     let mut quote = lead.chars().rfind(|c| matches!(c, '"' | '\''));
     // Where only newlines were escaped, the backslashes of paths stand for themselves.
-    let doubles_backslashes = line.replace("\\\\", "").split('\\').skip(1).all(|rest| {
-        rest.starts_with(['n', 'r', 't', '"', '\'', '$', '/', 'u'])
-    });
+    let doubles_backslashes = line
+        .replace("\\\\", "")
+        .split('\\')
+        .skip(1)
+        .all(|rest| rest.starts_with(['n', 'r', 't', '"', '\'', '$', '/', 'u']));
 
     let mut text = String::with_capacity(line.len());
     let mut rest = line;
@@ -120,8 +125,9 @@ pub(super) fn escaped_newlines(line: &str) -> Option<String> {
 fn escape_at(rest: &str, before: &str, doubles_backslashes: bool) -> Option<(char, usize)> {
     let code = rest.strip_prefix('\\')?;
     let is_newline = |after: &str| {
-        !after.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c))
-            || starts_node(after).is_some()
+        !after.starts_with(|c: char| {
+            c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c)
+        }) || starts_node(after).is_some()
     };
     Some(match code.chars().next()? {
         'n' if is_newline(&code[1..]) => ('\n', 2),

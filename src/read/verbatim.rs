@@ -48,7 +48,8 @@ impl Open {
 pub(super) fn closing_quote(text: &str, is_assembly: bool) -> Option<usize> {
     memchr::memchr_iter(b'\'', text.as_bytes()).find(|at| {
         let mut rest = text[at + 1..].trim_start_matches([' ', '\t']);
-        let is_marked = ["[TF=", "[ORD=", "[ID=", "# D:", "dbg:"].iter().any(|it| rest.starts_with(it));
+        let is_marked =
+            ["[TF=", "[ORD=", "[ID=", "# D:", "dbg:"].iter().any(|it| rest.starts_with(it));
         if is_marked || !is_assembly {
             return is_marked || rest.is_empty() || rest.starts_with(',');
         }

@@ -15,7 +15,9 @@ impl Verifier<'_> {
                 Some(found) if found == node.index => {}
                 Some(found) => {
                     let other = dag.label_of(found);
-                    let message = format!("looking up {id} in the CSE table should find it, but finds {other}");
+                    let message = format!(
+                        "looking up {id} in the CSE table should find it, but finds {other}"
+                    );
                     self.report(FaultKind::CseDuplicate, message, &[node.index, found]);
                 }
                 None => {
@@ -50,9 +52,11 @@ impl Verifier<'_> {
             let listed = dag.use_list(node.index).take(operands + 1).map(|position| {
                 let edge = &dag.edges[position as usize];
                 let user = dag.arena.get(edge.user);
-                edge.def == node.index && user.is_some_and(|it| it.edge_range().contains(&(position as usize)))
+                edge.def == node.index
+                    && user.is_some_and(|it| it.edge_range().contains(&(position as usize)))
             });
-            let (total, right) = listed.fold((0, 0), |sum, is_right| (sum.0 + 1, sum.1 + usize::from(is_right)));
+            let (total, right) =
+                listed.fold((0, 0), |sum, is_right| (sum.0 + 1, sum.1 + usize::from(is_right)));
             if [total, right, node.use_count()] != [operands; 3] {
                 let message = format!(
                     "the use list of {} should hold the {operands} operands that name it, \
@@ -68,15 +72,22 @@ impl Verifier<'_> {
     pub(super) fn check_whole(&mut self) {
         let dag = self.dag;
         for cycle in dag.cycles() {
-            let path = cycle.iter().chain(cycle.first()).map(|index| dag.label_of(*index)).format(" -> ");
-            self.report(FaultKind::Cycle, format!("no node should depend on itself, but {path}"), &cycle);
+            let path =
+                cycle.iter().chain(cycle.first()).map(|index| dag.label_of(*index)).format(" -> ");
+            self.report(
+                FaultKind::Cycle,
+                format!("no node should depend on itself, but {path}"),
+                &cycle,
+            );
         }
         let (root, result) = dag.root;
         if root != NONE && !dag.arena.is_live(root) {
-            let message = format!("the root should be a live node, but {} was removed", dag.label_of(root));
+            let message =
+                format!("the root should be a live node, but {} was removed", dag.label_of(root));
             self.report(FaultKind::DeadOperand, message, &[]);
         } else if root != NONE && !dag.has_result(root, result) {
-            let message = format!("the root should be a result of its node, which has no result {result}");
+            let message =
+                format!("the root should be a result of its node, which has no result {result}");
             self.report(FaultKind::NoSuchResult, message, &[root]);
         }
     }
@@ -94,7 +105,9 @@ impl Verifier<'_> {
             let message = format!("operand {position} should be a live node, but {cause}");
             self.report(FaultKind::DeadOperand, message, &[node.index, edge.def]);
         }
-        if let Some((position, edge)) = edges().find(|(_, it)| is_live(it.def) && !dag.has_result(it.def, it.result)) {
+        if let Some((position, edge)) =
+            edges().find(|(_, it)| is_live(it.def) && !dag.has_result(it.def, it.result))
+        {
             let message = format!(
                 "operand {position} should be a result of {}, which has no result {}",
                 dag.label_of(edge.def),
@@ -110,12 +123,14 @@ impl Verifier<'_> {
             return;
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
-        let glue = uses.filter(|edge| dag.result_type(edge.def, edge.result) == Some(ValueType::GLUE));
+        let glue =
+            uses.filter(|edge| dag.result_type(edge.def, edge.result) == Some(ValueType::GLUE));
         let users: Vec<_> = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect();
         for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
             let id = dag.label_of(node.index);
             let message = format!("the glue of {id} should have one user, but has {}", users.len());
-            let nodes: Vec<_> = [node.index].into_iter().chain(users.iter().map(|it| it.1)).collect();
+            let nodes: Vec<_> =
+                [node.index].into_iter().chain(users.iter().map(|it| it.1)).collect();
             self.report(FaultKind::SharedGlue, message, &nodes);
         }
     }

@@ -76,9 +76,11 @@ impl Verifier<'_> {
         let Some(slots) = signature(node.opcode()) else { return };
         let fewest = slots.iter().filter(|slot| **slot != Slot::Optional).count();
         if !(fewest..=slots.len()).contains(&count) {
-            let more = if fewest < slots.len() { format!(" or {}", slots.len()) } else { String::new() };
+            let more =
+                if fewest < slots.len() { format!(" or {}", slots.len()) } else { String::new() };
             let noun = if slots.len() == 1 { "operand" } else { "operands" };
-            let message = format!("{} should have {fewest}{more} {noun}, but has {count}", node.name());
+            let message =
+                format!("{} should have {fewest}{more} {noun}, but has {count}", node.name());
             return self.report(FaultKind::OperandCount, message, &[node.index]);
         }
         let faults = self.faults.len();
@@ -111,14 +113,29 @@ impl Verifier<'_> {
             }
             _ => return false,
         };
-        self.report_operand(kind, node, position, format!("operand {position} of {} should {complaint}", node.name()));
+        self.report_operand(
+            kind,
+            node,
+            position,
+            format!("operand {position} of {} should {complaint}", node.name()),
+        );
         true
     }
 
     /// A leaf is already in the node's line.
-    fn report_operand(&mut self, kind: FaultKind, node: Node<'_>, position: usize, message: String) {
+    fn report_operand(
+        &mut self,
+        kind: FaultKind,
+        node: Node<'_>,
+        position: usize,
+        message: String,
+    ) {
         let operand = self.dag.view(node.edges()[position].def);
-        self.report(kind, message, &[node.index, if operand.is_leaf() { node.index } else { operand.index }]);
+        self.report(
+            kind,
+            message,
+            &[node.index, if operand.is_leaf() { node.index } else { operand.index }],
+        );
     }
 
     fn check_conversion(&mut self, node: Node<'_>) {
@@ -129,15 +146,22 @@ impl Verifier<'_> {
             Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND | Opcode::ANY_EXTEND | Opcode::FP_EXTEND => {
                 (FaultKind::Extension, "widen", is_narrower(from, to) || is_reformat)
             }
-            Opcode::TRUNCATE | Opcode::FP_ROUND => (FaultKind::Truncation, "narrow", is_narrower(to, from) || is_reformat),
+            Opcode::TRUNCATE | Opcode::FP_ROUND => {
+                (FaultKind::Truncation, "narrow", is_narrower(to, from) || is_reformat)
+            }
             Opcode::BITCAST => {
                 let sizes = from.bits().zip(to.bits());
-                (FaultKind::TypeMismatch, "keep the size of", sizes.is_none_or(|(from, to)| from == to))
+                (
+                    FaultKind::TypeMismatch,
+                    "keep the size of",
+                    sizes.is_none_or(|(from, to)| from == to),
+                )
             }
             _ => return,
         };
         if !holds {
-            let message = format!("{} should {verb} its operand, but goes from {from} to {to}", node.name());
+            let message =
+                format!("{} should {verb} its operand, but goes from {from} to {to}", node.name());
             self.report_operand(kind, node, 0, message);
         }
     }
@@ -148,7 +172,9 @@ impl Verifier<'_> {
             Opcode::STORE => operand_type(node, 1),
             _ => None,
         };
-        if let Some(message) = ty.zip(node.memory()).and_then(|(ty, access)| width_fault(node.name(), ty, access)) {
+        if let Some(message) =
+            ty.zip(node.memory()).and_then(|(ty, access)| width_fault(node.name(), ty, access))
+        {
             self.report(FaultKind::MemoryWidth, message, &[node.index]);
         }
     }
@@ -163,10 +189,16 @@ fn is_narrower(narrow: ValueType, wide: ValueType) -> bool {
 fn width_fault(name: &str, ty: ValueType, access: &MemOperand) -> Option<String> {
     let in_memory = access.narrow_type().unwrap_or(ty);
     if access.narrow_type().is_some() && !is_narrower(in_memory, ty) {
-        return Some(format!("the {name}'s type in memory should be narrower than {ty}, but is {in_memory}"));
+        return Some(format!(
+            "the {name}'s type in memory should be narrower than {ty}, but is {in_memory}"
+        ));
     }
     let (needed, accessed) = (in_memory.bits()?.div_ceil(8), access.size_bytes()?);
     (needed != accessed).then(|| {
-        format!("a {name} of {in_memory} should access {} bits, but accesses {}", needed * 8, accessed * 8)
+        format!(
+            "a {name} of {in_memory} should access {} bits, but accesses {}",
+            needed * 8,
+            accessed * 8
+        )
     })
 }

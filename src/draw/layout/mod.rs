@@ -82,12 +82,24 @@ pub(super) fn layout(shapes: &[Shape]) -> Layout {
     let mut bands = Vec::new();
     let mut top = MARGIN;
     for layer in &layers {
-        let height = layer.iter().filter_map(|item| shapes.get(*item)).map(|it| it.height).fold(0.0, f64::max);
-        let swing = |item: &usize| grid.items[*item].below.iter().map(|it| (xs[*item] + it.here - xs[it.item] - it.there).abs()).fold(0.0, f64::max);
+        let height = layer
+            .iter()
+            .filter_map(|item| shapes.get(*item))
+            .map(|it| it.height)
+            .fold(0.0, f64::max);
+        let swing = |item: &usize| {
+            grid.items[*item]
+                .below
+                .iter()
+                .map(|it| (xs[*item] + it.here - xs[it.item] - it.there).abs())
+                .fold(0.0, f64::max)
+        };
         bands.push((top, top + height));
-        top += height + (30.0 + layer.iter().map(swing).fold(0.0, f64::max) / 12.0).min(110.0).round();
+        top +=
+            height + (30.0 + layer.iter().map(swing).fold(0.0, f64::max) / 12.0).min(110.0).round();
     }
-    let corners: Vec<Point> = (0..shapes.len()).map(|at| Point { x: xs[at], y: bands[grid.items[at].layer].0 }).collect();
+    let corners: Vec<Point> =
+        (0..shapes.len()).map(|at| Point { x: xs[at], y: bands[grid.items[at].layer].0 }).collect();
     let right = grid.items.iter().zip(&xs).map(|(item, x)| x + item.width).fold(0.0, f64::max);
     let size = Point { x: right + MARGIN, y: bands.last().map_or(MARGIN, |band| band.1) + MARGIN };
     Layout { routes: grid.routes(shapes, &xs, &bands), corners, size }
@@ -95,7 +107,8 @@ pub(super) fn layout(shapes: &[Shape]) -> Layout {
 
 /// Each box as low as its users allow, and one without users as high as its operands allow.
 fn layers_of(shapes: &[Shape]) -> Vec<usize> {
-    let defs = |user: usize| shapes[user].operands.iter().map(|it| it.1.0).filter(move |def| *def < user);
+    let defs =
+        |user: usize| shapes[user].operands.iter().map(|it| it.1.0).filter(move |def| *def < user);
     let mut layers = vec![0; shapes.len()];
     for user in 0..shapes.len() {
         layers[user] = defs(user).map(|def| layers[def] + 1).max().unwrap_or(0);
@@ -113,18 +126,35 @@ fn layers_of(shapes: &[Shape]) -> Vec<usize> {
 impl Grid {
     fn new(shapes: &[Shape]) -> Self {
         let layers = layers_of(shapes);
-        let item = |layer, width, is_box| Item { layer, width, is_box, above: Vec::new(), below: Vec::new() };
-        let items = shapes.iter().zip(&layers).map(|(shape, layer)| item(*layer, shape.width, true)).collect();
+        let item = |layer, width, is_box| Item {
+            layer,
+            width,
+            is_box,
+            above: Vec::new(),
+            below: Vec::new(),
+        };
+        let items = shapes
+            .iter()
+            .zip(&layers)
+            .map(|(shape, layer)| item(*layer, shape.width, true))
+            .collect();
         let mut grid = Self { items, trunks: HashMap::new() };
 
-        let wires = || shapes.iter().enumerate().flat_map(|(user, it)| it.operands.iter().map(move |it| (user, *it)));
+        let wires = || {
+            shapes
+                .iter()
+                .enumerate()
+                .flat_map(|(user, it)| it.operands.iter().map(move |it| (user, *it)))
+        };
         let mut lengths: HashMap<(usize, usize), usize> = HashMap::new();
         for (user, (_, value)) in wires() {
             let length = lengths.entry(value).or_default();
             *length = layers[user].saturating_sub(layers[value.0] + 1).max(*length);
         }
         let mut budget = PLACES_PER_BOX * shapes.len() + SPARE_PLACES;
-        for (value, length) in lengths.into_iter().sorted_by_key(|(value, length)| (*length, *value)) {
+        for (value, length) in
+            lengths.into_iter().sorted_by_key(|(value, length)| (*length, *value))
+        {
             let length = if length <= budget { length } else { 0 };
             budget -= length;
             grid.trunks.insert(value, (grid.items.len(), length));
@@ -140,7 +170,12 @@ impl Grid {
     }
 
     /// The item and the port at which a value leaves the layer above `layer`, if it gets there.
-    fn source(&self, shapes: &[Shape], value: (usize, usize), layer: usize) -> Option<(usize, f64)> {
+    fn source(
+        &self,
+        shapes: &[Shape],
+        value: (usize, usize),
+        layer: usize,
+    ) -> Option<(usize, f64)> {
         let (first, length) = self.trunks[&value];
         match layer.checked_sub(self.items[value.0].layer + 1)? {
             0 => Some((value.0, shapes[value.0].results[value.1])),
@@ -178,7 +213,8 @@ impl Grid {
         for (user, shape) in shapes.iter().enumerate() {
             for &(port, value) in &shape.operands {
                 let layer = self.items[user].layer;
-                let mut points = leaving(self.source(shapes, value, layer).unwrap_or(at_result(value)));
+                let mut points =
+                    leaving(self.source(shapes, value, layer).unwrap_or(at_result(value)));
                 points.push(Point { x: xs[user] + port, y: band(user).0 });
                 routes.push(Route { value, user: Some(user), layer, points });
             }

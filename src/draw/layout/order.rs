@@ -45,9 +45,11 @@ fn far_end(items: &[Item], positions: &[usize], link: &Link) -> f64 {
 fn sort_layer(items: &[Item], layer: &mut [usize], positions: &mut [usize], is_down: bool) {
     let links = |item: usize| if is_down { &items[item].above } else { &items[item].below };
     let middle = |item: usize| {
-        links(item).iter().map(|link| far_end(items, positions, link)).sum::<f64>() / links(item).len() as f64
+        links(item).iter().map(|link| far_end(items, positions, link)).sum::<f64>()
+            / links(item).len() as f64
     };
-    let mut moving: Vec<_> = layer.iter().filter(|it| !links(**it).is_empty()).map(|it| (middle(*it), *it)).collect();
+    let mut moving: Vec<_> =
+        layer.iter().filter(|it| !links(**it).is_empty()).map(|it| (middle(*it), *it)).collect();
     moving.sort_by(|a, b| a.0.total_cmp(&b.0));
     for (slot, (_, item)) in layer.iter_mut().filter(|it| !links(**it).is_empty()).zip(moving) {
         *slot = item;

@@ -45,7 +45,8 @@ fn wish(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
     for link in sides.into_iter().flatten() {
         let target = xs[link.item] + link.there - link.here;
         let stiffness = if *is_box || items[link.item].is_box { 1.0 } else { 4.0 };
-        let weight = stiffness / if sweep < SWEEPS / 3 { 1.0 } else { 12.0 + (target - xs[item]).abs() };
+        let weight =
+            stiffness / if sweep < SWEEPS / 3 { 1.0 } else { 12.0 + (target - xs[item]).abs() };
         (sum, total) = (sum + target * weight, total + weight);
     }
     (sum / total, total)
@@ -53,13 +54,19 @@ fn wish(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
 
 /// Puts a layer as near to its wishes as its order and spacing allow: items that would collide are
 /// pooled, and move together to their weighted mean.
-fn settle(items: &[Item], layer: &[usize], xs: &mut [f64], wish: impl Fn(usize, &[f64]) -> (f64, f64)) {
+fn settle(
+    items: &[Item],
+    layer: &[usize],
+    xs: &mut [f64],
+    wish: impl Fn(usize, &[f64]) -> (f64, f64),
+) {
     let mut offsets = vec![0.0; layer.len()];
     // Each pool's first position, its x less that position's offset, and its weight.
     let mut pools: Vec<(usize, f64, f64)> = Vec::with_capacity(layer.len());
     for (position, item) in layer.iter().enumerate() {
         if position > 0 {
-            offsets[position] = offsets[position - 1] + pitch(&items[layer[position - 1]], &items[*item]);
+            offsets[position] =
+                offsets[position - 1] + pitch(&items[layer[position - 1]], &items[*item]);
         }
         let (x, weight) = wish(*item, xs);
         let mut pool = (position, x - offsets[position], weight);

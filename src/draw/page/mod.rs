@@ -64,7 +64,8 @@ impl Page {
     pub fn add(&mut self, function: &str, history: &History) -> Result<(), PageFull> {
         let dumps = history.dumps();
         let is_drawn = |at: &usize| *at == 0 || !dumps[*at].is_unchanged();
-        let nodes: u64 = (0..dumps.len()).filter(is_drawn).map(|at| dumps[at].dag().node_count() as u64).sum();
+        let nodes: u64 =
+            (0..dumps.len()).filter(is_drawn).map(|at| dumps[at].dag().node_count() as u64).sum();
         if self.nodes + nodes > MAX_NODES {
             return Err(PageFull);
         }
@@ -86,10 +87,20 @@ impl Page {
             None => format!("line {}", dump.line()),
         };
         let block = match dump.title() {
-            Some(title) => title.block_number().map(|it| format!("%bb.{it}")).into_iter().chain(title.block_name().map(String::from)).join(" "),
+            Some(title) => title
+                .block_number()
+                .map(|it| format!("%bb.{it}"))
+                .into_iter()
+                .chain(title.block_name().map(String::from))
+                .join(" "),
             None => String::new(),
         };
-        write!(out, r#"<template data-function="{}" data-block="{}""#, Escaped(function), self.blocks)?;
+        write!(
+            out,
+            r#"<template data-function="{}" data-block="{}""#,
+            Escaped(function),
+            self.blocks
+        )?;
         write!(out, r#" data-name="{}" data-phase="{}""#, Escaped(&block), Escaped(&phase))?;
         write!(out, r#" data-index="{}" data-line="{}""#, dump.index(), dump.line())?;
         let dag = dump.dag();
@@ -128,7 +139,10 @@ fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::
         }
         for (index, fate) in (0..).zip(Transition::new(before, dump).fates) {
             if let Fate::Replaced(node) | Fate::Folded(node) = fate {
-                sources.entry(node).or_default().push((matches!(fate, Fate::Folded(_)), old.label_of(index)));
+                sources
+                    .entry(node)
+                    .or_default()
+                    .push((matches!(fate, Fate::Folded(_)), old.label_of(index)));
             }
         }
     }
@@ -163,6 +177,9 @@ impl fmt::Display for Page {
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Page").field("title", &self.title).field("blocks", &self.blocks).finish_non_exhaustive()
+        f.debug_struct("Page")
+            .field("title", &self.title)
+            .field("blocks", &self.blocks)
+            .finish_non_exhaustive()
     }
 }
