@@ -101,7 +101,8 @@ fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
         Some(access) if access.is_volatile() => (Reason::Volatile, "volatile"),
         Some(access) if access.ordering().is_some() => (Reason::Atomic, "atomic"),
         Some(access) if access.indexing().is_some() => (Reason::Indexed, "indexed"),
-        Some(access) if matches!(load.edges(), operands @ [_, _, _] if operands.iter().all(exists)) => {
+        Some(access) if matches!(load.edges(), operands @ [_, _, _] if operands.iter().all(exists)) =>
+        {
             return Ok(access);
         }
         _ => (Reason::BrokenDag, "without a chain, an address and an offset"),

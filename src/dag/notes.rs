@@ -45,6 +45,11 @@ impl NoteTable {
         self.text.clear();
     }
 
+    pub(crate) fn reserve(&mut self, nodes: usize, text: usize) {
+        self.by_node.reserve(nodes);
+        self.text.reserve(text);
+    }
+
     #[inline]
     pub(crate) fn get(&self, index: Index) -> Option<&Notes> {
         self.by_node.get(index as usize)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 /// A stage of instruction selection, after which a DAG is dumped.
 ///
@@ -35,6 +36,23 @@ impl Phase {
         Self(Cow::Borrowed(words))
     }
 
+    /// The phase with exactly these words in its title.
+    pub(crate) fn spelled(words: &str) -> Self {
+        let usual = [
+            Self::INITIAL,
+            Self::OPTIMIZED_LOWERED,
+            Self::TYPE_LEGALIZED,
+            Self::OPTIMIZED_TYPE_LEGALIZED,
+            Self::LEGALIZED,
+            Self::OPTIMIZED_LEGALIZED,
+            Self::SELECTED,
+        ];
+        usual
+            .into_iter()
+            .find(|phase| phase.0 == words)
+            .unwrap_or_else(|| Self(Cow::Owned(words.into())))
+    }
+
     /// The phase whose title is `words` followed by ` selection DAG:`. Only the first word is
     /// capitalised, which is how a reader tells a title from what precedes it.
     pub fn new(words: &str) -> Self {
@@ -44,17 +62,22 @@ impl Phase {
 
     /// Whether `name` is this phase's short name or the words of its title, in any case.
     pub fn is_named(&self, name: &str) -> bool {
-        short_name(&self.0).eq(short_name(name))
+        short_name(&self.0) == short_name(name)
     }
 }
 
-fn short_name(words: &str) -> impl Iterator<Item = char> {
-    words.chars().flat_map(char::to_lowercase).map(|c| if c.is_alphanumeric() { c } else { '-' })
+fn short_name(words: &str) -> String {
+    let mut name = String::with_capacity(words.len());
+    for part in words.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()) {
+        name.extend([if name.is_empty() { "" } else { "-" }, part]);
+    }
+    name.make_ascii_lowercase();
+    name
 }
 
 impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&short_name(&self.0).collect::<String>())
+        f.pad(&short_name(&self.0))
     }
 }
 
@@ -62,11 +85,13 @@ impl fmt::Display for Phase {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Title {
     pub(crate) phase: Phase,
+    /// Whether the line names only the phase. The rest is then that of the title before.
+    pub(crate) is_bare: bool,
     pub(crate) block_number: Option<u32>,
     /// Whether the block is `BB#0`, as up to LLVM 5, or `%bb.0`.
     pub(crate) old_block_syntax: bool,
-    pub(crate) function: Option<Box<str>>,
-    pub(crate) block_name: Option<Box<str>>,
+    pub(crate) function: Option<Arc<str>>,
+    pub(crate) block_name: Option<Arc<str>>,
 }
 
 impl Title {
@@ -94,6 +119,9 @@ impl Title {
 impl fmt::Display for Title {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} selection DAG:", self.phase.0)?;
+        if self.is_bare {
+            return Ok(());
+        }
         if let Some(number) = self.block_number {
             write!(f, " {}{number}", if self.old_block_syntax { "BB#" } else { "%bb." })?;
         }

@@ -39,6 +39,8 @@ enum Scalar {
 const MAX_NAME: usize = 30;
 
 impl ValueType {
+    pub(crate) const MAX_NAME: usize = MAX_NAME;
+
     /// `i1`.
     pub const I1: Self = Self::int(1);
     /// `i8`.

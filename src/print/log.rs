@@ -27,6 +27,7 @@ impl<W: Write> PhaseLog<W> {
     pub fn new(out: W, function: &str, block_number: u32, block_name: &str) -> Self {
         let title = Title {
             phase: Phase::INITIAL,
+            is_bare: false,
             block_number: Some(block_number),
             old_block_syntax: false,
             function: Some(function.into()),

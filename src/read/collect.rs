@@ -76,7 +76,22 @@ impl Collector {
         self.defined.contains(&label)
     }
 
+    /// Whether a node line with no prefix would certainly be this DAG's.
+    pub(super) fn expects_plain_node(&self) -> bool {
+        self.gap + self.other_lines == 0 && !self.is_single && self.section.debug_values.is_empty()
+    }
+
     #[inline]
+    pub(super) fn push_plain_node(&mut self, text: &str, number: u64, indent: usize) {
+        self.prefix.clear();
+        self.section.push(text, number, indent, true);
+        self.previous_gap = 0;
+    }
+
+    pub(super) fn take_empty(&mut self) {
+        self.gap += 1;
+    }
+
     pub(super) fn push_node(&mut self, line: &Line, at: usize) {
         let (prefix, text) = line.text.split_at(at);
         self.prefix.clear();
@@ -92,7 +107,7 @@ impl Collector {
         let trimmed = text.trim_matches(is_padding);
         let has_debug_values = !self.section.debug_values.is_empty();
         if is_blank(trimmed) {
-            self.gap += 1;
+            self.take_empty();
         } else if trimmed.ends_with("SDDbgValues:")
             || has_debug_values && trimmed.starts_with("DbgVal(")
         {

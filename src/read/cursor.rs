@@ -108,5 +108,13 @@ impl<'t> Cursor<'t> {
 /// A byte of a type, a flag or a plain name.
 #[inline]
 pub(super) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static IS_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
 }

@@ -4,15 +4,48 @@
 
 use std::io::{self, BufRead};
 
-use memchr::{memchr, memchr_iter, memmem, memrchr};
+use memchr::{memchr, memchr_iter, memchr3, memmem, memrchr};
 
 use super::error::{MAX_LINE_BYTES, ReadError};
+use super::landmark::has_node_head;
 
 const BLOCK_BYTES: usize = 64 << 10;
 const ESC: u8 = 0x1b;
 
 /// Every line that can start a DAG or report a failure holds one of these.
 const LANDMARKS: [&str; 3] = ["DAG", "elect:", "LLVM ERROR"];
+
+/// Finds the next place of one kind in a block. One search serves all the lines before that place.
+struct Lookout {
+    search: Box<Search>,
+    next: Option<usize>,
+}
+
+type Search = dyn Fn(&[u8]) -> Option<usize> + Send + Sync;
+
+impl Lookout {
+    fn for_word(word: &'static str) -> Self {
+        let finder = memmem::Finder::new(word);
+        Self { search: Box::new(move |text| finder.find(text)), next: None }
+    }
+
+    fn for_bytes([a, b, c]: [u8; 3]) -> Self {
+        Self { search: Box::new(move |text| memchr3(a, b, c, text)), next: None }
+    }
+
+    /// The nearest place from `start` on that any of them finds, or else the block's end.
+    #[inline]
+    fn nearest(lookouts: &mut [Self], block: &[u8], start: usize) -> usize {
+        let next =
+            |Self { search, next }: &mut Self| {
+                let known = next.filter(|at| *at >= start);
+                *next.insert(known.unwrap_or_else(|| {
+                    search(&block[start..]).map_or(block.len(), |at| start + at)
+                }))
+            };
+        lookouts.iter_mut().map(next).fold(block.len(), usize::min)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Encoding {
@@ -30,8 +63,9 @@ pub(super) struct Decoder<R> {
     partial: Vec<u8>,
     block: String,
     position: usize,
-    /// Each landmark's finder, and where in the block it next occurs, once that is known.
-    landmarks: Vec<(memmem::Finder<'static>, Option<usize>)>,
+    landmarks: [Lookout; 3],
+    /// For what may be an escape, or [go on](super::verbatim) in the next line.
+    irregularities: [Lookout; 3],
     /// How many lines have been passed.
     pub(super) line_count: u64,
     at_end: bool,
@@ -46,7 +80,12 @@ impl<R: BufRead> Decoder<R> {
             partial: Vec::new(),
             block: String::new(),
             position: 0,
-            landmarks: LANDMARKS.iter().map(|it| (memmem::Finder::new(it), None)).collect(),
+            landmarks: LANDMARKS.map(Lookout::for_word),
+            irregularities: [
+                Lookout::for_bytes(*b"\\&\t"),
+                Lookout::for_bytes(*b"'\";"),
+                Lookout::for_word("<de"),
+            ],
             line_count: 0,
             at_end: false,
         }
@@ -65,15 +104,31 @@ impl<R: BufRead> Decoder<R> {
         Ok(Some(&rest[..len]))
     }
 
+    /// The next line's indentation, text and number, if it is a node line just as LLVM writes it,
+    /// with nothing that needs a closer look.
+    #[inline]
+    pub(super) fn next_plain_node(&mut self) -> Option<(usize, &str, u64)> {
+        let (block, start) = (self.block.as_bytes(), self.position);
+        let text =
+            &self.block[start + block[start..].iter().take_while(|it| **it == b' ').count()..];
+        if !has_node_head(text) {
+            return None;
+        }
+        let indent = block.len() - start - text.len();
+        let len = memchr(b'\n', text.as_bytes())?;
+        if Lookout::nearest(&mut self.irregularities, block, start) < start + indent + len {
+            return None;
+        }
+        self.position += indent + len + 1;
+        self.line_count += 1;
+        Some((indent, &text[..len], self.line_count))
+    }
+
     /// Passes over the lines that hold no landmark, which are most of a log.
     pub(super) fn skip_to_landmark(&mut self) -> Result<(), ReadError> {
         while self.position < self.block.len() || self.refill()? {
             let (block, start) = (self.block.as_bytes(), self.position);
-            let mut hit = block.len();
-            for (finder, next) in &mut self.landmarks {
-                let search = || finder.find(&block[start..]).map_or(block.len(), |at| start + at);
-                hit = hit.min(*next.insert(next.filter(|at| *at >= start).unwrap_or_else(search)));
-            }
+            let mut hit = Lookout::nearest(&mut self.landmarks, block, start);
             let found = hit < block.len();
             if found {
                 hit = memrchr(b'\n', &block[start..hit]).map_or(start, |end| start + end + 1);
@@ -90,7 +145,7 @@ impl<R: BufRead> Decoder<R> {
     /// Replaces the block with the next lines. Returns false at the end of the input.
     fn refill(&mut self) -> Result<bool, ReadError> {
         self.position = 0;
-        self.landmarks.iter_mut().for_each(|(_, next)| *next = None);
+        self.landmarks.iter_mut().chain(&mut self.irregularities).for_each(|it| it.next = None);
         self.block.clear();
         while self.block.is_empty() && !self.at_end {
             let searched = self.partial.len().saturating_sub(1);

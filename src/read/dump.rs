@@ -27,7 +27,7 @@ pub enum DumpKind {
 /// dump is cheap.
 #[derive(Clone)]
 pub struct Dump {
-    title: Option<Title>,
+    pub(super) title: Option<Title>,
     function: Option<Box<str>>,
     line: u64,
     pub(super) index: usize,
@@ -36,7 +36,7 @@ pub struct Dump {
     pub(super) section: Section,
     /// What the log said between the DAG before and this one.
     pub(crate) events: Vec<Event>,
-    parsed: OnceLock<(Dag, Vec<Diagnostic>)>,
+    parsed: OnceLock<Box<(Dag, Vec<Diagnostic>)>>,
 }
 
 impl Dump {
@@ -112,7 +112,7 @@ impl Dump {
 
     /// The graph, to change or to keep.
     pub fn into_dag(self) -> Dag {
-        self.parsed.into_inner().unwrap_or_else(|| link::build(&self.section)).0
+        self.parsed.into_inner().map_or_else(|| link::build(&self.section).0, |parsed| parsed.0)
     }
 
     /// What is wrong with its text.
@@ -121,7 +121,7 @@ impl Dump {
     }
 
     fn parsed(&self) -> &(Dag, Vec<Diagnostic>) {
-        self.parsed.get_or_init(|| link::build(&self.section))
+        self.parsed.get_or_init(|| link::build(&self.section).into())
     }
 
     /// The line that defines each id.

@@ -1,5 +1,6 @@
 //! What a log says between its dumps: the rewrites, and the failure that ended it.
 
+use super::landmark::locate;
 use crate::ir::Label;
 
 /// What a line says about the node that it shows.
@@ -114,7 +115,7 @@ impl Failure {
             ("LLVM ERROR: ", FailureKind::Fatal),
             ("error in backend: ", FailureKind::Fatal),
         ];
-        let kind = PHRASES.iter().find(|(phrase, _)| text.contains(phrase))?.1;
+        let kind = PHRASES.iter().find(|(phrase, _)| locate(text, phrase).is_some())?.1;
         Some(Self { kind, line, message: text.trim().into() })
     }
 

@@ -11,15 +11,21 @@ pub(super) struct Body<'t> {
     pub(super) name: &'t str,
     pub(super) opcode: Option<Opcode>,
     pub(super) flags: Flags,
-    /// The flags' text, if they would not print back as it.
-    pub(super) spelled_flags: &'t str,
     pub(super) payload: Option<Payload>,
-    pub(super) ir_order: u32,
-    pub(super) scratch_id: Option<i32>,
     pub(super) divergence: Option<bool>,
-    pub(super) remarks: &'t str,
+    pub(super) rare: Option<Box<RareDetails<'t>>>,
     /// The text of all that follows the name and types.
     pub(super) details: &'t str,
+}
+
+/// Apart from [`Body`], so that it is small enough to move cheaply.
+#[derive(Default)]
+pub(super) struct RareDetails<'t> {
+    /// The flags' text, if they would not print back as it.
+    pub(super) spelled_flags: &'t str,
+    pub(super) ir_order: u32,
+    pub(super) scratch_id: Option<i32>,
+    pub(super) remarks: &'t str,
 }
 
 pub(super) enum Operand<'t> {
@@ -68,7 +74,7 @@ impl<'t> NodeLine<'t> {
         self.details(text, &mut body, false)?;
 
         let follows_newline =
-            body.remarks.ends_with('\n') && !matches!(text.bytes(), [] | [b',', ..]);
+            body.details.ends_with('\n') && !matches!(text.bytes(), [] | [b',', ..]);
         if !text.bytes().starts_with(b" dbg:") && (text.eat(" ") || follows_newline) {
             let first = self.operand(text, in_assembly)?;
             self.operands.push(first);
@@ -128,7 +134,9 @@ impl<'t> NodeLine<'t> {
                 let is_classic_end =
                     matches!(operand, Ok(Operand::Id(..))) && text.bytes().starts_with(b" ");
                 if !is_classic_end {
-                    (*text, self.oddities) = (comma, oddities);
+                    (self.location, self.oddities) = (&comma.rest()[2..], oddities);
+                    self.clues.modern = true;
+                    text.take(text.rest().len());
                     return Ok(());
                 }
             }
@@ -192,7 +200,7 @@ impl<'t> NodeLine<'t> {
             body.flags |= known.unwrap_or_default();
         }
         if !prints_back {
-            body.spelled_flags = text.since(start);
+            body.rare.get_or_insert_default().spelled_flags = text.since(start);
         }
         let context = Context { opcode: body.opcode, types: body.types, in_assembly };
         if let Some(payload) = payload(text, context)? {
@@ -208,14 +216,18 @@ impl<'t> NodeLine<'t> {
 
     /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] {" [" text "]" | debug_value}
     fn marks(&mut self, text: &mut Cursor<'t>, body: &mut Body<'t>) {
-        body.ir_order = text.number_in(" [ORD=", "]").unwrap_or(0);
-        body.scratch_id = text.number_in(" [ID=", "]");
+        let ir_order = text.number_in(" [ORD=", "]").unwrap_or(0);
+        let scratch_id = text.number_in(" [ID=", "]");
         body.divergence = text.number_in::<u8>(" # D:", "").map(|mark| mark != 0);
         let start = text.at;
         while text.attempt(remark).is_some() {}
-        body.remarks = text.since(start);
-        self.clues.marks |= body.ir_order != 0 || body.scratch_id.is_some();
-        self.clues.verbose |= body.divergence == Some(false) || !body.remarks.is_empty();
+        let (remarks, has_numbers) = (text.since(start), ir_order != 0 || scratch_id.is_some());
+        if has_numbers || !remarks.is_empty() {
+            let rare = body.rare.get_or_insert_default();
+            (rare.ir_order, rare.scratch_id, rare.remarks) = (ir_order, scratch_id, remarks);
+        }
+        self.clues.marks |= has_numbers;
+        self.clues.verbose |= body.divergence == Some(false) || !remarks.is_empty();
     }
 
     /// location := (", " | " dbg:" | nothing) file ":" line [":" column] {" @[ " location " ]"}
@@ -226,6 +238,7 @@ impl<'t> NodeLine<'t> {
         let is_glued = text.since(0).ends_with([']', '>']) && !text.bytes().starts_with(b" ");
         if text.eat(" dbg:") {
             self.clues.classic = true;
+            self.oddities += u32::from(!is_location(text.rest()));
         } else if text.eat(",") {
             if !text.eat(" ") || !is_location(text.rest()) {
                 return text.expected("an operand or a location after the comma");
@@ -237,7 +250,7 @@ impl<'t> NodeLine<'t> {
             return text.expected("`, ` or the end of the line");
         }
         self.location = text.rest();
-        self.oddities += u32::from(!is_location(self.location));
+
         Ok(())
     }
 }
@@ -248,7 +261,7 @@ fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     loop {
         let before = *text;
         let ty = text.take_while(is_word);
-        if !ValueType::is_name(ty) || ty.starts_with(|c: char| c.is_ascii_digit()) {
+        if !(1..=ValueType::MAX_NAME).contains(&ty.len()) || ty.as_bytes()[0].is_ascii_digit() {
             return before.expected("a type such as `i32` or `ch`");
         }
         match text.bytes() {
@@ -301,22 +314,20 @@ fn remark(text: &mut Cursor<'_>) -> Option<()> {
     Some(())
 }
 
-/// Whether each place ends in a line number, and nothing else follows one.
+/// Whether each place ends in a line number, and only its closing brackets follow the last.
 fn is_location(text: &str) -> bool {
-    let is_digit = |c: char| c.is_ascii_digit();
-    let is_place = |place: &str| {
-        let file = place.trim_end_matches(is_digit);
-        let runs_on = |after: &str| {
-            after.starts_with(is_digit)
-                && after.trim_start_matches(is_digit).starts_with([' ', ',', '@'])
-        };
-        file.len() < place.len() && file.ends_with(':') && !place.split(':').skip(1).any(runs_on)
-    };
-    let mut places = text;
-    while let Some(inner) = places.strip_suffix(" ]") {
-        places = inner;
+    let bytes = text.as_bytes();
+    let mut frames = 0;
+    for colon in memchr::memchr_iter(b':', bytes) {
+        let digits = bytes[colon + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        match &bytes[colon + 1 + digits..] {
+            _ if digits == 0 => {}
+            [b' ', b'@', b'[', b' ', ..] => frames += 1,
+            end @ ([] | [b' ' | b',' | b'@', ..]) => {
+                return end.len() == 2 * frames && end.chunks(2).all(|pair| pair == b" ]");
+            }
+            _ => {}
+        }
     }
-    let mut count = 0;
-    places.split(" @[ ").inspect(|_| count += 1).all(is_place)
-        && count == (text.len() - places.len()) / 2 + 1
+    false
 }

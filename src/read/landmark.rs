@@ -1,6 +1,9 @@
 //! Recognising the lines that matter, wherever in the line they start.
 
+use super::cursor::is_word;
 use crate::ir::{Label, Phase, Title};
+
+pub(super) const HEADER: &str = "SelectionDAG has ";
 
 /// The id at the start of `text`, if a definition could follow it.
 #[inline]
@@ -17,8 +20,7 @@ pub(super) fn has_node_head(text: &str) -> bool {
     else {
         return false;
     };
-    let types =
-        rest.iter().take_while(|it| it.is_ascii_alphanumeric() || b",_".contains(it)).count();
+    let types = rest.iter().take_while(|it| is_word(**it) || **it == b',').count();
     types > 0 && rest[types..].starts_with(b" = ") || rest.starts_with(b"<multiple use>")
 }
 
@@ -37,6 +39,16 @@ pub(super) fn find_node(line: &str) -> Option<(usize, Label)> {
     std::iter::once(first).chain(starts).find(|(at, _)| has_node_head(&line[*at..])).or(Some(first))
 }
 
+/// `str::find`, without the setup that is most of its cost on one line.
+pub(super) fn locate(text: &str, word: &str) -> Option<usize> {
+    let (text, word) = (text.as_bytes(), word.as_bytes());
+    memchr::memchr_iter(word[0], text).find(|at| text[*at..].starts_with(word))
+}
+
+fn split_at_word<'t>(text: &'t str, word: &str) -> Option<(&'t str, &'t str)> {
+    locate(text, word).map(|at| (&text[..at], &text[at + word.len()..]))
+}
+
 /// A line that opens or closes a DAG. Offsets are where the line's prefix ends.
 pub(super) enum Landmark<'t> {
     Title(usize, Title),
@@ -49,24 +61,26 @@ pub(super) enum Landmark<'t> {
 pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
     // Quoted names in a node line can say anything.
     let lead = &line[..find_node(line).map_or(line.len(), |(at, _)| at)];
-    if let Some(at) = lead.find(" selection DAG:") {
+    if let Some(at) =
+        locate(lead, "DAG:").and_then(|at| lead[..at].strip_suffix(" selection ")).map(str::len)
+    {
         let (start, title) = title(&line[..at], line[at + " selection DAG:".len()..].trim());
         return Some(Landmark::Title(start, title));
     }
-    if let Some((before, after)) = lead.split_once("SelectionDAG has ") {
+    if let Some((before, after)) = split_at_word(lead, HEADER) {
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();
         let count = after[..digits].parse().unwrap_or(u64::MAX);
         let is_header = digits > 0 && " nodes:".starts_with(after[digits..].trim_end());
         return is_header.then_some(Landmark::Header(before.len(), count));
     }
-    if let Some((before, after)) = lead.split_once("select:") {
+    if let Some((before, after)) = split_at_word(lead, "select:") {
         // A wrap may have left `Cannot` on the line above.
         let is_wrapped = lead.len() < line.len() && !before.contains(char::is_alphabetic);
         if is_wrapped || before.ends_with("Cannot ") || before.ends_with("Cannot yet ") {
             return Some(Landmark::Crash(lead.len() - after.trim_start().len()));
         }
     }
-    let at = lead.find("In function:")?;
+    let at = locate(lead, "In function:")?;
     Some(Landmark::Function(at, line[at + "In function:".len()..].trim()))
 }
 
@@ -84,14 +98,17 @@ fn title(before: &str, after: &str) -> (usize, Title) {
 
     // Only a title's first word is capitalised. Prose that ends like a title has many more words.
     let last_word = before.trim_end_matches(|c: char| !c.is_whitespace()).len();
-    let is_short = |start: &usize| block.is_some() || before[*start..].matches(' ').count() < 2;
-    let start = before.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
+    let is_short = |start: &usize| block.is_some() || before[*start..].matches(' ').count() < 3;
+    let words =
+        before.strip_suffix(')').and_then(|it| it.rsplit_once('(')).map_or(before, |it| it.0);
+    let start = words.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
     let title = Title {
-        phase: Phase::new(&before[start..]),
+        phase: Phase::spelled(&before[start..]),
+        is_bare: block.is_none() && names.is_none(),
         block_number: digits.and_then(|digits| digits.parse().ok()),
         old_block_syntax: after.starts_with("BB#"),
-        function: function.map(Box::from),
-        block_name: block_name.map(Box::from),
+        function: function.map(Into::into),
+        block_name: block_name.map(Into::into),
     };
     (start, title)
 }

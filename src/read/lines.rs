@@ -3,11 +3,10 @@
 use std::collections::VecDeque;
 use std::io::BufRead;
 
-use memchr::{memchr_iter, memchr3};
+use memchr::{memchr2_iter, memchr3};
 
 use super::decode::Decoder;
 use super::error::{MAX_LINE_BYTES, ReadError};
-use super::landmark::has_node_head;
 use super::unescape;
 
 #[derive(Clone, Default)]
@@ -17,8 +16,6 @@ pub(super) struct Line {
     pub(super) number: u64,
     /// Whether the input stops here without a newline.
     pub(super) is_cut: bool,
-    /// Whether this is a node line just as LLVM writes it, with nothing that needs a closer look.
-    pub(super) is_plain_node: bool,
 }
 
 pub(super) struct Lines<R> {
@@ -54,9 +51,18 @@ impl<R: BufRead> Lines<R> {
         Ok(self.ahead.get(skipped))
     }
 
+    pub(super) fn put_back(&mut self, line: Line) {
+        self.ahead.push_front(line);
+    }
+
     /// Drops a line that was peeked at.
     pub(super) fn advance(&mut self) {
         self.ahead.pop_front();
+    }
+
+    #[inline]
+    pub(super) fn next_plain_node(&mut self) -> Option<(usize, &str, u64)> {
+        self.ahead.is_empty().then(|| self.decoder.next_plain_node())?
     }
 
     pub(super) fn skip_to_landmark(&mut self) -> Result<(), ReadError> {
@@ -77,9 +83,7 @@ impl<R: BufRead> Lines<R> {
         line.text.push_str(text.unwrap_or(raw));
         line.number = self.decoder.line_count;
 
-        line.is_plain_node = has_plain_bytes(line.text.trim_ascii_start().as_bytes())
-            && has_node_head(line.text.trim_ascii_start());
-        if !line.is_plain_node && !line.text.is_empty() {
+        if !line.text.is_empty() {
             self.repair(line)?;
         }
         Ok(true)
@@ -89,7 +93,7 @@ impl<R: BufRead> Lines<R> {
         if line.text.contains('=') {
             self.decode_quoted_printable(line)?;
         }
-        if line.text.contains(['[', '&', '\\', '#', '%']) {
+        if may_have_escapes(line.text.as_bytes()) {
             for repair in [
                 unescape::strip_spelled_colors,
                 unescape::html_entities,
@@ -102,8 +106,7 @@ impl<R: BufRead> Lines<R> {
         }
         if let Some(end) = line.text.find('\n') {
             let Line { number, is_cut, .. } = *line;
-            let split =
-                |text: &str| Line { text: text.into(), number, is_cut, is_plain_node: false };
+            let split = |text: &str| Line { text: text.into(), number, is_cut };
             self.ahead.extend(line.text[end + 1..].split('\n').map(split));
             line.text.truncate(end);
         }
@@ -142,11 +145,7 @@ impl<R: BufRead> Lines<R> {
     }
 }
 
-/// Whether a node line can hold no escape, and nothing that [goes on](super::verbatim) in the next.
-#[inline]
-fn has_plain_bytes(text: &[u8]) -> bool {
-    let declares = |at: usize| text[at..].starts_with(b"<de");
-    memchr3(b'\\', b'&', b'\t', text).is_none()
-        && memchr3(b'\'', b'"', b';', text).is_none()
-        && !memchr_iter(b'<', text).any(declares)
+fn may_have_escapes(text: &[u8]) -> bool {
+    let has_code = |at: usize| text.get(at + 1) == Some(&b'0');
+    memchr3(b'[', b'&', b'\\', text).is_some() || memchr2_iter(b'#', b'%', text).any(has_code)
 }

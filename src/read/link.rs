@@ -50,7 +50,10 @@ struct Linker<'t> {
     leaves: HashMap<LeafKey<'t>, Index>,
     /// The rows on which a tree shows each leaf again, with an id.
     leaf_rows: HashMap<LeafKey<'t>, Vec<(usize, Index)>>,
+    uses_in_line: HashMap<LeafKey<'t>, usize>,
     type_lists: HashMap<&'t str, Index>,
+    /// Without such a use there can be no cycle.
+    uses_later_rows: bool,
     findings: Findings,
 }
 
@@ -60,7 +63,8 @@ impl<'t> Linker<'t> {
         let mut dag = Dag::new();
         dag.arena.reserve(2 * rows);
         dag.edges.reserve(3 * rows);
-        dag.payloads.reserve(rows);
+        dag.payloads.reserve(rows + 8);
+        dag.notes.reserve(2 * rows, section.byte_count() / 4);
         dag.arena[ENTRY].set(Bits::HIDDEN, true);
         let first_id =
             section.rows.iter().find_map(|row| Label::scan(section.text(row).as_bytes()));
@@ -74,7 +78,9 @@ impl<'t> Linker<'t> {
             ids: HashMap::with_capacity(rows),
             leaves: HashMap::with_capacity(rows.min(64)),
             leaf_rows: HashMap::new(),
+            uses_in_line: HashMap::new(),
             type_lists: HashMap::new(),
+            uses_later_rows: false,
             findings: Findings::default(),
         }
     }
@@ -210,12 +216,12 @@ impl<'t> Linker<'t> {
         let node = &mut self.dag.arena[index];
         (node.first_edge, node.edge_count) =
             (self.dag.edges.len() as Index, line.operands.len() as u32);
-        let mut uses_in_line = HashMap::new();
+        self.uses_in_line.clear();
         for operand in &mut line.operands {
             let target = match operand {
                 Operand::Null => (NONE, 0),
                 Operand::Id(label, result) => (self.named(*label, row), *result),
-                Operand::Leaf(body) => (self.leaf(body, row, &mut uses_in_line), 0),
+                Operand::Leaf(body) => (self.leaf(body, row), 0),
                 Operand::Definition(label, body) => {
                     let leaf = self.named(*label, row);
                     if !self.dag.view(leaf).is_shown() {
@@ -230,7 +236,8 @@ impl<'t> Linker<'t> {
 
     #[inline]
     fn named(&mut self, label: Label, row: usize) -> Index {
-        if let Some((index, _)) = self.ids.get(&label.value()) {
+        if let Some((index, defined_in)) = self.ids.get(&label.value()) {
+            self.uses_later_rows |= *defined_in >= row;
             return *index;
         }
         let index = self.placeholder(label.value());
@@ -239,17 +246,12 @@ impl<'t> Linker<'t> {
         index
     }
 
-    fn leaf(
-        &mut self,
-        body: &mut Body<'t>,
-        row: usize,
-        uses_in_line: &mut HashMap<LeafKey<'t>, usize>,
-    ) -> Index {
+    fn leaf(&mut self, body: &mut Body<'t>, row: usize) -> Index {
         let key = leaf_key(body);
         self.findings.inline_uses += 1;
         // Look-alikes take the rows that follow their user, in order.
         if let Some(rows) = self.leaf_rows.get(&key) {
-            let uses = uses_in_line.entry(key).and_modify(|uses| *uses += 1).or_insert(0);
+            let uses = self.uses_in_line.entry(key).and_modify(|uses| *uses += 1).or_insert(0);
             let position = rows.partition_point(|(at, _)| *at < row) + *uses;
             self.findings.has_leaf_rows = true;
             return rows[position.min(rows.len() - 1)].1;
@@ -278,15 +280,12 @@ impl<'t> Linker<'t> {
         self.dag.has_divergence |= body.divergence == Some(true);
         self.dag.arena[index] = node;
 
-        if body.ir_order != 0
-            || body.scratch_id.is_some()
-            || body.spelled_flags.len() + body.remarks.len() > 0
-        {
+        if let Some(rare) = &body.rare {
             let table = &mut self.dag.notes;
             let (spelled_flags, remarks) =
-                (table.store(body.spelled_flags), table.store(body.remarks));
+                (table.store(rare.spelled_flags), table.store(rare.remarks));
             let notes = table.get_mut(index);
-            (notes.ir_order, notes.scratch_id) = (body.ir_order, body.scratch_id);
+            (notes.ir_order, notes.scratch_id) = (rare.ir_order, rare.scratch_id);
             (notes.spelled_flags, notes.remarks) = (spelled_flags, remarks);
         }
     }
@@ -390,7 +389,9 @@ impl<'t> Linker<'t> {
             debug_values: self.section.debug_values.as_str().into(),
         }));
         (dag.cse.postponed, dag.ranks.stale) = (true, true);
-        self.findings.cycle = dag.cycles().into_iter().next().unwrap_or_default();
+        if self.uses_later_rows {
+            self.findings.cycle = dag.cycles().into_iter().next().unwrap_or_default();
+        }
         dag.ranks.may_have_cycle = !self.findings.cycle.is_empty();
     }
 }

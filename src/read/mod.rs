@@ -91,6 +91,13 @@ impl<R: BufRead> Reader<R> {
     fn place(&mut self, mut dump: Dump) -> Dump {
         let fingerprint = dump.section.fingerprint();
         if let Some((title, before)) = self.previous.take() {
+            if let (Some(before), Some(own)) = (&title, &mut dump.title)
+                && own.is_bare
+                && own.phase != Phase::INITIAL
+                && before.phase != Phase::SELECTED
+            {
+                *own = Title { phase: own.phase.clone(), is_bare: true, ..before.clone() };
+            }
             dump.continues_block = continues(title.as_ref(), &dump);
             dump.is_unchanged =
                 dump.continues_block && dump.kind() == DumpKind::Dump && before == fingerprint;

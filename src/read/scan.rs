@@ -6,10 +6,10 @@ use std::io::BufRead;
 use hashbrown::HashSet;
 
 use super::collect::Collector;
-use super::error::{MAX_DAG_BYTES, MAX_DAG_LINES, ReadError};
+use super::error::ReadError;
 use super::event::{Event, Failure, FailureKind, Role};
 use super::landmark::{
-    Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, landmark,
+    HEADER, Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, landmark, locate,
 };
 use super::lines::{Line, Lines};
 use super::verbatim::Open;
@@ -25,6 +25,8 @@ const MAX_VERBATIM_LINES: usize = 100_000;
 
 pub(super) struct Scanner<R> {
     lines: Lines<R>,
+    /// Kept for its memory.
+    spare: Line,
     current: Option<Collector>,
     found: VecDeque<Dump>,
     lone_nodes: Vec<Dump>,
@@ -40,6 +42,7 @@ impl<R: BufRead> Scanner<R> {
     pub(super) fn new(input: R) -> Self {
         Self {
             lines: Lines::new(input),
+            spare: Line::default(),
             current: None,
             found: VecDeque::new(),
             lone_nodes: Vec::new(),
@@ -58,7 +61,7 @@ impl<R: BufRead> Scanner<R> {
     }
 
     pub(super) fn next_dump(&mut self) -> Result<Option<Dump>, ReadError> {
-        let mut line = Line::default();
+        let mut line = std::mem::take(&mut self.spare);
         while self.found.is_empty() {
             if self.current.is_none() && self.has_whole_dag && !self.wants_events {
                 self.lines.skip_to_landmark()?;
@@ -69,24 +72,31 @@ impl<R: BufRead> Scanner<R> {
                 break;
             }
             self.take(&mut line)?;
+            if let Some(current) = self.current.as_mut().filter(|it| it.expects_plain_node()) {
+                while !current.section.is_too_large()
+                    && let Some((indent, text, number)) = self.lines.next_plain_node()
+                {
+                    current.push_plain_node(text, number, indent);
+                }
+            }
             if let Some(Collector { section, line, .. }) = &self.current
-                && (section.rows.len() > MAX_DAG_LINES || section.byte_count() > MAX_DAG_BYTES)
+                && section.is_too_large()
             {
                 return Err(ReadError::DagTooLarge(*line));
             }
         }
+        self.spare = line;
         Ok(self.found.pop_front())
     }
 
     fn take(&mut self, line: &mut Line) -> Result<(), ReadError> {
-        if line.is_plain_node {
-            return self.take_node(line, line.text.len() - line.text.trim_ascii_start().len());
+        if line.text.is_empty() {
+            self.current.iter_mut().for_each(Collector::take_empty);
+            return Ok(());
         }
-        if !line.text.is_empty() {
-            self.rejoin_title(line)?;
-            if let Some(landmark) = landmark(&line.text) {
-                return self.take_landmark(line, landmark);
-            }
+        self.rejoin_title(line)?;
+        if let Some(landmark) = landmark(&line.text) {
+            return self.take_landmark(line, landmark);
         }
         // Only a line that is a node's from its start may be one that was cut short.
         let is_node = |(at, _): &(usize, Label)| {
@@ -112,7 +122,10 @@ impl<R: BufRead> Scanner<R> {
     /// A long function name makes a title wrap.
     fn rejoin_title(&mut self, line: &mut Line) -> Result<(), ReadError> {
         let is_open = |text: &str| !text.trim_end_matches(is_padding).ends_with(['\'', '\u{2019}']);
-        if !is_open(&line.text) || !line.text.contains(" selection DAG:") {
+        if !is_open(&line.text)
+            || !line.text.contains(" selection DAG:")
+            || line.text.contains(HEADER)
+        {
             return Ok(());
         }
         let mut joined = line.text.trim_end().to_owned();
@@ -134,19 +147,27 @@ impl<R: BufRead> Scanner<R> {
 
     fn take_landmark(&mut self, line: &Line, landmark: Landmark<'_>) -> Result<(), ReadError> {
         match landmark {
-            Landmark::Title(at, title) => self.start(line, at).title = Some(title),
+            Landmark::Title(at, title) => {
+                // Hexagon's own phases have the header on the title's line.
+                let header = locate(&line.text, HEADER).filter(|_| title.is_bare);
+                self.start(line, at).title = Some(title);
+                if let Some(at) = header {
+                    self.lines.put_back(Line { text: line.text[at..].into(), ..*line });
+                }
+            }
             Landmark::Header(at, count) => {
-                let above = self.current.take_if(|it| {
+                let is_title_only = |it: &&mut Collector| {
                     it.title.is_some()
                         && it.section.header.is_none()
                         && it.section.nodes().next().is_none()
-                });
-                let current = self.start(line, at);
+                };
+                let current = match self.current.as_mut().filter(is_title_only) {
+                    Some(titled) => titled,
+                    None => self.start(line, at),
+                };
+                line.text[..at].clone_into(&mut current.prefix);
                 current.section.header = Some((line.number, count));
-                current.section.reserve(count.min(256) as usize);
-                if let Some(above) = above {
-                    (current.title, current.line) = (above.title, above.line);
-                }
+                current.section.restart(count.min(256) as usize);
             }
             Landmark::Crash(at) => {
                 let rest = line.text[at..].trim_end_matches(is_padding);
@@ -227,12 +248,12 @@ impl<R: BufRead> Scanner<R> {
     fn push_node(&mut self, line: &Line, at: usize) -> Result<(), ReadError> {
         let Some(current) = &mut self.current else { return Ok(()) };
         current.push_node(line, at);
-        let mut open = if line.is_plain_node { None } else { Open::after(&line.text[at..]) };
+        let mut open = Open::after(&line.text[at..]);
         while let Some(kind) = open.take() {
             let mut pieces = Vec::new();
             while pieces.len() < MAX_VERBATIM_LINES
                 && let Some(next) = self.lines.peek(pieces.len())?
-                && !(next.text.contains("SelectionDAG has ") || starts_another(kind, &next.text))
+                && !(next.text.contains(HEADER) || starts_another(kind, &next.text))
             {
                 let piece = prefix::strip(&next.text, &current.prefix);
                 pieces.push(piece.to_owned());

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::error::Diagnostic;
+use super::error::{Diagnostic, MAX_DAG_BYTES, MAX_DAG_LINES};
 
 /// One line, without its prefix.
 #[derive(Clone, Copy)]
@@ -37,9 +37,11 @@ impl Section {
         Self { text: String::new(), rows: Vec::new(), debug_values, ..*self }
     }
 
-    pub(super) fn reserve(&mut self, rows: usize) {
+    /// Drops the rows, and makes room for this many.
+    pub(super) fn restart(&mut self, rows: usize) {
+        self.rows.clear();
         self.rows.reserve(rows);
-        self.text.reserve(rows * 96);
+        self.text.reserve(rows * 64);
     }
 
     #[inline]
@@ -66,6 +68,11 @@ impl Section {
         self.text.len() + self.debug_values.len()
     }
 
+    #[inline]
+    pub(super) fn is_too_large(&self) -> bool {
+        self.rows.len() > MAX_DAG_LINES || self.byte_count() > MAX_DAG_BYTES
+    }
+
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.is_node)
     }
@@ -73,7 +80,8 @@ impl Section {
     /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.
     pub(super) fn fingerprint(&self) -> u64 {
         let hasher = foldhash::quality::FixedState::default();
-        let has_ids = memchr::memmem::find(self.text.as_bytes(), b" [ID=").is_some();
+        let has_ids = memchr::memchr_iter(b'[', self.text.as_bytes())
+            .any(|at| self.text[at..].starts_with("[ID="));
         let hash = |row: &Row| {
             let text = self.text(row).trim_ascii_end();
             if !has_ids {

@@ -119,7 +119,8 @@ impl Verifier<'_> {
 
     pub(super) fn check_glue(&mut self, node: Node<'_>) {
         let dag = self.dag;
-        if !dag.type_lists.has_glue(node.data.types) {
+        // A leaf of type glue, such as AArch64's flags register, only names something.
+        if !dag.type_lists.has_glue(node.data.types) || node.opcode() == Opcode::REGISTER {
             return;
         }
         let uses = dag.uses_of(node.index).take(node.use_count());

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
 use indicatif::ProgressBar;
 use selection_dag::{Diagnostic, Dump};
 
@@ -136,7 +136,9 @@ impl Console {
 
 impl Write for Console {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        match self.keeps_bytes {
+        let has_control =
+            || bytes.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~' | b'\n'));
+        match self.keeps_bytes || !has_control() {
             true => self.out.write_all(bytes)?,
             false => write_tamed(bytes, &mut self.out)?,
         }
@@ -174,20 +176,19 @@ fn render(file: &str, diagnostic: &Diagnostic) -> String {
     let (text, offset) = diagnostic.excerpt();
     let (before, after) = text.split_at(offset);
     let start = before.char_indices().nth_back(EXCERPT_RADIUS).map_or(0, |(at, _)| at);
-    let before =
-        format!("{}{}", if start > 0 { "..." } else { "" }, &before[start..]).replace('\n', " ");
+    let before = format!("{}{}", if start > 0 { "..." } else { "" }, &before[start..])
+        .replace(['\n', '\t'], " ");
     let after: String = after.chars().take_while(|c| *c != '\n').take(EXCERPT_RADIUS).collect();
-    let source = format!("{before}{after} ");
-    let span = before.len()..before.len() + after.chars().next().map_or(1, char::len_utf8);
-
-    let line = diagnostic.line() as usize;
-    let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
-    let group = Group::with_title(level.primary_title(diagnostic.message()))
-        .element(Origin::path(file).line(line).char_column(diagnostic.column()))
-        .element(
-            Snippet::source(&source)
-                .line_start(line)
-                .annotation(AnnotationKind::Primary.span(span)),
-        );
-    Renderer::styled().render(&[group])
+    let (level, color) = if diagnostic.is_error() {
+        ("error", AnsiColor::Red)
+    } else {
+        ("warning", AnsiColor::Yellow)
+    };
+    let (style, padding) = (color.on_default().bold(), " ".repeat(before.chars().count()));
+    format!(
+        "{file}:{}:{}: {style}{level}{style:#}: {}\n  {before}{after}\n  {padding}{style}^{style:#}",
+        diagnostic.line(),
+        diagnostic.column(),
+        diagnostic.message(),
+    )
 }

@@ -10,6 +10,9 @@ use crate::{json, names};
 
 /// A longer name does not widen its column for the rows after it.
 const MAX_COLUMN: usize = 40;
+/// A row needs only a DAG's title and header. Parsing its lines too is worth the time for a paste,
+/// but would make the list of a long log several times slower.
+const CHECKED_NODES: u64 = 10_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,7 +28,12 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     let mut selection = Selection::new(selectors);
     let mut widths = [20, 16];
     let mut needs_heading = console.is_terminal;
-    while let Some(dump) = selection.next(&mut input, console)? {
+    let mut nodes: u64 = 0;
+    while let Some(dump) = selection.next_unparsed(&mut input)? {
+        if nodes < CHECKED_NODES || args.format == TextOrJson::Json {
+            console.diagnose(&input.name, &dump);
+        }
+        nodes = nodes.saturating_add(dump.node_count());
         if args.format == TextOrJson::Json {
             json::write_dag(&dump, dump.dag(), &dump.dag().display().as_read(), console)?;
             continue;
@@ -54,5 +62,19 @@ fn row(
     [index, function, block, phase, count, mark]: [&str; 6],
     [first, second]: [usize; 2],
 ) -> String {
-    format!("{index:>5}  {function:first$}  {block:second$}  {phase:26}  {count:>5}{mark}\n")
+    // `format!` pads one character at a time, which would be a fifth of the whole command's time.
+    const SPACES: &str = "                                        ";
+    let pad = |text: &str, width: usize| &SPACES[..width.saturating_sub(text.len())];
+    let left = [
+        pad(index, 5),
+        index,
+        "  ",
+        function,
+        pad(function, first),
+        "  ",
+        block,
+        pad(block, second),
+    ];
+    let right = ["  ", phase, pad(phase, 26), "  ", pad(count, 5), count, mark, "\n"];
+    [left, right].as_flattened().concat()
 }
