@@ -19,7 +19,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// The DAGs of one input.
 pub(crate) struct Input {
     pub(crate) name: String,
-    pub(crate) reader: Reader<Box<dyn BufRead>>,
+    pub(crate) reader: Reader<Box<dyn BufRead + Send>>,
 }
 
 pub(crate) fn is_stdin(path: &Path) -> bool {
@@ -51,8 +51,8 @@ impl Iterator for Input {
     }
 }
 
-fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Box<dyn BufRead>> {
-    let mut bytes: Box<dyn Read> = if is_stdin(path) {
+fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Box<dyn BufRead + Send>> {
+    let mut bytes: Box<dyn Read + Send> = if is_stdin(path) {
         Box::new(io::stdin())
     } else {
         let file = File::open(path)?;
@@ -73,7 +73,7 @@ fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Box<dyn BufRead>> {
 }
 
 /// Looks at the first bytes, and puts them back.
-fn starts_with(bytes: &mut Box<dyn Read>, magic: &[u8]) -> io::Result<bool> {
+fn starts_with(bytes: &mut Box<dyn Read + Send>, magic: &[u8]) -> io::Result<bool> {
     let mut start = Vec::new();
     bytes.by_ref().take(magic.len() as u64).read_to_end(&mut start)?;
     let found = start == magic;
@@ -85,7 +85,7 @@ fn starts_with(bytes: &mut Box<dyn Read>, magic: &[u8]) -> io::Result<bool> {
 }
 
 struct Progress {
-    bytes: Box<dyn Read>,
+    bytes: Box<dyn Read + Send>,
     bar: ProgressBar,
     /// Until the bar is shown.
     start: Option<Instant>,

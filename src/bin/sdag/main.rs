@@ -8,6 +8,7 @@ mod console;
 mod input;
 mod json;
 mod names;
+mod pipeline;
 mod select;
 
 use std::process::ExitCode;

@@ -2,7 +2,7 @@
 
 use selection_dag::{Dump, Node};
 
-use crate::console::{Console, Outcome, Stop};
+use crate::console::{Outcome, Stop};
 use crate::input::Input;
 use crate::names;
 
@@ -60,17 +60,8 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// The next DAG that matches, once its problems are reported.
-    pub(crate) fn next(
-        &mut self,
-        input: &mut Input,
-        console: &mut Console,
-    ) -> Outcome<Option<Dump>> {
-        let dump = self.next_unparsed(input)?;
-        Ok(dump.inspect(|dump| console.diagnose(&input.name, dump)))
-    }
-
-    pub(crate) fn next_unparsed(&mut self, input: &mut Input) -> Outcome<Option<Dump>> {
+    /// The next DAG that matches.
+    pub(crate) fn next(&mut self, input: &mut Input) -> Outcome<Option<Dump>> {
         if self.matched > 0 && self.selectors.index.is_some() {
             return Ok(None);
         }

@@ -5,9 +5,9 @@ use selection_dag::{Endian, LoadCombine};
 use super::print::{DagWriter, Style};
 use crate::args::File;
 use crate::console::{Console, Outcome};
-use crate::input::Input;
 use crate::names;
-use crate::select::{Selection, Selectors};
+use crate::pipeline::for_each_dag;
+use crate::select::Selectors;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,22 +30,20 @@ enum EndianName {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let mut input = Input::open(&args.file.path, console)?;
-    let mut selection = Selection::new(selectors);
     let mut writer = DagWriter::new(&args.style, console);
     let combine = LoadCombine::new(match args.endian {
         EndianName::Little => Endian::Little,
         EndianName::Big => Endian::Big,
     });
-    while let Some(dump) = selection.next(&mut input, console)? {
+    for_each_dag(&args.file.path, selectors, console, |_, dump, console| {
         let mut dag = dump.dag().clone();
         dag.remove_dead_nodes();
         let report = combine.run(&mut dag);
-        writer.write(&dump, &dag, console)?;
+        writer.write(dump, &dag, console)?;
         for refusal in report.refusals().iter().filter(|_| args.why) {
-            console.note(format!("{}: not combined: {refusal}", names::describe(&dump)));
+            console.note(format!("{}: not combined: {refusal}", names::describe(dump)));
         }
-    }
-    selection.finish(&input)?;
+        Ok(())
+    })?;
     writer.finish(console)
 }

@@ -29,7 +29,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     let mut widths = [20, 16];
     let mut needs_heading = console.is_terminal;
     let mut nodes: u64 = 0;
-    while let Some(dump) = selection.next_unparsed(&mut input)? {
+    while let Some(dump) = selection.next(&mut input)? {
         if nodes < CHECKED_NODES || args.format == TextOrJson::Json {
             console.diagnose(&input.name, &dump);
         }

@@ -9,8 +9,8 @@ use selection_dag::{
 
 use crate::args::File;
 use crate::console::{Console, Outcome, Stop};
-use crate::input::Input;
-use crate::select::{Selection, Selectors, has_opcode};
+use crate::pipeline::for_each_dag;
+use crate::select::{Selectors, has_opcode};
 use crate::{json, names};
 
 #[derive(clap::Args)]
@@ -75,29 +75,23 @@ enum Format {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let mut input = Input::open(&args.file.path, console)?;
-    let mut selection = Selection::new(selectors);
     let mut writer = DagWriter::new(&args.style, console);
     let mut without_node = None;
-    while let Some(dump) = selection.next(&mut input, console)? {
+    for_each_dag(&args.file.path, selectors, console, |_, dump, console| {
         if args.node.is_empty() && args.depth.is_none() && !args.users {
-            writer.write(&dump, dump.dag(), console)?;
-            continue;
+            return writer.write(dump, dump.dag(), console);
         }
         let starts = starts(args, selectors, dump.dag());
         if starts.is_empty() {
-            without_node = Some(dump);
-            continue;
+            without_node.get_or_insert_with(|| no_such_node(&args.node, dump));
+            return Ok(());
         }
         let direction = if args.users { Direction::Users } else { Direction::Operands };
         let slice = dump.dag().slice(&starts, direction, args.depth.unwrap_or(usize::MAX));
-        writer.write(&dump, &slice, console)?;
-    }
-    selection.finish(&input)?;
-    match without_node.filter(|_| writer.count == 0) {
-        Some(dump) => Err(no_such_node(&args.node, &dump)),
-        None => writer.finish(console),
-    }
+        writer.write(dump, &slice, console)?;
+        Ok(())
+    })?;
+    without_node.filter(|_| writer.count == 0).map_or_else(|| writer.finish(console), Err)
 }
 
 fn starts(args: &Args, selectors: &Selectors, dag: &Dag) -> Vec<NodeId> {
@@ -113,16 +107,16 @@ fn starts(args: &Args, selectors: &Selectors, dag: &Dag) -> Vec<NodeId> {
     nodes.into_iter().filter(|node| node.is_shown() || args.users).map(|node| node.id()).collect()
 }
 
-pub(crate) fn no_such_node(wanted: &[Label], last: &Dump) -> Stop {
-    let shown = last.dag().nodes().filter(|node| node.is_shown());
+pub(crate) fn no_such_node(wanted: &[Label], first: &Dump) -> Stop {
+    let shown = first.dag().nodes().filter(|node| node.is_shown());
     let mut ids: Vec<Label> = shown.filter_map(|node| node.label()).collect();
     ids.sort();
     let list =
         |ids: &[Label]| ids.iter().take(30).map(Label::to_string).collect::<Vec<_>>().join(", ");
     Stop::NothingFound(format!(
-        "no selected DAG defines {}\n  the last ({}) has {}{}",
+        "no selected DAG defines {}\n  the first ({}) has {}{}",
         list(wanted),
-        names::describe(last),
+        names::describe(first),
         list(&ids),
         if ids.len() > 30 { ", and more" } else { "" },
     ))

@@ -37,7 +37,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
             continue;
         }
         let Some(trace) = history.trace(args.node) else {
-            without_node = Some(history);
+            without_node.get_or_insert_with(|| no_such_node(&[args.node], &history.dumps()[0]));
             continue;
         };
         if candidates.len() == MAX_CANDIDATES {
@@ -63,8 +63,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         )));
     }
     let Some((history, trace)) = found else {
-        return without_node
-            .map_or(Ok(()), |history| Err(no_such_node(&[args.node], &history.dumps()[0])));
+        return without_node.map_or(Ok(()), Err);
     };
     history.dumps().iter().for_each(|dump| console.diagnose(&input.name, dump));
     let first = &history.dumps()[0];

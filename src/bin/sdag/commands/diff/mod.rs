@@ -95,14 +95,14 @@ struct Log<'a> {
 impl<'a> Log<'a> {
     fn open(path: &Path, selectors: &'a Selectors, console: &mut Console) -> Outcome<Self> {
         let (mut input, mut selection) = (Input::open(path, console)?, Selection::new(selectors));
-        let first = [selection.next_unparsed(&mut input)?, selection.next_unparsed(&mut input)?];
+        let first = [selection.next(&mut input)?, selection.next(&mut input)?];
         Ok(Self { input, selection, ahead: first.into_iter().flatten().collect() })
     }
 
     fn next(&mut self) -> Outcome<Option<Dump>> {
         self.ahead
             .pop_front()
-            .map_or_else(|| self.selection.next_unparsed(&mut self.input), |it| Ok(Some(it)))
+            .map_or_else(|| self.selection.next(&mut self.input), |it| Ok(Some(it)))
     }
 }
 

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Run this crate and its peers in turn, and print the ratios.
+
+    benches/compare.py              building and dumping, against LLVM 22
+    benches/compare.py --log FILE   reading a log, against grep and wc
+    benches/compare.py --svg        drawing, against Graphviz
+
+The first needs llvm-22-dev and clang-22, and the last graphviz.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+SDAG = str(RELEASE / "sdag")
+WORKLOAD = str(RELEASE / "examples" / "workload")
+PEER = str(RELEASE / "llvm_peer")
+
+Figures = dict[str, int]
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def numbered(dump: str) -> str:
+    """The dump with each address replaced by its order of first appearance."""
+    seen: dict[str, int] = {}
+    return re.sub(r"0x[0-9a-f]+", lambda it: f"t{seen.setdefault(it[0], len(seen))}", dump)
+
+
+def best_figures(runs: list[Figures]) -> Figures:
+    return {key: min(run[key] for run in runs) for key in runs[0] if key != "workload"}
+
+
+def against_llvm(rounds: int) -> None:
+    flags = output("llvm-config-22", "--cxxflags", "--ldflags", "--libs").split()
+    output("clang++-22", "-O2", str(ROOT / "benches" / "llvm_peer.cpp"), "-o", PEER, *flags)
+    print("ns a node, ours / LLVM's, and how many times as fast; then bytes a node")
+    print(f"{'':14}{'build':>20}{'rebuild':>20}{'dump':>20}{'memory':>20}")
+    for workload in ("alu", "mixed"):
+        dumps = {numbered(output(side, workload, "10000", "--dump")) for side in (WORKLOAD, PEER)}
+        if len(dumps) != 1:
+            raise SystemExit(f"the two dumps of {workload} differ")
+        for steps in ("1000", "100000", "1000000"):
+            turns = [
+                [json.loads(output(side, workload, steps)) for side in (WORKLOAD, PEER)]
+                for _ in range(rounds)
+            ]
+            ours, llvm = (best_figures(list(runs)) for runs in zip(*turns, strict=True))
+            llvm["dump_ns"] = llvm["dump_buffered_ns"]
+            row = f"{workload:6}{steps:>8}"
+            for key in ("build_ns", "rebuild_ns", "dump_ns", "rss_bytes"):
+                a, b = ours[key] / ours["nodes"], llvm[key] / llvm["nodes"]
+                if key != "rss_bytes":
+                    row += f"{f'{a:.0f} / {b:.0f}  {b / a:.1f}x':>20}"
+                elif steps != "1000":  # Too few pages to count.
+                    row += f"{f'{a:.0f} / {b:.0f}  {a / b:.2f}':>20}"
+            print(row, flush=True)
+
+
+def race(ours: list[str], theirs: list[str], rounds: int) -> None:
+    """Output goes to a pipe, because grep stops at its first match when it sees /dev/null."""
+    best = [float("inf")] * 2
+    for _ in range(rounds):
+        for side, command in enumerate((ours, theirs)):
+            start = time.perf_counter()
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+                subprocess.run(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL, check=True)
+            if process.returncode:
+                raise SystemExit(f"{command[0]} failed")
+            best[side] = min(best[side], time.perf_counter() - start)
+    names = [" ".join([Path(command[0]).name, *command[1:-1]]) for command in (ours, theirs)]
+    print(f"{names[0]}: {best[0] * 1e3:.1f} ms; {names[1]}: {best[1] * 1e3:.1f} ms; ", end="")
+    print(f"ratio {best[0] / best[1]:.3f}")
+
+
+def against_text_tools(log: str, rounds: int) -> None:
+    os.environ["LC_ALL"] = "C"
+    race([SDAG, "list", log], ["grep", "-c", "SelectionDAG has", log], rounds)
+    race([SDAG, "print", log], ["wc", "-w", log], rounds)
+
+
+def against_graphviz(rounds: int) -> None:
+    small, large, dot = (RELEASE / name for name in ("450.txt", "1950.txt", "450.dot"))
+    small.write_text(output(WORKLOAD, "mixed", "450", "--dump"))
+    large.write_text(output(WORKLOAD, "mixed", "1950", "--dump"))
+    dot.write_text(output(SDAG, "print", "--format", "dot", str(small)))
+    svg = [SDAG, "print", "--format", "svg"]
+    race([*svg, str(small)], ["dot", "-Tsvg", str(dot)], rounds)
+    print("four times the nodes:")
+    race([*svg, str(large)], [*svg, str(small)], rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--log", metavar="FILE")
+    parser.add_argument("--svg", action="store_true")
+    parser.add_argument("--rounds", type=int, default=3, help="the best of this many turns counts")
+    args = parser.parse_args()
+    build = ["cargo", "build", "-q", "--release", "--features=cli", "--bins", "--example=workload"]
+    subprocess.run(build, cwd=ROOT, check=True)
+    if args.log:
+        against_text_tools(args.log, args.rounds)
+    elif args.svg:
+        against_graphviz(args.rounds)
+    else:
+        against_llvm(args.rounds)
+
+
+if __name__ == "__main__":
+    main()
