@@ -78,12 +78,12 @@ impl Dag {
                 operand_count: operands.len(),
                 operand: |position: usize| target(&operands[position]),
             };
-            let hash = content.hash();
-            if let Some(twin) = content.find(self, hash) {
+            let (nodes, next) =
+                ((&self.arena, &self.edges[..], &self.payloads[..]), self.arena.next_index());
+            if let Some(twin) = content.find_or_enter(&mut self.cse, nodes, next) {
                 self.absorb(twin, flags, payload.as_ref());
                 return self.handle(twin);
             }
-            self.cse.insert(hash, self.arena.next_index());
             node.set(Bits::RECORDED, true);
         }
 

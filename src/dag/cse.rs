@@ -2,36 +2,64 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use hashbrown::HashTable;
+use hashbrown::hash_table::{Entry, HashTable};
 
-use super::{Bits, Dag, Index, NodeData};
+use super::arena::Arena;
+use super::{Bits, Dag, Edge, Index, NodeData};
 use crate::ir::{Flags, Opcode, Payload};
 
 /// A node with many operands is hashed by this many at each end, so that changing one operand of
 /// a huge `TokenFactor` stays cheap.
 const HASHED_OPERANDS: usize = 16;
 
+/// How many consecutive ids share a shard.
+const SHARD_SPAN: u32 = 2048;
+
+/// Where a content belongs in the table.
+#[derive(Clone, Copy)]
+struct Key {
+    shard: usize,
+    hash: u32,
+}
+
+/// A node is in the shard of its newest operand. New nodes mostly use new values, so building
+/// works on one small table that stays in the cache, however large the DAG.
 #[derive(Clone, Default)]
 pub(crate) struct CseTable {
-    /// The hash is cached, so that growing the table never loads a node.
-    entries: HashTable<(u32, Index)>,
+    /// The hash is cached, so that growing a shard never loads a node.
+    shards: Vec<HashTable<(u32, Index)>>,
     /// Reading leaves the table empty. It is filled when the DAG is first changed.
     pub(crate) postponed: bool,
 }
 
 impl CseTable {
     pub(super) fn clear(&mut self) {
-        self.entries.clear();
+        self.shards.iter_mut().for_each(HashTable::clear);
         self.postponed = false;
     }
 
     #[inline(always)]
-    pub(super) fn insert(&mut self, hash: u32, index: Index) {
-        self.entries.insert_unique(widen(hash), (hash, index), |(hash, _)| widen(*hash));
+    fn shard(&mut self, shard: usize) -> &mut HashTable<(u32, Index)> {
+        if self.shards.get(shard).is_none_or(|table| table.len() == table.capacity()) {
+            self.make_room(shard);
+        }
+        &mut self.shards[shard]
+    }
+
+    /// A shard will hold about one node for each of its ids, so it gets there in few steps.
+    #[cold]
+    fn make_room(&mut self, shard: usize) {
+        self.shards.resize_with(self.shards.len().max(shard + 1), HashTable::new);
+        let more = match self.shards[shard].len() {
+            0 if shard == 0 => 48,
+            len if shard == 0 && len < 256 => 4 * len,
+            len => (SHARD_SPAN as usize).saturating_sub(len).max(1),
+        };
+        self.shards[shard].reserve(more, |(hash, _)| widen(*hash));
     }
 
     pub(crate) fn indices(&self) -> impl Iterator<Item = Index> {
-        self.entries.iter().map(|(_, index)| *index)
+        self.shards.iter().flatten().map(|(_, index)| *index)
     }
 }
 
@@ -40,6 +68,9 @@ impl CseTable {
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
+
+/// The parts of a DAG that a look-up reads, apart from the table that it changes.
+pub(super) type Nodes<'a> = (&'a Arena, &'a [Edge], &'a [Payload]);
 
 /// What makes two nodes the same. `operand` gives the node and result at a position.
 pub(super) struct Content<'a, F> {
@@ -52,40 +83,70 @@ pub(super) struct Content<'a, F> {
 
 impl<F: Fn(usize) -> (Index, u32)> Content<'_, F> {
     #[inline(always)]
-    pub(super) fn hash(&self) -> u32 {
+    fn key(&self) -> Key {
         let mut hasher = foldhash::fast::FixedState::default().build_hasher();
         let pair = |(low, high): (u32, u32)| u64::from(high) << 32 | u64::from(low);
         hasher.write_u64(pair((self.opcode, self.types)));
+        let mut newest = 0;
+        let mut add = |position: usize| {
+            let operand = (self.operand)(position);
+            hasher.write_u64(pair(operand));
+            // A null operand wraps round to 0.
+            newest = operand.0.wrapping_add(1).max(newest);
+        };
         let head = self.operand_count.min(HASHED_OPERANDS);
-        for position in 0..head {
-            hasher.write_u64(pair((self.operand)(position)));
-        }
-        for position in head.max(self.operand_count.saturating_sub(head))..self.operand_count {
-            hasher.write_u64(pair((self.operand)(position)));
-        }
+        (0..head).for_each(&mut add);
+        (head.max(self.operand_count.saturating_sub(head))..self.operand_count).for_each(add);
         if let Some(payload) = self.payload {
             payload.hash_identity(&mut hasher);
         }
-        hasher.finish() as u32
+        Key { shard: (newest / SHARD_SPAN) as usize, hash: hasher.finish() as u32 }
+    }
+
+    /// The equal node in the table. If there is none, `index` is entered.
+    #[inline(always)]
+    pub(super) fn find_or_enter(
+        &self,
+        cse: &mut CseTable,
+        nodes: Nodes<'_>,
+        index: Index,
+    ) -> Option<Index> {
+        let Key { shard, hash } = self.key();
+        let is_equal = |entry: &(u32, Index)| entry.0 == hash && self.matches(nodes, entry.1);
+        match cse.shard(shard).entry(widen(hash), is_equal, |(hash, _)| widen(*hash)) {
+            Entry::Occupied(found) => Some(found.get().1),
+            Entry::Vacant(place) => {
+                place.insert((hash, index));
+                None
+            }
+        }
     }
 
     #[inline(always)]
-    pub(super) fn find(&self, dag: &Dag, hash: u32) -> Option<Index> {
-        let found = dag.cse.entries.find(widen(hash), |(cached, index)| {
-            *cached == hash && dag.arena.get(*index).is_some_and(|node| self.matches(dag, node))
-        });
-        found.map(|(_, index)| *index)
-    }
-
-    #[inline]
-    fn matches(&self, dag: &Dag, node: &NodeData) -> bool {
-        let edges = dag.edges_of(node);
+    fn matches(&self, (arena, edges, payloads): Nodes<'_>, index: Index) -> bool {
+        let Some(node) = arena.get(index) else { return false };
+        let edges = &edges[node.edge_range()];
         (node.opcode, node.types, edges.len()) == (self.opcode, self.types, self.operand_count)
             && edges.iter().enumerate().all(|(at, edge)| edge.target() == (self.operand)(at))
-            && match (self.payload, dag.payload_of(node)) {
+            && match (self.payload, payloads.get(node.payload as usize)) {
                 (Some(ours), Some(theirs)) => ours.same_identity(theirs),
                 (ours, theirs) => ours.is_none() && theirs.is_none(),
             }
+    }
+}
+
+fn content_of(
+    (arena, edges, payloads): Nodes<'_>,
+    index: Index,
+) -> Content<'_, impl Fn(usize) -> (Index, u32)> {
+    let node = &arena[index];
+    let edges = &edges[node.edge_range()];
+    Content {
+        opcode: node.opcode,
+        types: node.types,
+        payload: payloads.get(node.payload as usize),
+        operand_count: edges.len(),
+        operand: |position: usize| edges[position].target(),
     }
 }
 
@@ -102,22 +163,13 @@ impl Dag {
             || node.is(Opcode::ANNOTATION_LABEL))
     }
 
-    fn content(&self, index: Index) -> Content<'_, impl Fn(usize) -> (Index, u32)> {
-        let node = &self.arena[index];
-        let edges = self.edges_of(node);
-        Content {
-            opcode: node.opcode,
-            types: node.types,
-            payload: self.payload_of(node),
-            operand_count: edges.len(),
-            operand: |position: usize| edges[position].target(),
-        }
-    }
-
     /// What the table gives for a node's current content.
     pub(crate) fn look_up(&self, index: Index) -> Option<Index> {
-        let content = self.content(index);
-        content.find(self, content.hash())
+        let nodes = (&self.arena, &self.edges[..], &self.payloads[..]);
+        let content = content_of(nodes, index);
+        let Key { shard, hash } = content.key();
+        let is_equal = |entry: &(u32, Index)| entry.0 == hash && content.matches(nodes, entry.1);
+        self.cse.shards.get(shard)?.find(widen(hash), is_equal).map(|(_, found)| *found)
     }
 
     /// Enters a node in the table, unless an equal one is there: then returns that one.
@@ -125,14 +177,8 @@ impl Dag {
         if !self.can_merge(&self.arena[index]) {
             return None;
         }
-        let (hash, twin) = {
-            let content = self.content(index);
-            let hash = content.hash();
-            (hash, content.find(self, hash))
-        };
-        if twin.is_none() {
-            self.cse.insert(hash, index);
-        }
+        let nodes = (&self.arena, &self.edges[..], &self.payloads[..]);
+        let twin = content_of(nodes, index).find_or_enter(&mut self.cse, nodes, index);
         let twin = twin.filter(|twin| *twin != index);
         self.arena[index].set(Bits::RECORDED, twin.is_none());
         twin
@@ -144,8 +190,11 @@ impl Dag {
             return false;
         }
         self.arena[index].set(Bits::RECORDED, false);
-        let hash = self.content(index).hash();
-        if let Ok(entry) = self.cse.entries.find_entry(widen(hash), |entry| entry.1 == index) {
+        let Key { shard, hash } =
+            content_of((&self.arena, &self.edges, &self.payloads), index).key();
+        if let Some(table) = self.cse.shards.get_mut(shard)
+            && let Ok(entry) = table.find_entry(widen(hash), |entry| entry.1 == index)
+        {
             entry.remove();
         }
         true

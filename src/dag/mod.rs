@@ -28,7 +28,7 @@ pub use slice::Direction;
 pub(crate) use arena::{Bits, NodeData};
 pub(crate) use edges::Edge;
 pub(crate) use notes::Notes;
-pub(crate) use source::Source;
+pub(crate) use source::{STRIDE, Source};
 pub(crate) use tables::{Names, TypeLists};
 
 use std::fmt;

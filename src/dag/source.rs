@@ -4,7 +4,7 @@ use super::{Dag, ENTRY, Index, NodeId};
 use crate::ir::{Label, Style};
 
 /// The distance between the addresses of consecutive nodes.
-const STRIDE: u64 = 0x20;
+pub(crate) const STRIDE: u64 = 0x20;
 
 /// Twelve digits, like a heap address.
 const ADDRESS_BASE: u64 = 0x5000_0000_0000;

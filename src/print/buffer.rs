@@ -15,6 +15,8 @@ const SHORT: usize = 32;
 pub(super) struct Buffer<'a> {
     bytes: [u8; CAPACITY + SHORT],
     len: usize,
+    /// The high half of the last twelve-digit address, and how its text starts.
+    page: (u64, [u8; 8]),
     out: &'a mut dyn fmt::Write,
     result: fmt::Result,
 }
@@ -22,7 +24,7 @@ pub(super) struct Buffer<'a> {
 impl<'a> Buffer<'a> {
     #[inline]
     pub(super) fn new(out: &'a mut dyn fmt::Write) -> Self {
-        Self { bytes: [0; CAPACITY + SHORT], len: 0, out, result: Ok(()) }
+        Self { bytes: [0; CAPACITY + SHORT], len: 0, page: (u64::MAX, [0; 8]), out, result: Ok(()) }
     }
 
     /// Whether the destination has refused text, so that writing more is wasted.
@@ -56,6 +58,16 @@ impl<'a> Buffer<'a> {
         &mut self.bytes[start..start + SHORT]
     }
 
+    /// Nearly every address has twelve digits, and starts as the one before it did.
+    #[cold]
+    fn address_on_other_page(&mut self, address: u64) {
+        let text = format!("{address:#x}");
+        if let (14, Some(start)) = (text.len(), text.as_bytes().first_chunk()) {
+            self.page = (address >> 32, *start);
+        }
+        self.long_text(&text);
+    }
+
     fn long_text(&mut self, text: &str) {
         if self.len + text.len() > CAPACITY {
             self.flush();
@@ -78,17 +90,17 @@ fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
     to[tail..tail + N].copy_from_slice(&from[tail..]);
 }
 
-/// The two hexadecimal digits of each byte.
-static HEX_PAIRS: [[u8; 2]; 256] = {
-    let digits = b"0123456789abcdef";
-    let mut pairs = [[0; 2]; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        pairs[byte] = [digits[byte >> 4], digits[byte & 15]];
-        byte += 1;
-    }
-    pairs
-};
+/// The eight hexadecimal digits of a number, worked out side by side in the bytes of one word.
+#[inline(always)]
+fn hex_digits(number: u32) -> [u8; 8] {
+    const ONES: u64 = 0x0101_0101_0101_0101;
+    let mut nibbles = u64::from(number);
+    nibbles = (nibbles << 16 | nibbles) & 0x0000_ffff_0000_ffff;
+    nibbles = (nibbles << 8 | nibbles) & 0x00ff_00ff_00ff_00ff;
+    nibbles = (nibbles << 4 | nibbles) & (0x0f * ONES);
+    let is_letter = (nibbles + 6 * ONES) >> 4 & ONES;
+    (nibbles + u64::from(b'0') * ONES + is_letter * u64::from(b'a' - b'0' - 10)).to_be_bytes()
+}
 
 impl Sink for Buffer<'_> {
     #[inline(always)]
@@ -112,15 +124,13 @@ impl Sink for Buffer<'_> {
 
     #[inline(always)]
     fn address(&mut self, address: u64) {
-        // Nearly every address has twelve digits.
-        if !(1 << 44..1 << 48).contains(&address) {
-            return self.long_text(&format!("{address:#x}"));
+        if address >> 32 != self.page.0 {
+            return self.address_on_other_page(address);
         }
+        let start = self.page.1;
         let room = self.claim(14);
-        room[..2].copy_from_slice(b"0x");
-        for (pair, byte) in room[2..14].chunks_exact_mut(2).zip(&address.to_be_bytes()[2..]) {
-            pair.copy_from_slice(&HEX_PAIRS[usize::from(*byte)]);
-        }
+        room[..8].copy_from_slice(&start);
+        room[6..14].copy_from_slice(&hex_digits(address as u32));
     }
 
     #[inline(always)]

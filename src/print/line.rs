@@ -6,7 +6,7 @@ use std::fmt;
 use anstyle::{AnsiColor, Style};
 
 use super::{Canonical, Printer};
-use crate::dag::{Bits, Dag, Index, NONE, Node, Notes};
+use crate::dag::{Bits, Dag, Index, NONE, Node, Notes, STRIDE};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
 const ID_COLORS: [AnsiColor; 6] = [
@@ -24,6 +24,8 @@ pub(crate) struct LineWriter<'a> {
     pub(super) dag: &'a Dag,
     pub(super) canonical: Option<Canonical>,
     pub(super) is_classic: bool,
+    /// The base of addresses, where an id is no more than an offset from it.
+    plain_base: Option<u64>,
     hook_result: Cell<fmt::Result>,
 }
 
@@ -36,6 +38,10 @@ impl<'a> LineWriter<'a> {
             canonical: (options.ids == Ids::Canonical)
                 .then(|| Canonical::new(options.dag, is_classic)),
             is_classic,
+            plain_base: (options.ids == Ids::Address
+                && !options.color
+                && options.dag.source.is_none())
+            .then(|| options.dag.address_of(0)),
             hook_result: Cell::new(Ok(())),
         }
     }
@@ -110,7 +116,9 @@ impl<'a> LineWriter<'a> {
 
     #[inline(always)]
     pub(crate) fn id(&self, index: Index, out: &mut impl Sink) {
-        if self.options.color {
+        if let Some(base) = self.plain_base {
+            out.address(base + u64::from(index) * STRIDE);
+        } else if self.options.color {
             self.colored_id(index, out);
         } else {
             self.plain_id(index, out);
@@ -147,15 +155,15 @@ impl<'a> LineWriter<'a> {
     #[inline(always)]
     pub(crate) fn operand(&self, def: Index, result: u32, out: &mut impl Sink) {
         match self.dag.try_view(def) {
-            Some(leaf) if self.is_inline(leaf) => self.inline_leaf(leaf, out),
+            // LLVM leaves out an inline leaf's result number.
+            Some(leaf) if self.is_inline(leaf) => return self.inline_leaf(leaf, out),
             None if def == NONE => return out.text("<null>"),
             Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
                 self.whole_leaf(leaf, out)
             }
             _ => self.id(def, out),
         }
-        // LLVM leaves out an inline leaf's result number.
-        if result != 0 && !self.dag.try_view(def).is_some_and(|leaf| self.is_inline(leaf)) {
+        if result != 0 {
             out.number_in(":", result, "");
         }
     }
