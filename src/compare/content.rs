@@ -27,12 +27,7 @@ impl<'a> Side<'a> {
             let order =
                 if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
             let printer = dag.display().dialect(Dialect::Llvm22);
-            let mut describer = Describer {
-                lines: LineWriter::new(&printer),
-                options,
-                rounds_floats,
-                namesakes: HashMap::new(),
-            };
+            let describer = Describer { lines: LineWriter::new(&printer), options, rounds_floats };
             let (mut content, mut text) = (dag.table(0), String::new());
             for index in &order {
                 describer.describe(dag.view(*index), &mut text);
@@ -47,6 +42,11 @@ impl<'a> Side<'a> {
         self.content[index as usize]
     }
 
+    /// Blocks often have no name, so equal content does not make two of them the same.
+    pub(super) fn is_block(&self, index: Index) -> bool {
+        self.dag.try_view(index).is_some_and(|node| node.opcode() == Opcode::BASIC_BLOCK)
+    }
+
     /// Whether a node is part of its users' lines.
     pub(super) fn is_leaf(&self, index: Index) -> bool {
         self.dag.try_view(index).is_some_and(|node| {
@@ -59,12 +59,10 @@ struct Describer<'a> {
     lines: LineWriter<'a>,
     options: &'a DiffOptions,
     rounds_floats: bool,
-    /// The addresses of the blocks with each name.
-    namesakes: HashMap<Option<&'a str>, HashMap<u64, u64>>,
 }
 
 impl<'a> Describer<'a> {
-    fn describe(&mut self, node: Node<'a>, text: &mut String) {
+    fn describe(&self, node: Node<'a>, text: &mut String) {
         text.clear();
         text.push_str(node.name());
         // The entry token has had two types, and a node that is not shown has none.
@@ -83,12 +81,6 @@ impl<'a> Describer<'a> {
                 None if value.to_string().starts_with("nan") => write!(text, "<nan>"),
                 None => write!(text, "<{value}>"),
             },
-            // Blocks often have no name, and only their addresses tell them apart.
-            Some(Payload::Block { name, address }) if !self.options.match_ids => {
-                let namesakes = self.namesakes.entry(name.as_deref()).or_default();
-                let next = namesakes.len() as u64;
-                write!(text, "<{name:?} {}>", namesakes.entry(*address).or_insert(next))
-            }
             Some(_) => text
                 .write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
         };

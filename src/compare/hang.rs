@@ -3,12 +3,14 @@
 use std::fmt;
 use std::io::BufRead;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use crate::read::{Event, Reader, Role, ids_in};
 
 /// Fewer repeats than this can be honest work on similar nodes.
 const MIN_TURNS: usize = 3;
+/// Several passes can visit one node in a row, so visits alone have to repeat more often.
+const MIN_IDLE_TURNS: usize = 10;
 
 /// Rewrites that repeat until a log ends. It displays as one turn, with the log's line numbers.
 #[derive(Clone, Debug)]
@@ -75,14 +77,23 @@ fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
     let period = periods.rev().max_by_key(|period| agreement[*period] + period)?;
 
     let repeating = &events[events.len() - agreement[period] - period..];
-    let is_rewrite = |event: &&Event| !matches!(event.role, Role::Visited | Role::Retyped);
+    let is_rewrite =
+        |event: &&Event| !matches!(event.role, Role::Visited | Role::Retyped | Role::Replaced);
     let starts_rewrite =
         |at: &usize| !is_rewrite(&repeating[*at]) && is_rewrite(&repeating[at + 1]);
     let start = (0..period).find(starts_rewrite).unwrap_or(0);
     let turn = &repeating[start..start + period];
-    // Visits alone are a cycle only if they come back to the same nodes.
-    let returns = repeating[period..].iter().any(|event| event.text == repeating[0].text);
-    (returns || turn.iter().any(is_rewrite)).then(|| RewriteCycle {
+    // Similar work on one node after another looks alike too. In a cycle, each turn either comes
+    // back to the same nodes, or rewrites what the turn before has made.
+    let next = &repeating[start + period..];
+    let made: HashSet<_> = turn.iter().filter(|it| is_rewrite(it)).map(|it| it.label).collect();
+    let rewrites_made = next
+        .windows(2)
+        .take(period)
+        .any(|pair| !is_rewrite(&pair[0]) && is_rewrite(&pair[1]) && made.contains(&pair[0].label));
+    let returns = repeating.iter().zip(&repeating[period..]).all(|(a, b)| a.label == b.label)
+        && (!made.is_empty() || repeating.len() / period >= MIN_IDLE_TURNS);
+    (returns || rewrites_made).then(|| RewriteCycle {
         turn: turn.iter().map(|event| (*event).clone()).collect(),
         turns: repeating.len() / period,
     })

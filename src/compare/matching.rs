@@ -39,7 +39,9 @@ impl<'a> Matching<'a> {
         } else if matching.pair_in_order() {
             return matching;
         } else {
-            matching.pair_unique_subgraphs();
+            matching.pair_unique(Self::hashes_from_below);
+            matching.pair_downwards(false);
+            matching.pair_unique(Self::hashes_from_above);
         }
         matching.pair_downwards(false);
         matching.pair_upwards(&[Likeness::All]);
@@ -50,6 +52,7 @@ impl<'a> Matching<'a> {
             Likeness::Operands,
             Likeness::Types,
         ]);
+        matching.pair_blocks();
         matching
     }
 
@@ -80,6 +83,7 @@ impl<'a> Matching<'a> {
         let [before, after] = &self.sides;
         let are_equal_leaves = || {
             before.is_leaf(old.def)
+                && !before.is_block(old.def)
                 && after.is_leaf(new.def)
                 && self.has_same_content(old.def, new.def)
         };
@@ -125,27 +129,56 @@ impl<'a> Matching<'a> {
         are_equal
     }
 
-    /// Pairs nodes that are equal all the way down, where each side has one such.
-    fn pair_unique_subgraphs(&mut self) {
+    /// Equal for nodes that are equal all the way down.
+    fn hashes_from_below(side: &Side<'_>) -> Vec<u64> {
+        let mut hashes = side.dag.table(0_u64);
+        for &index in &side.order {
+            let mut hasher = FixedState::default().build_hasher();
+            hasher.write_u32(side.content(index));
+            for edge in side.dag.view(index).edges() {
+                (hashes.get(edge.def as usize), edge.result).hash(&mut hasher);
+            }
+            hashes[index as usize] = hasher.finish();
+        }
+        hashes
+    }
+
+    /// Equal for nodes whose users are equal all the way up. It tells apart twins, as glue makes.
+    fn hashes_from_above(side: &Side<'_>) -> Vec<u64> {
+        let mut hashes = side.dag.table(0_u64);
+        for &index in side.order.iter().rev() {
+            let edges = side.dag.view(index).edges();
+            let mut hasher = FixedState::default().build_hasher();
+            (side.content(index), hashes[index as usize]).hash(&mut hasher);
+            edges.iter().for_each(|edge| {
+                side.is_leaf(edge.def).then(|| side.content(edge.def)).hash(&mut hasher)
+            });
+            hashes[index as usize] = hasher.finish();
+            for (position, edge) in edges.iter().enumerate() {
+                if let Some(sum) = hashes.get_mut(edge.def as usize) {
+                    *sum = sum.wrapping_add(FixedState::default().hash_one((
+                        hasher.finish(),
+                        position,
+                        edge.result,
+                    )));
+                }
+            }
+        }
+        hashes
+    }
+
+    /// Pairs free nodes with equal hashes, where each side has one such.
+    fn pair_unique(&mut self, hashes_of: fn(&Side<'_>) -> Vec<u64>) {
         let mut found: HashMap<u64, [(u32, Index); 2]> = HashMap::new();
         for (position, side) in self.sides.iter().enumerate() {
-            let mut hashes = side.dag.table(0_u64);
-            for &index in &side.order {
-                let mut hasher = FixedState::default().build_hasher();
-                hasher.write_u32(side.content(index));
-                for edge in side.dag.view(index).edges() {
-                    (hashes.get(edge.def as usize), edge.result).hash(&mut hasher);
-                }
-                hashes[index as usize] = hasher.finish();
-                let (count, node) = &mut found.entry(hasher.finish()).or_default()[position];
+            let hashes = hashes_of(side);
+            for &index in side.order.iter().filter(|index| self.is_free(position, **index)) {
+                let (count, node) = &mut found.entry(hashes[index as usize]).or_default()[position];
                 (*count, *node) = (*count + 1, index);
             }
         }
         for sides in found.into_values() {
-            if let [(1, old), (1, new)] = sides
-                && self.is_free(OLD, old)
-                && self.is_free(NEW, new)
-            {
+            if let [(1, old), (1, new)] = sides {
                 self.pair(old, new);
             }
         }
@@ -170,6 +203,27 @@ impl<'a> Matching<'a> {
             let allows_change = allows_change && before.name() == after.name();
             for (old, new) in before.edges().iter().zip(after.edges()) {
                 queue.extend(offer(self, (old.def, new.def), allows_change));
+            }
+        }
+    }
+
+    /// Pairs each block with the first equal one that stands where it stood.
+    fn pair_blocks(&mut self) {
+        for position in 0..self.sides[OLD].order.len() {
+            let user = self.sides[OLD].order[position];
+            let Some(partner) = self.partner(OLD, user) else { continue };
+            for (old, new) in
+                self.view(OLD, user).edges().iter().zip(self.view(NEW, partner).edges())
+            {
+                let is_open = |side: usize, block| {
+                    self.sides[side].is_block(block) && self.partner(side, block).is_none()
+                };
+                if is_open(OLD, old.def)
+                    && is_open(NEW, new.def)
+                    && self.has_same_content(old.def, new.def)
+                {
+                    self.pair(old.def, new.def);
+                }
             }
         }
     }

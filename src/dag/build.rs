@@ -194,12 +194,12 @@ impl Dag {
 
     /// The address of a global, which is named as in IR: `ptr @table`.
     pub fn global_address(&mut self, global: impl Into<Symbol>, ty: ValueType) -> Value {
-        self.leaf(Opcode::GLOBAL_ADDRESS, ty, Payload::Global(Box::new(global.into())))
+        self.leaf(Opcode::GLOBAL_ADDRESS, ty, Payload::global(global))
     }
 
     /// The address of a symbol outside the module, such as `memcpy`.
     pub fn external_symbol(&mut self, symbol: impl Into<Symbol>, ty: ValueType) -> Value {
-        self.leaf(Opcode::EXTERNAL_SYMBOL, ty, Payload::External(Box::new(symbol.into())))
+        self.leaf(Opcode::EXTERNAL_SYMBOL, ty, Payload::external(symbol))
     }
 
     /// The address of a stack slot.

@@ -114,6 +114,11 @@ impl<'a> Node<'a> {
         self.edges().get(position).map(|edge| self.dag.value(edge.def, edge.result))
     }
 
+    /// The node of the operand at `position`, for matching patterns.
+    pub fn operand_node(self, position: usize) -> Option<Self> {
+        self.dag.try_view(self.edges().get(position)?.def)
+    }
+
     /// The uses of all results, newest first. Being the root is not a use.
     pub fn uses(self) -> impl Iterator<Item = Use> + use<'a> {
         let dag = self.dag;

@@ -12,7 +12,7 @@ fn cell_text(text: &str) -> String {
 
 pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
     writeln!(out, "digraph dag {{")?;
-    writeln!(out, "  graph [rankdir=BT, labelloc=b, fontname=monospace, fontsize=12];")?;
+    writeln!(out, "  graph [rankdir=BT, labelloc=t, fontname=monospace, fontsize=12];")?;
     writeln!(out, "  node [shape=plain, fontname=monospace, fontsize=10];")?;
     if let Some(title) = title.filter(|title| !title.trim().is_empty()) {
         writeln!(out, "  label=<{}>;", cell_text(&title.chars().take(200).collect::<String>()))?;

@@ -127,6 +127,16 @@ impl From<MemOperand> for Payload {
 }
 
 impl Payload {
+    /// A [`Global`](Self::Global), from a [`Symbol`] or a name such as `ptr @table`.
+    pub fn global(symbol: impl Into<Symbol>) -> Self {
+        Self::Global(Box::new(symbol.into()))
+    }
+
+    /// An [`External`](Self::External), from a [`Symbol`] or a name such as `memcpy`.
+    pub fn external(symbol: impl Into<Symbol>) -> Self {
+        Self::External(Box::new(symbol.into()))
+    }
+
     /// The memory accesses, for either kind of memory payload.
     pub(crate) fn accesses(&self) -> &[MemOperand] {
         match self {

@@ -202,7 +202,7 @@ impl ValueType {
         }
     }
 
-    fn built_in(name: &str) -> Option<Self> {
+    pub(crate) fn built_in(name: &str) -> Option<Self> {
         let vector = |rest: &str, scalable| {
             let (lanes, element) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
             let (element, lanes) = (Scalar::from_name(element)?, positive(lanes)?);

@@ -52,7 +52,13 @@ impl<'a> LineWriter<'a> {
 
     /// Every node after its operands, in the order that the ids call for.
     pub(crate) fn topological_order(&self) -> Vec<Index> {
-        self.canonical.as_ref().map_or_else(|| self.dag.sorted_indices(), |it| it.order.clone())
+        let Some(canonical) = &self.canonical else { return self.dag.sorted_indices() };
+        // A reader takes the last line for the root's.
+        let mut order = canonical.order.clone();
+        order.sort_by_key(|index| {
+            *index == self.dag.root.0 && self.dag.arena.use_count(*index) == 0
+        });
+        order
     }
 
     /// Whether a node is written in place of its id.

@@ -318,7 +318,13 @@ fn remark(text: &mut Cursor<'_>) -> Option<()> {
 fn is_location(text: &str) -> bool {
     let bytes = text.as_bytes();
     let mut frames = 0;
-    for colon in memchr::memchr_iter(b':', bytes) {
+    for colon in memchr::memchr2_iter(b':', b',', bytes) {
+        // A file's name can hold anything, but operands here mean that an earlier one is damaged.
+        if starts_operand(&text[colon..]) {
+            return false;
+        } else if bytes[colon] == b',' {
+            continue;
+        }
         let digits = bytes[colon + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         match &bytes[colon + 1 + digits..] {
             _ if digits == 0 => {}
@@ -330,4 +336,18 @@ fn is_location(text: &str) -> bool {
         }
     }
     false
+}
+
+/// Whether `text` is a comma and an id, or the colon and the type of a leaf.
+#[inline]
+fn starts_operand(text: &str) -> bool {
+    match text.as_bytes() {
+        [b',', b' ', rest @ ..] => {
+            Label::scan(rest).is_some_and(|(_, len)| matches!(rest[len..], [] | [b',' | b':', ..]))
+        }
+        [b':', b'a'..=b'z' | b'U', ..] => {
+            ValueType::built_in(Cursor::new(&text[1..]).take_while(is_word)).is_some()
+        }
+        _ => false,
+    }
 }

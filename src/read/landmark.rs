@@ -70,7 +70,8 @@ pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
     if let Some((before, after)) = split_at_word(lead, HEADER) {
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();
         let count = after[..digits].parse().unwrap_or(u64::MAX);
-        let is_header = digits > 0 && " nodes:".starts_with(after[digits..].trim_end());
+        let is_header =
+            digits > 0 && " nodes:".starts_with(after[digits..].trim_end_matches(is_padding));
         return is_header.then_some(Landmark::Header(before.len(), count));
     }
     if let Some((before, after)) = split_at_word(lead, "select:") {
@@ -88,7 +89,6 @@ pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
 fn title(before: &str, after: &str) -> (usize, Title) {
     let block = after.strip_prefix("%bb.").or(after.strip_prefix("BB#"));
     let digits = block.map(|it| &it[..it.bytes().take_while(u8::is_ascii_digit).count()]);
-    let is_quote = |c: char| matches!(c, '\'' | '\u{2018}' | '\u{2019}');
     let names =
         after.split_once(is_quote).map(|(_, it)| it.rsplit_once(is_quote).map_or(it, |it| it.0));
     let (function, block_name) = match names.and_then(|names| names.rsplit_once(':')) {
@@ -126,13 +126,18 @@ pub(super) fn is_elision(text: &str) -> bool {
 /// Whether a line is empty but for markup.
 pub(super) fn is_blank(text: &str) -> bool {
     let text = text.trim_matches(is_padding);
-    text.is_empty()
+    matches!(text, "" | "+" | "-")
         || text.starts_with("```")
         || text.starts_with("~~~")
-        || text.ends_with("EMPTY:")
+        || ["-EMPTY:", "-NEXT:"].iter().any(|directive| text.ends_with(directive))
 }
 
 /// Space, or what is left of a stray byte.
 pub(super) fn is_padding(c: char) -> bool {
     c.is_whitespace() || c == char::REPLACEMENT_CHARACTER
+}
+
+/// Forums make a title's quotes curly.
+pub(super) fn is_quote(c: char) -> bool {
+    matches!(c, '\'' | '\u{2018}' | '\u{2019}')
 }

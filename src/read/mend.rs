@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::error::Diagnostic;
-use super::grammar::NodeLine;
-use super::landmark::is_padding;
+use super::grammar::{Body, NodeLine, Operand};
+use super::landmark::{ids_in, is_padding};
 use super::section::{Row, Section};
+use crate::ir::{Payload, ValueType};
 
 /// No terminal or mailer wraps at fewer columns.
 const MIN_WIDTH: usize = 30;
@@ -13,7 +14,7 @@ const MIN_WIDTH: usize = 30;
 const MAX_TRIALS: usize = 12;
 
 fn width_of(section: &Section, row: &Row) -> usize {
-    row.indent + section.text(row).chars().count()
+    row.indent + section.text(row).chars().take_while(|c| *c != '\n').count()
 }
 
 /// The width of the longest line, if lines seem to be wrapped.
@@ -24,14 +25,7 @@ pub(super) fn wrap_width(section: &Section) -> Option<usize> {
 
 /// A copy with one row for each node. Other lines between nodes are reported.
 pub(super) fn mend(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Section {
-    let width = wrap_width(section);
-    let broken = section.rows.iter().tuple_windows().filter(|(_, next)| !next.is_node);
-    let (full, short): (Vec<_>, Vec<_>) =
-        broken.partition(|(row, _)| Some(width_of(section, row)) == width);
-    let is_round = width.is_some_and(|width| width % 20 == 0);
-    let at_column = full.len() > short.len() && (full.len() > 1 || is_round);
-    let joiner = Joiner { section, width, at_column };
-
+    let joiner = Joiner::new(section);
     let mut mended = section.emptied();
     for (position, rows) in section.rows.chunk_by(|_, next| !next.is_node).with_position() {
         let mut used = 0;
@@ -58,18 +52,47 @@ struct Joiner<'a> {
     at_column: bool,
 }
 
-impl Joiner<'_> {
+impl<'a> Joiner<'a> {
+    /// Takes the kind of wrap under which more lines read well. Terminals have round widths.
+    fn new(section: &'a Section) -> Self {
+        let width = wrap_width(section);
+        let wrapped =
+            || section.rows.chunk_by(|_, next| !next.is_node).filter(|rows| rows.len() > 1);
+        let is_round = width.is_some_and(|width| width % 20 == 0);
+        // A cut at a column leaves each line full, but for a space that was trimmed.
+        let broken = || {
+            wrapped()
+                .flat_map(|rows| &rows[..rows.len() - 1])
+                .map(|row| Some(width_of(section, row)))
+        };
+        let looks_cut = broken().all(|it| it.map(|it| it + 1) >= width)
+            && (is_round || broken().filter(|it| *it == width).count() > 1);
+        let cost = |joiner: &Self| {
+            let first_guess = |rows| joiner.joins(rows).next().and_then(|text| strangeness(&text));
+            let total: u32 = wrapped().map(|rows| first_guess(rows).unwrap_or(10)).sum();
+            (total, joiner.at_column != looks_cut)
+        };
+        // Prose after a line that is whole is no sign of a wrap, though that line be the longest.
+        let is_prose = |rows: &[Row]| {
+            section.text(&rows[1]).starts_with(char::is_uppercase)
+                && strangeness(section.text(&rows[0])) == Some(0)
+        };
+        let width = width.filter(|_| is_round || !wrapped().all(is_prose));
+        let [words, columns] = [false, true].map(|at_column| Self { section, width, at_column });
+        std::cmp::min_by_key(words, columns, cost)
+    }
     /// The node that starts `rows`, and how many of them it takes.
     fn best_join(&self, rows: &[Row]) -> (String, usize) {
         let mut best = (u32::MAX, tidy(self.section.text(&rows[0])), 1);
         let longest = (rows.len() > MAX_TRIALS).then_some(rows.len());
         for count in longest.into_iter().chain((1..=rows.len().min(MAX_TRIALS)).rev()) {
+            let left_out = rows.get(count).map(|row| self.section.text(row));
+            let loss = left_out.map_or(0, |text| if ids_in(text).next().is_some() { 3 } else { 1 });
             for text in self.joins(&rows[..count]) {
                 for text in [tidy(&text), squeeze(&text)].into_iter().dedup() {
-                    let mut line = NodeLine::default();
-                    match line.parse(&text).map(|()| line.oddities) {
-                        Ok(0) => return (text, count),
-                        Ok(oddities) if oddities < best.0 => best = (oddities, text, count),
+                    match strangeness(&text).map(|cost| cost + loss) {
+                        Some(0) => return (text, count),
+                        Some(cost) if cost < best.0 => best = (cost, text, count),
                         _ => {}
                     }
                 }
@@ -110,6 +133,23 @@ impl Joiner<'_> {
             text
         })
     }
+}
+
+/// How unlike LLVM's usual output a line is, if it can be read at all.
+fn strangeness(text: &str) -> Option<u32> {
+    let mut line = NodeLine::default();
+    line.parse(text).ok()?;
+    let is_odd_leaf = |operand: &&Operand<'_>| match operand {
+        Operand::Leaf(Body { payload: Some(Payload::Block { name: Some(name), .. }), .. }) => {
+            name.contains(' ')
+        }
+        Operand::Leaf(leaf) => leaf.types.split(',').any(|ty| ValueType::built_in(ty).is_none()),
+        _ => false,
+    };
+    let odd_leaves = line.operands.iter().filter(is_odd_leaf).count() as u32;
+    let is_misspaced = ["><", "ptr@", "*@", "@ ", "p tr"].iter().any(|it| text.contains(it))
+        || [",", ": ", " :", " /", "/ ", " .", ". "].iter().any(|it| line.location.contains(it));
+    Some(2 * (line.oddities + odd_leaves) + u32::from(is_misspaced))
 }
 
 /// A row can end in a newline of its own.

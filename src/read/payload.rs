@@ -61,7 +61,7 @@ fn external(text: &mut Cursor<'_>, is_assembly: bool) -> Result<Payload, Expecte
     };
     text.take(end + 2);
     let symbol = Symbol::new(&rest[..end]).with_target_flags(target_flags(text));
-    Ok(Payload::External(Box::new(symbol)))
+    Ok(Payload::external(symbol))
 }
 
 fn target_flags(text: &mut Cursor<'_>) -> u32 {
@@ -139,7 +139,7 @@ fn global(text: &mut Cursor<'_>) -> Option<Payload> {
     let name = balanced(text).ok()?;
     let offset = text.number_in(" + ", "").or_else(|| text.number_in(" ", ""))?;
     let symbol = Symbol::new(&name[1..name.len() - 1]).with_offset(offset);
-    Some(Payload::Global(Box::new(symbol.with_target_flags(target_flags(text)))))
+    Some(Payload::global(symbol.with_target_flags(target_flags(text))))
 }
 
 /// block := "<" [name " "] address ">", where the name is not escaped

@@ -19,6 +19,8 @@ pub(super) fn continues(prefix: &str, previous: &str) -> bool {
             .any(|it| last_word.ends_with(it));
     !last_word.ends_with([':', '='])
         || is_directive
+        || shape(prefix).next().is_some()
+            && shape(prefix).eq(shape(previous).take(shape(prefix).count()))
         || previous.split_whitespace().any(|word| same_shape(word, last_word))
 }
 

@@ -9,7 +9,8 @@ use super::collect::Collector;
 use super::error::ReadError;
 use super::event::{Event, Failure, FailureKind, Role};
 use super::landmark::{
-    HEADER, Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, landmark, locate,
+    HEADER, Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, is_quote, landmark,
+    locate,
 };
 use super::lines::{Line, Lines};
 use super::verbatim::Open;
@@ -121,7 +122,10 @@ impl<R: BufRead> Scanner<R> {
 
     /// A long function name makes a title wrap.
     fn rejoin_title(&mut self, line: &mut Line) -> Result<(), ReadError> {
-        let is_open = |text: &str| !text.trim_end_matches(is_padding).ends_with(['\'', '\u{2019}']);
+        let is_open = |text: &str| {
+            let inside = text.trim_end_matches(is_padding).strip_suffix(is_quote);
+            !inside.is_some_and(|inside| inside.contains(is_quote))
+        };
         if !is_open(&line.text)
             || !line.text.contains(" selection DAG:")
             || line.text.contains(HEADER)
@@ -135,7 +139,8 @@ impl<R: BufRead> Scanner<R> {
                 break;
             }
             let rest = prefix::strip(&next.text, &line.text).trim();
-            joined.extend([if rest.starts_with(['\'', '%']) { " " } else { "" }, rest]);
+            let is_new_word = rest.starts_with(['\'', '%']) && !joined.contains(is_quote);
+            joined.extend([if is_new_word { " " } else { "" }, rest]);
             if !is_open(&joined) {
                 (0..count).for_each(|_| self.lines.advance());
                 line.text = joined;

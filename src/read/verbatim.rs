@@ -20,7 +20,10 @@ impl Open {
         };
         if let Some(text) = payload_of("ExternalSymbol").and_then(|it| it.strip_prefix('\'')) {
             let is_operand = line.contains("= inlineasm") || line.contains("= INLINEASM");
-            if closing_quote(text, is_operand).is_none() {
+            // Any other symbol that is left open is a long name, and was wrapped.
+            let is_assembly = is_operand
+                || line.contains("Symbol'") && (text.len() < 16 || text.contains([' ', '\t']));
+            if is_assembly && closing_quote(text, is_operand).is_none() {
                 return Some(Self::Symbol { is_operand });
             }
         }

@@ -176,7 +176,10 @@ impl<'a> DagWriter<'a> {
     }
 
     fn styled<'d>(&self, drawing: Drawing<'d>, dump: &Dump) -> Drawing<'d> {
-        let drawing = drawing.fold_leaves(!self.style.show_leaves).title(names::describe(dump));
+        let mut drawing = drawing.fold_leaves(!self.style.show_leaves);
+        if dump.function().is_some() || dump.title().is_some() {
+            drawing = drawing.title(names::describe(dump));
+        }
         match self.style.ids {
             Some(ids) => drawing.ids(ids.into()),
             None => drawing,

@@ -1,0 +1,48 @@
+//! Builds the DAG of this function:
+//!
+//! ```c
+//! unsigned scale(const unsigned char *p, unsigned *out) {  // p is 4-aligned
+//!     unsigned length = p[2] | p[3] << 8;
+//!     out[1] = length * 8;
+//!     return length + 5;
+//! }
+//! ```
+
+use selection_dag::{Dag, Extension, MemOperand, Opcode, Value, ValueType};
+
+use super::{ARGUMENTS, RESULT, WORD};
+
+pub(super) fn lower() -> Dag {
+    let mut dag = Dag::new();
+    let [p, out] = ARGUMENTS.map(|register| dag.copy_from_reg(dag.entry(), register, WORD));
+
+    let [(low, low_chain), (high, high_chain)] =
+        [2, 3].map(|offset| load_byte(&mut dag, p, offset));
+    let high = with_constant(&mut dag, Opcode::SHL, high, 8);
+    let length = dag.node(Opcode::OR, WORD, [low, high]);
+
+    let scaled = with_constant(&mut dag, Opcode::MUL, length, 8);
+    let address = with_constant(&mut dag, Opcode::ADD, out, 4);
+    let chain = dag.token_factor([low_chain, high_chain]);
+    let access = MemOperand::store(WORD).with_pointer("%ir.out").with_offset(4);
+    let chain = dag.store(chain, scaled, address, access);
+
+    let result = with_constant(&mut dag, Opcode::ADD, length, 5);
+    let (chain, glue) = dag.glued_copy_to_reg(chain, RESULT, result, None);
+    let ret = dag.target_opcode("WrenISD::RET");
+    let root = dag.node(ret, ValueType::CHAIN, [chain, glue]);
+    dag.set_root(root);
+    dag
+}
+
+fn with_constant(dag: &mut Dag, opcode: Opcode, value: Value, constant: i64) -> Value {
+    let constant = dag.constant(constant, WORD);
+    dag.node(opcode, WORD, [value, constant])
+}
+
+fn load_byte(dag: &mut Dag, base: Value, offset: i64) -> (Value, Value) {
+    let address = with_constant(dag, Opcode::ADD, base, offset);
+    let access =
+        MemOperand::load(ValueType::I8).with_pointer("%ir.p").with_align(4).with_offset(offset);
+    dag.load(WORD, dag.entry(), address, access.with_extension(Extension::Zero))
+}

@@ -1,0 +1,34 @@
+//! What the fuzzer and the mutation test do with each input.
+
+use selection_dag::{Dialect, Direction, Endian, History, Ids, Layout, LoadCombine, Page, Reader};
+
+/// Reads `input`, and runs every part of the library on what it holds. Returns how many DAGs that
+/// is. Nothing here may panic, hang or run away with memory.
+pub(crate) fn exercise(input: &[u8]) -> usize {
+    let mut reader = Reader::new(input).with_events();
+    let (mut page, mut count) = (Page::new(""), 0);
+    for history in History::group(&mut reader).flatten() {
+        for dump in history.dumps() {
+            count += 1;
+            let dag = dump.dag();
+            dump.diagnostics().iter().for_each(|diagnostic| drop(diagnostic.to_string()));
+            let printer = dag.display().line_budget(200);
+            drop(printer.clone().as_read().to_string());
+            drop(printer.clone().layout(Layout::Tree).dialect(Dialect::Llvm20).to_string());
+            drop(printer.layout(Layout::Sorted).ids(Ids::Canonical).to_string());
+            drop((dag.verify(), dag.dot().to_string()));
+            assert!(dag.diff(dag).is_empty(), "a DAG should equal itself:\n{dag}");
+            drop(history.dumps()[0].dag().diff(dag).to_string());
+            if let Some(node) = dag.nodes().nth(input.len() % 7) {
+                drop(dag.slice(&[node.id()], Direction::Users, 2).to_string());
+                drop(node.label().and_then(|label| history.trace(label)));
+            }
+            let mut combined = dag.clone();
+            combined.remove_dead_nodes();
+            LoadCombine::new(Endian::Little).run(&mut combined);
+        }
+        drop(page.add("", &history));
+    }
+    drop(reader.rewrite_cycle());
+    count
+}

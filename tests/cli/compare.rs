@@ -1,0 +1,53 @@
+use crate::support::fixture;
+use crate::{pipe, sdag, transcript};
+
+#[path = "../../examples/tiny_backend/backend/mod.rs"]
+mod wren;
+
+#[test]
+fn two_runs_of_one_compiler_are_equal() {
+    assert_ne!(fixture("logs/run-1.log"), fixture("logs/run-2.log"));
+    assert_eq!(
+        sdag("diff logs/run-1.log logs/run-2.log").to_string(),
+        "exit 0\n--- stdout\n--- stderr\n"
+    );
+    assert_eq!(sdag("diff crashes/llvm19-release.txt crashes/llvm22-asserts.txt").status, 0);
+}
+
+#[test]
+fn two_logs_give_changes_unpaired_dags_and_a_summary() {
+    let log = sdag("print logs/bytes.log").out;
+    let edited = log
+        .replacen("t16: i32 = shl nuw nsw", "t16: i32 = shl nuw", 1)
+        .replace("'halves:", "'words:");
+    snapshot!("cli_diff", pipe("diff logs/bytes.log -", &edited));
+    snapshot!(
+        "cli_diff_json",
+        pipe("diff logs/bytes.log - --format json --function be32", &edited)
+    );
+    assert_eq!(pipe("diff logs/bytes.log - --ignore-flags --function be32", &edited).status, 0);
+    assert_eq!(sdag("diff - -").status, 2);
+}
+
+#[test]
+fn an_ambiguous_id_lists_its_blocks() {
+    snapshot!(
+        "cli_trace",
+        transcript(&[
+            "trace logs/combines.log --node t30",
+            "trace logs/combines.log --node t30 --function be32 --format json",
+            "trace logs/combines.log --node t999 --function be32",
+        ])
+    );
+}
+
+#[test]
+fn an_embedders_log_is_diffed_and_traced_like_llvms() {
+    let mut log = Vec::new();
+    wren::compile(&mut log).unwrap();
+    let runs = ["diff", "trace --node t15", "trace --node t11", "trace --node t17"];
+    snapshot!(
+        "cli_backend",
+        runs.map(|args| format!("$ sdag {args}\n{}\n", pipe(args, &log))).concat()
+    );
+}

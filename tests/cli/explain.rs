@@ -1,0 +1,58 @@
+use crate::support::{fixture, samples};
+use crate::{pipe, transcript};
+
+fn node_lines(text: &str) -> usize {
+    text.lines().filter(|line| line.trim_start().starts_with('t') && line.contains(" = ")).count()
+}
+
+#[test]
+fn each_crash_fits_a_screen_with_short_ids() {
+    for (name, crash) in samples("crashes") {
+        let run = pipe("explain", crash);
+        assert!(
+            run.status == 0 && run.out.contains("demo::mix") && !run.out.contains("0x"),
+            "{name}: {run}"
+        );
+        assert_eq!(node_lines(&run.out), 15, "{name}");
+    }
+}
+
+#[test]
+fn a_larger_tree_is_cut_and_says_how_to_see_the_rest() {
+    let lines: String = (1..40).map(|id| format!("t{id}: i8 = abs t{}\n", id + 1)).collect();
+    let out = pipe("explain", format!("Cannot select: {lines}")).out;
+    assert_eq!(node_lines(&out), 20);
+    assert!(out.contains("... and 19 more: sdag print --index 0 --node t1"), "{out}");
+}
+
+#[test]
+fn crashes_and_errors_without_a_graph() {
+    snapshot!(
+        "cli_explain",
+        transcript(&[
+            "explain pasted/rustc-windows-paths.txt",
+            "explain pasted/triton-intrinsic-only.txt",
+            "explain pasted/globalisel-not-a-dag.txt",
+            "explain pasted/forum-double-spaced.txt",
+            "explain logs/bytes.log",
+        ])
+    );
+    let release = pipe(
+        "explain",
+        "llc: Unknown command line argument '-debug-only=isel'.  Try: 'llc --help'\n",
+    );
+    assert!(release.status == 1 && release.out.contains("LLVM_ENABLE_ASSERTIONS"), "{release}");
+}
+
+#[test]
+fn a_crash_is_joined_to_the_last_dump_of_its_block() {
+    let log = pipe("print --function be32", fixture("logs/bytes.log")).out;
+    let crash = "LLVM ERROR: Cannot select: t36: i32 = bswap t35\nIn function: be32\n";
+    snapshot!("cli_explain_joined", pipe("explain", log + crash));
+}
+
+#[test]
+fn a_hang_is_shown_as_one_turn() {
+    let turn = "\nCombining: t5: i8 = abs t1\n ... into: t6: i8 = ctpop t1\n\nCombining: t6: i8 = ctpop t1\n ... into: t5: i8 = abs t1\n";
+    snapshot!("cli_explain_hang", pipe("explain", turn.repeat(30)));
+}

@@ -1,0 +1,53 @@
+use std::fs;
+
+use crate::support::fixture;
+use crate::{command, run, sdag};
+
+#[test]
+fn the_page_replaces_the_old_one_and_leaves_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    fs::write(&page, "old").unwrap();
+    assert_eq!(run(command("view logs/combines.log --function be32 -o").arg(&page), "").status, 0);
+    let html = fs::read_to_string(&page).unwrap();
+    assert_eq!((html.matches("<template data-").count(), html.matches("<svg").count()), (6, 3));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn the_input_is_never_overwritten() {
+    let folder = tempfile::tempdir().unwrap();
+    let (log, text) = (folder.path().join("a.log"), fixture("logs/bytes.log"));
+    fs::write(&log, &text).unwrap();
+    assert_eq!(run(command("view -o").arg(folder.path().join("./a.log")).arg(&log), "").status, 2);
+    if cfg!(unix) {
+        let redirected =
+            command("view -o").arg(&log).stdin(fs::File::open(&log).unwrap()).output().unwrap();
+        assert_eq!(redirected.status.code(), Some(2));
+    }
+    assert_eq!(fs::read_to_string(&log).unwrap(), text);
+}
+
+#[test]
+fn too_large_a_log_says_how_to_select_and_keeps_the_old_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    fs::write(&page, "old").unwrap();
+    let log: String = (1..41_000).map(|id| format!("t{id}: i8 = abs t{}\n", id - 1)).collect();
+    let refused = run(command("view -o").arg(&page), log);
+    assert!(
+        refused.status == 2
+            && refused.err.contains("too large")
+            && refused.err.contains("--function"),
+        "{refused}"
+    );
+    assert_eq!(fs::read_to_string(&page).unwrap(), "old");
+}
+
+#[test]
+fn an_svg_holds_one_dag_or_a_slice_of_it() {
+    let several = sdag("print logs/bytes.log --format svg");
+    assert_eq!((several.status, several.out.as_str()), (2, ""));
+    let slice = sdag("print logs/bytes.log --format svg --index 2 --node t30 --depth 0");
+    assert_eq!(slice.out.matches("data-id=").count(), 3);
+}

@@ -1,0 +1,270 @@
+//! Each kind of damage that a paste suffers, done to every sample. The result must not change.
+
+use selection_dag::*;
+
+use crate::read;
+use crate::support::{fixture, samples};
+
+fn meaning(dump: &Dump) -> String {
+    let title = dump.title().map(ToString::to_string);
+    format!(
+        "{title:?} {:?} {:?}\n{}",
+        dump.function(),
+        dump.diagnostics(),
+        dump.dag().display().as_read()
+    )
+}
+
+/// Single DAGs. No damage can be undone inside raw text: assembly, or a name with spaces.
+fn pastes() -> Vec<String> {
+    let logs = samples("logs").into_iter().flat_map(|(_, log)| read(log).into_iter().step_by(3));
+    let dumps =
+        logs.map(|dump| format!("{}\n{}", dump.title().unwrap(), dump.dag().display().as_read()));
+    let pasted = [
+        "constructed-2015-t-multiple-use",
+        "constructed-3.7-block",
+        "julia-flags-inlined-at",
+        "verbose-14",
+    ];
+    let paths = "Cannot select: t3: i8 = abs t2, C:\\new dir\\test\\nodes.rs:2:1\n  t2: i8 = abs t1, C:\\new dir\\t1.rs:4:7\nIn function: f\n";
+    let others = samples("crashes")
+        .into_iter()
+        .map(|it| it.1)
+        .chain(pasted.map(|it| fixture(&format!("pasted/{it}.txt"))));
+    dumps
+        .chain(others)
+        .chain([paths.into()])
+        .filter(|text| !["inlineasm", "DbgVal", "odd: name"].iter().any(|raw| text.contains(raw)))
+        .collect()
+}
+
+#[track_caller]
+fn check<T: AsRef<[u8]>>(damage: impl Fn(&str) -> T) {
+    check_by(meaning, damage);
+}
+
+/// Where a wrap falls inside a name or a path, the text cannot always show if a space was there.
+#[track_caller]
+fn check_wrap(damage: impl Fn(&str) -> String) {
+    let opcodes = |dump: &Dump| dump.dag().nodes().map(Node::name).collect::<Vec<_>>().join(",");
+    check_by(|dump| meaning(dump).replace(' ', "") + &opcodes(dump), damage);
+}
+
+#[track_caller]
+fn check_by<T: AsRef<[u8]>>(meaning: impl Fn(&Dump) -> String, damage: impl Fn(&str) -> T) {
+    for clean in pastes() {
+        let damaged = damage(&clean);
+        let [expected, found] = [clean.as_bytes(), damaged.as_ref()]
+            .map(|text| read(text).iter().map(&meaning).collect::<String>());
+        let difference =
+            found.lines().zip(expected.lines()).find(|(found, expected)| found != expected);
+        assert!(
+            found == expected,
+            "{difference:#?} in\n{}",
+            String::from_utf8_lossy(damaged.as_ref())
+        );
+    }
+}
+
+fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
+    text.lines().enumerate().map(|(number, line)| change(number, line) + "\n").collect()
+}
+
+#[test]
+fn line_ends_and_encodings() {
+    check(|text| text.replace('\n', "\r\n"));
+    check(|text| text.replace('\n', "\r"));
+    check(|text| text.trim_end().to_owned());
+    check(|text| format!("\u{feff}{text}"));
+    for mark in ["\u{feff}", ""] {
+        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            check(|text| {
+                format!("{mark}{text}\u{1f600}")
+                    .replace('\n', "\r\n")
+                    .encode_utf16()
+                    .flat_map(bytes)
+                    .collect::<Vec<_>>()
+            });
+        }
+    }
+}
+
+#[test]
+fn stray_bytes() {
+    check(|text| [b"caf\xe9 \xff\n", text.as_bytes(), b"\xc3"].concat());
+    check(|text| {
+        text.lines().flat_map(|line| [line.as_bytes(), b"\xff\n"].concat()).collect::<Vec<_>>()
+    });
+    check(|text| {
+        text.lines().flat_map(|line| [b"\x80", line.as_bytes(), b"\n"].concat()).collect::<Vec<_>>()
+    });
+}
+
+#[test]
+fn spacing() {
+    check(|text| each_line(text, |_, line| line.trim_start().into()));
+    check(|text| each_line(text, |number, line| " ".repeat(number * 7 % 5) + line.trim_start()));
+    check(|text| each_line(text, |_, line| format!("{line} \t ")));
+    check(|text| text.replace("  ", "\t"));
+    check(|text| text.replace(" = ", "\t=\t"));
+    check(|text| text.replace(' ', "\u{a0}"));
+    check(|text| text.replace('\n', "\n\n"));
+    check(|text| text.replace("\n\n", "\n").replace("\n\n", "\n"));
+}
+
+const PREFIXES: [fn(usize) -> String; 14] = [
+    |_| "> ".into(),
+    |_| ">> > ".into(),
+    |_| "// ".into(),
+    |_| "# ".into(),
+    |_| "+".into(),
+    |line| ["+", "-", " "][line % 3].into(),
+    |line| if line == 0 { "; CHECK: " } else { "; CHECK-NEXT: " }.into(),
+    |_| "12>".into(),
+    |line| format!("2025-06-03T09:14:{:02}.{line:07}Z ", line % 60),
+    |line| format!("Mar 02 11:20:{:02} host app[1234]: ", line % 60),
+    |line| format!("[{line:5}.120] [worker 3] "),
+    |_| "(Runner pid=812) ".into(),
+    |_| "  cargo:warning=".into(),
+    |line| format!("E0302 11:20:41.{line:06} 0x7f3a compile.cc:88] "),
+];
+
+#[test]
+fn a_prefix_on_every_line() {
+    for prefix in PREFIXES {
+        check(|text| each_line(text, |number, line| prefix(number) + line));
+        check(|text| {
+            each_line(&text.replace('\n', "\n\n"), |number, line| {
+                (prefix(number) + line).trim_end().into()
+            })
+        });
+    }
+}
+
+#[test]
+fn a_prefix_on_the_first_line_and_prose_around() {
+    check(|text| format!("It says:\n\n```text\n{text}```\n\nAny idea what t5: means?\n"));
+    check(|text| {
+        format!(
+            "a.c:1:2: fatal error: error in backend: {text}Stack dump:\n0.\tProgram arguments: cc a.c:1\n"
+        )
+    });
+    check(|text| format!("{}\nAborted\n", text.trim_end()));
+}
+
+fn wrap_words(line: &str, width: usize) -> String {
+    let (mut text, mut column) = (String::new(), 0);
+    for (position, word) in line.split(' ').enumerate() {
+        let breaks = position > 0 && !word.is_empty() && column + 1 + word.len() > width;
+        text += if breaks {
+            "\n"
+        } else if position > 0 {
+            " "
+        } else {
+            ""
+        };
+        column = if breaks { 0 } else { column + usize::from(position > 0) } + word.len();
+        text += word;
+    }
+    text
+}
+
+fn wrap_columns(line: &str, width: usize) -> String {
+    line.as_bytes()
+        .chunks(width)
+        .map(|piece| str::from_utf8(piece).unwrap())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+fn hard_wraps_between_words() {
+    for width in [50, 60, 72, 76, 80, 100] {
+        check_wrap(|text| each_line(text, |_, line| wrap_words(line, width)));
+        check_wrap(|text| {
+            each_line(&each_line(text, |_, line| wrap_words(line, width)), |_, line| {
+                format!("> {line}")
+            })
+        });
+        check_wrap(|text| {
+            each_line(text, |_, line| wrap_words(line, width).replace('\n', "\n      "))
+        });
+    }
+}
+
+#[test]
+fn hard_wraps_at_a_column() {
+    for width in [60, 72, 79, 80, 100, 120] {
+        check_wrap(|text| each_line(text, |_, line| wrap_columns(line, width)));
+    }
+}
+
+#[test]
+fn a_wrap_inside_a_usual_name_is_undone_exactly() {
+    let line = "t15: ch = br_cc t9, GlobalAddress:i64<ptr @table> 0, BasicBlock:ch<common.ret 0x55ec78ef50e8>, src/a.c:3:7";
+    for width in [30, 40, 60, 72, 80, 100] {
+        for wrapped in [wrap_columns(line, width), wrap_words(line, width)] {
+            assert_eq!(
+                read(&wrapped)[0].dag().display().as_read().to_string().trim_end(),
+                line,
+                "{wrapped}"
+            );
+        }
+    }
+}
+
+#[test]
+fn colour_codes() {
+    for escape in ["\x1b", "<U+001B>", "^[", "\\x1b", "\\033", "\\u001b", "#033", "\u{241b}", ""] {
+        check(|text| {
+            let paint = |dump: &Dump| dump.dag().display().as_read().color(true).to_string();
+            let dump = &read(text)[0];
+            let colored = paint(dump)
+                .replace("\x1b[", "\x1b[0;")
+                .replace("[0;0m", "[0m")
+                .replace('\x1b', escape);
+            text.replace(&dump.dag().display().as_read().to_string(), &colored)
+        });
+    }
+}
+
+#[test]
+fn quoted_printable() {
+    let encode = |_, line: &str| {
+        let (mut text, mut column) = (String::new(), 0);
+        for piece in line.chars().map(|c| if c == '=' { "=3D".into() } else { c.to_string() }) {
+            if column + piece.len() > 73 {
+                (text, column) = (text + "=\n", 0);
+            }
+            (text, column) = (text + &piece, column + piece.len());
+        }
+        text
+    };
+    check(|text| each_line(text, encode));
+    check(|text| {
+        each_line(&each_line(text, |_, line| format!("> {line}")), encode).replace('\n', "\r\n")
+    });
+}
+
+#[test]
+fn escapes_in_a_quoted_string() {
+    check(|text| format!("Exception({text:?}) at main\n"));
+    check(|text| format!("{{\"level\": \"error\", \"message\": {:?}}}\n", text.trim_end()));
+    check(|text| text.replace('\n', "#012"));
+    check(|text| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
+}
+
+#[test]
+fn an_elision_makes_a_partial_graph_without_warnings() {
+    for dots in ["...", "[...]", "  <snip>", "\u{2026}", "... 12 more lines ..."] {
+        let [dump] = &read(format!(
+            "SelectionDAG has 90 nodes:\n  t2: i8 = abs t1\n{dots}\n  t80: i8 = abs t79\n"
+        ))[..] else {
+            panic!("{dots}")
+        };
+        assert_eq!(
+            (dump.diagnostics(), dump.dag().nodes().filter(|it| it.is_shown()).count()),
+            (&[][..], 2)
+        );
+    }
+}

@@ -1,0 +1,165 @@
+//! Geometry is checked on the SVG text itself.
+
+use std::collections::HashMap;
+
+use proptest::prelude::*;
+use selection_dag::*;
+
+use crate::random::{build, recipes, seeded};
+use crate::support::samples;
+use crate::{parse, read};
+
+fn attribute<'a>(element: &'a str, name: &str) -> Option<&'a str> {
+    element.split_once(&format!(" {name}=\""))?.1.split('"').next()
+}
+
+fn numbers(text: &str) -> Vec<i64> {
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok()).collect()
+}
+
+struct Box {
+    area: [i64; 4],
+    operands: Vec<(i64, i64)>,
+    results: Vec<(i64, i64)>,
+}
+
+fn parse_box(element: &str) -> Box {
+    let number = |element, name| numbers(attribute(element, name).unwrap())[0];
+    let corner = numbers(attribute(element, "transform").unwrap());
+    let (right, bottom) =
+        (corner[0] + number(element, "width"), corner[1] + number(element, "height"));
+    let ports = |is_top: bool, y: i64| {
+        let labels = element
+            .split("<text class=\"port\"")
+            .skip(1)
+            .filter(|label| (number(label, "y") < 14) == is_top);
+        labels.map(|label| (corner[0] + number(label, "x"), y)).collect()
+    };
+    Box {
+        area: [corner[0], corner[1], right, bottom],
+        operands: ports(true, corner[1]),
+        results: ports(false, bottom),
+    }
+}
+
+/// The points that a path of `M`, `V` and `C` commands stops at.
+fn stops(path: &str) -> Vec<(i64, i64)> {
+    let mut stops: Vec<(i64, i64)> = Vec::new();
+    for command in path.split(['M', 'V', 'C']).skip(1).map(numbers) {
+        stops.push(match command[..] {
+            [y] => (stops.last().unwrap().0, y),
+            [.., x, y] => (x, y),
+            [] => panic!("{path}"),
+        });
+    }
+    stops
+}
+
+fn check_geometry(dag: &Dag, fold_leaves: bool) {
+    let svg = dag.svg().ids(Ids::Persistent).fold_leaves(fold_leaves).to_string();
+    let boxes: HashMap<&str, Box> =
+        svg.lines().filter_map(|it| Some((attribute(it, "data-id")?, parse_box(it)))).collect();
+    let overlap =
+        |a: [i64; 4], b: [i64; 4]| a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
+    for (id, Box { area, .. }) in &boxes {
+        assert!(
+            boxes.iter().all(|(other, it)| other == id || !overlap(*area, it.area)),
+            "{id} overlaps:\n{svg}"
+        );
+    }
+
+    // Where each stretch of wire starts, by its end.
+    let mut starts = HashMap::new();
+    for path in svg
+        .lines()
+        .filter(|line| line.contains("data-def"))
+        .map(|line| stops(attribute(line, "d").unwrap()))
+    {
+        for pair in path.windows(2) {
+            let [(x1, y1), (x2, y2)] = [pair[0], pair[1]];
+            assert!(
+                !boxes.values().any(|it| overlap([x1.min(x2), y1, x1.max(x2), y2], it.area)),
+                "a wire crosses a box:\n{svg}"
+            );
+        }
+        starts.insert(path[path.len() - 1], path[0]);
+    }
+    let id = |node: NodeId| dag.display_value(node.value(0)).ids(Ids::Persistent).to_string();
+    for user in dag.nodes() {
+        for (position, value) in
+            user.operands().enumerate().filter(|(_, it)| !fold_leaves || !dag.at(*it).is_leaf())
+        {
+            let port = boxes[&*id(user.id())].operands[position];
+            let source =
+                std::iter::successors(Some(port), |end| starts.get(end).copied()).last().unwrap();
+            let results = &boxes[&*id(value.node())].results;
+            assert!(
+                results.get(value.result() as usize) == Some(&source)
+                    || !dag.at(value).is_shown() && results.contains(&source),
+                "{user}\n{svg}"
+            );
+        }
+    }
+}
+
+#[test]
+fn boxes_do_not_overlap_and_wires_join_their_ports() {
+    for (_, log) in samples("logs").into_iter().chain(samples("crashes")) {
+        read(log).iter().step_by(3).for_each(|dump| check_geometry(dump.dag(), true));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 100, ..seeded() })]
+
+    #[test]
+    fn so_it_is_for_random_dags(recipe in recipes(), fold_leaves: bool) {
+        check_geometry(&build(&recipe, false), fold_leaves);
+    }
+}
+
+#[test]
+fn dot_follows_the_conventions_of_llvm() {
+    snapshot!("dot", crate::print::sample().dot().title("sample"));
+}
+
+#[test]
+fn names_stay_text() {
+    let text =
+        "Cannot select: t1: i8 = W ExternalSymbol:i8'</script><b>&\"{\\N}\x07'\nIn function: <i>\n";
+    let dag = parse(text);
+    let mut page = Page::new("</title>");
+    page.add(
+        "\"><img>",
+        &History::group(read(text).into_iter().map(Ok::<_, ()>)).next().unwrap().unwrap(),
+    )
+    .unwrap();
+    for picture in [
+        dag.svg().title("<img>").to_string(),
+        dag.dot().title("<img>").to_string(),
+        page.to_string(),
+    ] {
+        assert!(picture.contains("&lt;/script&gt;"));
+        assert!(
+            !["</script><b>", "<img>", "\x07"].iter().any(|raw| picture.contains(raw)),
+            "{picture}"
+        );
+    }
+}
+
+#[test]
+fn values_that_all_cross_all_layers_do_not_make_a_quadratic_picture() {
+    let size = |count: i64| {
+        let mut dag = Dag::new();
+        let start = dag.undef(ValueType::I32);
+        let chain: Vec<Value> = (0..count)
+            .scan(start, |last, _| {
+                *last = dag.node(Opcode::ABS, ValueType::I32, [*last]);
+                Some(*last)
+            })
+            .collect();
+        dag.node(Opcode::BUILD_VECTOR, ValueType::I32, chain);
+        dag.svg().to_string().len()
+    };
+    assert!(size(1600) < 6 * size(400));
+}
