@@ -278,11 +278,10 @@ impl Tracer<'_> {
         if node.is_none() && start > 0 {
             node = self.follow_events(start, label).and_then(|last| ids.get(&last).copied());
         }
-        for position in start + 1..dumps.len() {
+        for (position, dump) in dumps.iter().enumerate().skip(start + 1) {
             let Some(index) = node else { break };
-            node = self
-                .advance(position, index)
-                .filter(|it| dumps[position].dag().view(*it).label().is_some());
+            node =
+                self.advance(position, index).filter(|it| dump.dag().view(*it).label().is_some());
         }
     }
 

@@ -107,8 +107,8 @@ impl<'a> Joiner<'a> {
         let may_split_word = |at: &usize| {
             let (left, right) = (pieces[at - 1], pieces[*at]);
             let is_full = Some(width_of(self.section, &rows[at - 1])) == self.width;
-            let is_tight = !left.ends_with(' ') && !(self.at_column && right.starts_with(' '));
-            is_tight && (is_full || left.ends_with('-'))
+            let has_space = left.ends_with(' ') || self.at_column && right.starts_with(' ');
+            !has_space && (is_full || left.ends_with('-'))
         };
         let doubtful: Vec<usize> = (1..rows.len()).filter(may_split_word).collect();
         let likely: Vec<usize> = doubtful

@@ -189,7 +189,7 @@ impl<R: BufRead> Scanner<R> {
             Landmark::Function(at, name) => {
                 let name = self.function_name(line, at, name)?;
                 if let Some(current) = self.current.as_mut().filter(|it| it.title.is_none()) {
-                    current.function = Some(name.into()).filter(|name: &Box<str>| !name.is_empty());
+                    current.function = (!name.is_empty()).then(|| name.into());
                     // The start of the error may not have been pasted.
                     current.section.is_crash |= current.section.header.is_none();
                 }

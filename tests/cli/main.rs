@@ -8,6 +8,7 @@ mod support;
 mod compare;
 mod explain;
 mod io;
+mod manual;
 mod print;
 mod view;
 

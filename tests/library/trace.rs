@@ -29,7 +29,7 @@ fn replacements_and_the_type_legalizer_are_followed() {
     let log = fixture("logs/combines.log");
     snapshot!("trace_replaced", trace(&log, "keep_gap", "t26"));
     snapshot!("trace_folded_in_selection", trace(&log, "keep_gap", "t24"));
-    snapshot!("trace_legalized", trace(&log, "overflow", "t5"));
+    snapshot!("trace_legalized", trace(&log, "flags", "t11"));
 }
 
 #[test]

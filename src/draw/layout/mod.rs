@@ -202,8 +202,8 @@ impl Grid {
         let mut routes = Vec::new();
         for (&value, &(first, length)) in self.trunks.iter().sorted() {
             let mut points = leaving(at_result(value));
-            for item in first..first + length {
-                points.extend([band(item).0, band(item).1].map(|y| Point { x: xs[item], y }));
+            for (item, &x) in xs.iter().enumerate().skip(first).take(length) {
+                points.extend([band(item).0, band(item).1].map(|y| Point { x, y }));
                 if self.items[item].below.iter().any(|link| self.items[link.item].is_box) {
                     let points = std::mem::replace(&mut points, leaving((item, 0.0)));
                     routes.push(Route { value, user: None, layer: self.items[item].layer, points });
