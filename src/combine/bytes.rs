@@ -31,8 +31,6 @@ pub enum ByteSource {
 pub struct ByteProviders<'a> {
     dag: &'a Dag,
     pub(super) bytes: Vec<ByteSource>,
-    /// The nodes that the bytes pass through, below the value's own.
-    pub(super) inner: Vec<Index>,
 }
 
 impl ByteProviders<'_> {
@@ -68,7 +66,8 @@ impl Dag {
     #[track_caller]
     pub fn byte_providers(&self, value: Value) -> Result<ByteProviders<'_>, Refusal> {
         let root = self.expect_value(value);
-        providers(self, (root, value.result())).map_err(|obstacle| obstacle.explain(self, root))
+        providers(self, (root, value.result()), |_| Ok(()))
+            .map_err(|obstacle| obstacle.explain(self, root))
     }
 }
 
@@ -76,9 +75,14 @@ impl Dag {
 type Demand = Vec<(usize, usize)>;
 
 /// Goes down from the root, breadth first, so that most trees are refused within a few nodes.
-pub(super) fn providers(dag: &Dag, root: (Index, u32)) -> Result<ByteProviders<'_>, Obstacle> {
+/// `check_inner` sees each node below the root that the bytes pass through.
+pub(super) fn providers(
+    dag: &Dag,
+    root: (Index, u32),
+    check_inner: impl Fn(Index) -> Result<(), Obstacle>,
+) -> Result<ByteProviders<'_>, Obstacle> {
     let width = byte_width(dag, root)?;
-    let mut found = ByteProviders { dag, bytes: vec![ByteSource::Zero; width], inner: Vec::new() };
+    let mut found = ByteProviders { dag, bytes: vec![ByteSource::Zero; width] };
     let mut queue =
         VecDeque::from([(root, (0..width).map(|byte| (byte, byte)).collect::<Demand>())]);
     let mut visits = 0;
@@ -103,7 +107,9 @@ pub(super) fn providers(dag: &Dag, root: (Index, u32)) -> Result<ByteProviders<'
             let operands = node.edges().iter().take(sources).filter(|_| !demand.is_empty());
             queue.extend(operands.map(|edge| (edge.target(), demand.clone())));
         }
-        found.inner.extend((value != root).then_some(value.0));
+        if value != root {
+            check_inner(value.0)?;
+        }
     }
     Ok(found)
 }

@@ -34,7 +34,7 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
             format!("the result is {ty}, not i16, i32 or i64"),
         );
     }
-    let found = providers(dag, root)?;
+    let found = providers(dag, root, |inner| check_single_use(dag, inner))?;
     let loaded = |source: &ByteSource| match *source {
         ByteSource::Load { load, byte } => Some((load.index, byte)),
         ByteSource::Zero => None,
@@ -49,7 +49,6 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
     }
     let accesses: Vec<&MemOperand> =
         loads.iter().map(|load| plain_access(dag.view(*load))).try_collect()?;
-    found.inner.iter().try_for_each(|index| check_single_use(dag, *index))?;
 
     let bytes: Vec<_> = found.bytes.iter().map_while(loaded).collect();
     if ![2, 4, 8].contains(&bytes.len())

@@ -1,5 +1,7 @@
 //! The grammar of payloads. The opcode says which kind to expect; any other `<…>` is kept as text.
 
+use itertools::Itertools;
+
 use super::cursor::{Cursor, Expected, is_word};
 use super::error::MAX_NESTING;
 use super::memory;
@@ -145,15 +147,14 @@ fn global(text: &mut Cursor<'_>) -> Option<Payload> {
 /// block := "<" [name " "] address ">", where the name is not escaped
 fn block(text: &mut Cursor<'_>) -> Option<Payload> {
     let rest = &text.rest()[1..];
-    let (end, name, address) = rest.match_indices('>').take(MAX_NESTING).find_map(|(end, _)| {
+    // A block without an address must not take a later operand's.
+    let ends =
+        rest.match_indices('>').take_while_inclusive(|(end, _)| !rest[*end..].starts_with(">, "));
+    let (end, name, address) = ends.take(MAX_NESTING).find_map(|(end, _)| {
         let before = rest[..end].trim_end_matches(|c: char| c == 'x' || c.is_ascii_hexdigit());
         let name = if before.is_empty() { None } else { Some(before.strip_suffix(' ')?) };
         Some((end, name, address(&rest[before.len()..end])?))
     })?;
-    // Otherwise this block had no address, and the one that was found is a later operand's.
-    if name.is_some_and(|name| name.contains(">, ")) {
-        return None;
-    }
     text.take(end + 2);
     Some(Payload::Block { name: name.map(Box::from), address })
 }

@@ -102,6 +102,10 @@ fn stored_json_of_version_1_still_opens_whole() {
         sdag("print stored/version-1.json --index 1").out,
         fixture("crashes/llvm20-asserts.txt")
     );
+    let marked = format!("\u{feff}{}", fixture("stored/version-1.json").replace('\n', "\r\n"));
+    for saved in [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()] {
+        assert_eq!(pipe("print", saved), sdag("print stored/version-1.json"));
+    }
     let future =
         pipe("list", fixture("stored/version-1.json").replace("\"version\":1", "\"version\":2"));
     assert!(future.status == 2 && future.err.contains("it has version 2"), "{future}");

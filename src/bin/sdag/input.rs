@@ -66,7 +66,18 @@ fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Box<dyn BufRead + Sen
     if starts_with(&mut bytes, &[0x1f, 0x8b])? {
         bytes = Box::new(MultiGzDecoder::new(bytes));
     }
-    if starts_with(&mut bytes, json::START.as_bytes())? {
+    // PowerShell saves what it redirects as UTF-16, or as UTF-8 with a byte-order mark.
+    if starts_with(&mut bytes, b"\xff\xfe{\0\"\0v\0e\0r\0s\0i\0o\0n\0\"\0")? {
+        let mut all = Vec::new();
+        bytes.read_to_end(&mut all)?;
+        let units: Vec<u16> =
+            all.chunks_exact(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]])).collect();
+        bytes = Box::new(Cursor::new(String::from_utf16_lossy(&units)));
+    }
+    let marked = format!("\u{feff}{}", json::START);
+    if starts_with(&mut bytes, json::START.as_bytes())?
+        || starts_with(&mut bytes, marked.as_bytes())?
+    {
         bytes = Box::new(json::AsText::new(BufReader::new(bytes)));
     }
     Ok(Box::new(BufReader::with_capacity(BUFFER_BYTES, bytes)))

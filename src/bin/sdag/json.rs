@@ -141,7 +141,8 @@ impl<R: BufRead> Read for AsText<R> {
                 let error = |cause| {
                     io::Error::other(format!("the JSON on line {}: {cause}", self.line_number))
                 };
-                self.text = Cursor::new(log_text(&line).map_err(error)?);
+                self.text =
+                    Cursor::new(log_text(line.trim_start_matches('\u{feff}')).map_err(error)?);
             }
         }
         self.text.read(buffer)
