@@ -40,7 +40,7 @@ def command_line(sdag: str) -> Iterator[str]:
         return subprocess.check_output([sdag, *command, "-h"], text=True)
 
     commands = help_of().split("Commands:\n")[1].split("\n\n")[0]
-    for command in re.findall(r"^  (\w+)", commands.replace("  help ", ""), re.MULTILINE):
+    for command in re.findall(r"^  (?!help|completions)(\w+)", commands, re.MULTILINE):
         for line in help_of(command).splitlines():
             flags = re.match(r" +((?:-\w, )?--[\w-]+)", line)
             values = re.search(r"possible values: (.*)]", line)

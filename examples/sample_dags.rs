@@ -14,8 +14,8 @@ fn shared_arithmetic() -> Dag {
     let mut dag = Dag::new();
     let x = dag.copy_from_reg(dag.entry(), Register::virt(0), I32);
     let seven = dag.constant(7, I32);
-    let sum = dag.node(Opcode::ADD, I32, [x, seven]);
-    dag.set_flags(sum, Flags::NSW);
+    let sum =
+        dag.add(NodeSpec::new(Opcode::ADD, &[I32], &[x, seven]).with_flags(Flags::NSW)).value(0);
     let square = dag.node(Opcode::MUL, I32, [sum, sum]);
     let quotient = dag.node(Opcode::SDIV, I32, [square, sum]);
     let result = dag.node(Opcode::SUB, I32, [square, quotient]);

@@ -168,7 +168,7 @@ fn widened(first: &MemOperand, skip: i64, ty: ValueType, parts: &[&MemOperand]) 
     {
         access.rare.get_or_insert_default().target_flags = flags;
     }
-    access.set_base_align(first.base_alignment());
+    access.set_base_align(first.base_align());
     if first.pointer.is_none() && first.offset == 0 {
         let align = access.align();
         access.offset = 0;

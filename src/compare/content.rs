@@ -21,13 +21,14 @@ pub(super) struct Side<'a> {
 impl<'a> Side<'a> {
     pub(super) fn pair(dags: [&'a Dag; 2], options: &DiffOptions) -> [Self; 2] {
         let mut numbers: HashMap<String, u32> = HashMap::new();
-        // Text has seven digits of a float, so a DAG that was built cannot be held to more.
-        let rounds_floats = dags[0].source.is_some() != dags[1].source.is_some();
+        // Text has seven digits of a float and nothing of a register mask, so a DAG that was built
+        // cannot be held to more.
+        let is_mixed = dags[0].source.is_some() != dags[1].source.is_some();
         dags.map(|dag| {
             let order =
                 if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
             let printer = dag.display().dialect(Dialect::Llvm22);
-            let describer = Describer { lines: LineWriter::new(&printer), options, rounds_floats };
+            let describer = Describer { lines: LineWriter::new(&printer), options, is_mixed };
             let (mut content, mut text) = (dag.table(0), String::new());
             for index in &order {
                 describer.describe(dag.view(*index), &mut text);
@@ -58,7 +59,7 @@ impl<'a> Side<'a> {
 struct Describer<'a> {
     lines: LineWriter<'a>,
     options: &'a DiffOptions,
-    rounds_floats: bool,
+    is_mixed: bool,
 }
 
 impl<'a> Describer<'a> {
@@ -76,7 +77,8 @@ impl<'a> Describer<'a> {
         // Writing to a string cannot fail.
         let _ = match node.payload() {
             None => Ok(()),
-            Some(Payload::Float(value)) if self.rounds_floats => match value.to_f64() {
+            Some(Payload::RegisterMask(_)) if self.is_mixed => Ok(()),
+            Some(Payload::Float(value)) if self.is_mixed => match value.to_f64() {
                 Some(value) => write!(text, "<{}>", Float::from(value)),
                 None if value.to_string().starts_with("nan") => write!(text, "<nan>"),
                 None => write!(text, "<{value}>"),
@@ -85,7 +87,7 @@ impl<'a> Describer<'a> {
                 .write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
         };
         text.push_str(if node.is_divergent() { " #" } else { "" });
-        if let Some(location) = node.location().filter(|_| !self.options.ignore_locations) {
+        if let Some(location) = node.location_text().filter(|_| !self.options.ignore_locations) {
             text.extend([", ", location]);
         }
     }

@@ -36,7 +36,7 @@ macro_rules! assert_dag_eq {
 }
 
 impl Dag {
-    /// What [`assert_dag_eq!`] calls.
+    /// What [`assert_dag_eq!`] calls. It is no part of the API.
     #[doc(hidden)]
     #[track_caller]
     pub fn assert_eq_text(&self, expected: &str) {

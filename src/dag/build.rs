@@ -1,5 +1,7 @@
 //! Creating nodes.
 
+use itertools::Itertools;
+
 use super::cse::Content;
 use super::{Bits, Dag, Index, NodeData, NodeId, Value};
 use crate::ir::{
@@ -45,6 +47,16 @@ impl<'a> NodeSpec<'a> {
     #[inline]
     pub fn with_payload(self, payload: impl Into<Payload>) -> Self {
         Self { payload: Some(payload.into()), ..self }
+    }
+
+    /// Sets the payload to these accesses, if there are any. Only a machine node may have several.
+    #[must_use]
+    pub fn with_memory(self, accesses: impl IntoIterator<Item = MemOperand>) -> Self {
+        match accesses.into_iter().at_most_one() {
+            Ok(None) => self,
+            Ok(Some(access)) => self.with_payload(access),
+            Err(several) => self.with_payload(Payload::MachineMemory(several.collect())),
+        }
     }
 }
 
@@ -166,7 +178,7 @@ impl Dag {
         self.leaf(Opcode::TARGET_CONSTANT, ty, Payload::Int(value.into()))
     }
 
-    /// A floating-point constant.
+    /// A floating-point constant, rounded to the type.
     pub fn float(&mut self, value: impl Into<Float>, ty: ValueType) -> Value {
         self.leaf(Opcode::CONSTANT_FP, ty, Payload::Float(value.into()))
     }
@@ -207,8 +219,10 @@ impl Dag {
         self.leaf(Opcode::FRAME_INDEX, ty, Payload::FrameIndex(index))
     }
 
-    /// A basic block, as a branch's operand. Its number prints where LLVM has an address.
+    /// A basic block, as a branch's operand. Its number prints where LLVM has an address, which
+    /// snapshots leave out, so a block without a name is called `bb.NUMBER`.
     pub fn block(&mut self, number: u32, name: &str) -> Value {
+        let name = if name.is_empty() { format!("bb.{number}") } else { name.into() };
         let payload = Payload::Block { name: Some(name.into()), address: number.into() };
         self.leaf(Opcode::BASIC_BLOCK, ValueType::CHAIN, payload)
     }
@@ -239,6 +253,21 @@ impl Dag {
         self.add_outlined(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
     }
 
+    /// The value in a register right after `glue`'s producer, such as a call's result. The node's
+    /// results 1 and 2 are its chain and its glue.
+    #[track_caller]
+    pub fn glued_copy_from_reg(
+        &mut self,
+        chain: Value,
+        register: Register,
+        ty: ValueType,
+        glue: Value,
+    ) -> Value {
+        let operands = [chain, self.register(register, ty), glue];
+        let types = [ty, ValueType::CHAIN, ValueType::GLUE];
+        self.add_outlined(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+    }
+
     /// Puts a value in a register, and returns the chain.
     #[track_caller]
     pub fn copy_to_reg(&mut self, chain: Value, register: Register, value: Value) -> Value {
@@ -264,6 +293,9 @@ impl Dag {
     }
 
     /// An unindexed load that produces a `ty`. Returns the value and the chain.
+    ///
+    /// Equal loads on one chain are one node, even if volatile: put each of those on the chain of
+    /// the one before. Other loads should share a chain, which lets them be combined.
     #[track_caller]
     pub fn load(
         &mut self,

@@ -1,10 +1,11 @@
 //! A view of a [`Dag`] for [`petgraph`]'s algorithms, without a copy.
 //!
 //! Edges run from a node to its operands, as in LLVM, so a search from the root finds the live
-//! nodes. Wrap the view in [`Reversed`](petgraph::visit::Reversed) for the order of execution.
+//! nodes. Wrap the view in [`Reversed`](petgraph::visit::Reversed) to have operands first. Such an
+//! order does not keep glued nodes together: see [`Node::glued_operand`](crate::Node::glued_operand).
 //!
 //! ```
-//! use petgraph::{algo::toposort, visit::Reversed};
+//! use selection_dag::petgraph::{algo::toposort, visit::Reversed};
 //! use selection_dag::{Dag, Opcode, ValueType};
 //!
 //! let mut dag = Dag::new();

@@ -168,17 +168,40 @@ impl Dag {
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
     ///
     /// Declaring a name again gives the same opcode. To read back, a name must be one word.
+    ///
+    /// # Panics
+    /// If a target-independent opcode or a machine opcode has the name: text could not tell them
+    /// apart.
+    #[track_caller]
     pub fn target_opcode(&mut self, name: &str) -> Opcode {
-        let index = self.names.declare(name, false);
-        self.names.opcode(index)
+        self.declare(name, false)
     }
 
-    /// Declares a machine instruction's opcode, such as `MOV32rm`.
+    /// Declares a machine instruction's opcode, such as `MOV32rm`, as
+    /// [`target_opcode`](Self::target_opcode) does.
     ///
-    /// Declaring a name again gives the same opcode. To read back, a name must be one word that no
-    /// target-independent opcode has.
+    /// # Panics
+    /// If a target-independent opcode or a target's opcode has the name. Write `ADD`, not `add`.
+    #[track_caller]
     pub fn machine_opcode(&mut self, name: &str) -> Opcode {
-        let index = self.names.declare(name, true);
+        self.declare(name, true)
+    }
+
+    #[track_caller]
+    fn declare(&mut self, name: &str, is_machine: bool) -> Opcode {
+        assert!(
+            Opcode::generic(name).is_none(),
+            "{name} should not be a target-independent opcode's name"
+        );
+        let index = self.names.declare(name, is_machine);
+        // The reader only guessed.
+        if self.source.is_some() {
+            self.names.set_machine(index, is_machine);
+        }
+        assert!(
+            self.names.is_machine(index) == is_machine,
+            "{name} should be a target's opcode or a machine opcode, not both"
+        );
         self.names.opcode(index)
     }
 

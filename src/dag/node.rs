@@ -44,6 +44,12 @@ impl Dag {
         Node { dag: self, index, data: &self.arena[index] }
     }
 
+    /// A register can have type glue too, but only names something.
+    pub(crate) fn is_glue(&self, edge: &Edge) -> bool {
+        self.result_type(edge.def, edge.result) == Some(ValueType::GLUE)
+            && !self.arena[edge.def].is(Opcode::REGISTER)
+    }
+
     /// The node at `index`, unless it is `NONE` or was removed.
     #[inline]
     pub(crate) fn try_view(&self, index: Index) -> Option<Node<'_>> {
@@ -138,6 +144,21 @@ impl<'a> Node<'a> {
         self.dag.arena.use_count(self.index) as usize
     }
 
+    /// Whether result number `result` has exactly one use, as a value must to be folded.
+    pub fn has_one_use(self, result: u32) -> bool {
+        self.dag.uses_of(self.index).filter(|edge| edge.result == result).take(2).count() == 1
+    }
+
+    /// The node whose glue this one uses. A schedule must put that right before this.
+    pub fn glued_operand(self) -> Option<Self> {
+        self.dag.try_view(self.edges().iter().rfind(|edge| self.dag.is_glue(edge))?.def)
+    }
+
+    /// The node that uses this one's glue.
+    pub fn glued_user(self) -> Option<Self> {
+        self.dag.try_view(self.dag.uses_of(self.index).find(|edge| self.dag.is_glue(edge))?.user)
+    }
+
     /// The flags.
     #[inline]
     pub fn flags(self) -> Flags {
@@ -150,12 +171,13 @@ impl<'a> Node<'a> {
         self.dag.payload_of(self.data)
     }
 
-    /// The value of an integer constant that fits an `i64`, sign-extended.
+    /// The value of a `Constant` or a `TargetConstant` that fits an `i64`, sign-extended.
     pub fn constant(self) -> Option<i64> {
-        match self.payload()? {
-            Payload::Int(value) => value.to_i64(),
-            _ => None,
-        }
+        let Some(Payload::Int(value)) = self.payload() else { return None };
+        let is_constant = self.data.is(Opcode::CONSTANT) || self.data.is(Opcode::TARGET_CONSTANT);
+        // Text may have spelled it unsigned.
+        let bits = self.types().first()?.element().bits().unwrap_or(64);
+        is_constant.then(|| value.clone().wrapped(bits).to_i64())?
     }
 
     /// The memory access; the first, if a machine node has several.
@@ -175,7 +197,7 @@ impl<'a> Node<'a> {
 
     /// The source location, as it prints.
     #[inline]
-    pub fn location(self) -> Option<&'a str> {
+    pub fn location_text(self) -> Option<&'a str> {
         let span = self.dag.notes.get(self.index)?.location;
         (!span.is_empty()).then(|| self.dag.notes.text(span))
     }

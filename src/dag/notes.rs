@@ -77,7 +77,8 @@ impl NoteTable {
 }
 
 impl Dag {
-    /// Replaces a node's flags.
+    /// Replaces a node's flags, for all who share the node. To add a promise that only one request
+    /// can make, build the node [`with_flags`](crate::NodeSpec::with_flags) instead.
     #[track_caller]
     pub fn set_flags(&mut self, node: impl Into<NodeId>, flags: Flags) {
         self.store_flags(self.expect(node.into()), flags);

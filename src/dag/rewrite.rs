@@ -105,7 +105,9 @@ impl Dag {
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
-    /// Users of its chain and glue follow them to wherever the new types have them.
+    /// Users of its chain and glue follow them to wherever the new types have them. Its flags and
+    /// payload are those of `spec` alone, so pass on a memory access with
+    /// [`with_memory`](NodeSpec::with_memory).
     ///
     /// Returns the node, or the equal one that it was merged into.
     ///
@@ -208,7 +210,9 @@ impl Dag {
 
     /// Checks that `user` may take `value`, if it is glue.
     fn check_glue(&self, (def, result): (Index, u32), user: Index) -> Result<(), RewriteError> {
-        let is_taken = || self.uses_of(def).any(|edge| edge.result == result && edge.user != user);
+        let is_taken = || {
+            self.uses_of(def).any(|it| it.result == result && it.user != user && self.is_glue(it))
+        };
         if self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
             return Err(RewriteError::SharedGlue(self.short_label(def)));
         }

@@ -30,9 +30,7 @@ impl Names {
                 self.declared.push(Declared { opcode, name: name.into(), is_machine });
                 next
             });
-            let declared = &mut self.declared[index as usize - GENERIC_NAMES.len()];
-            if *declared.name == *name {
-                declared.is_machine = is_machine;
+            if self.name(index) == name {
                 return index;
             }
             attempt += 1;
@@ -67,6 +65,10 @@ impl Names {
             Some(name) => name,
             None => &self.declared[index as usize - GENERIC_NAMES.len()].name,
         }
+    }
+
+    pub(super) fn set_machine(&mut self, index: Index, is_machine: bool) {
+        self.declared[index as usize - GENERIC_NAMES.len()].is_machine = is_machine;
     }
 
     pub(crate) fn is_machine(&self, index: Index) -> bool {

@@ -78,7 +78,7 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
                 .checked_sub(MAX_LEAVES + 1)
                 .map(|more| format!("\u{2026} {} more", more + 1)),
         );
-        rows.extend(node.location().map(short_location));
+        rows.extend(node.location_text().map(short_location));
     }
     cards
 }

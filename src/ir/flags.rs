@@ -1,11 +1,11 @@
 //! Node flags.
 
 use std::fmt;
-use std::ops::{BitAnd, BitOr, BitOrAssign};
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use itertools::Itertools;
 
-/// A set of promises about a node, such as `nuw` or `nnan`. Combine them with `|`.
+/// A set of promises about a node, such as `nuw` or `nnan`. Combine them with `|`, `&` and `-`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Flags(u32);
 
@@ -97,6 +97,13 @@ impl BitOr for Flags {
 impl BitOrAssign for Flags {
     fn bitor_assign(&mut self, other: Self) {
         self.0 |= other.0;
+    }
+}
+
+impl Sub for Flags {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
     }
 }
 

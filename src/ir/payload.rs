@@ -15,7 +15,7 @@ pub enum Payload {
     Float(Float),
     /// A register: ` $eax`.
     Register(Register),
-    /// Tells register masks apart. LLVM prints nothing for it.
+    /// Tells register masks apart. It prints only with canonical ids, as `<1>`.
     RegisterMask(u64),
     /// A condition code, which prints in place of the opcode: `setne`.
     CondCode(CondCode),
@@ -118,6 +118,17 @@ impl From<&str> for Symbol {
         Self::new(name)
     }
 }
+
+macro_rules! from_variants {
+    ($($type:ident)*) => {$(
+        impl From<$type> for Payload {
+            fn from(value: $type) -> Self {
+                Self::$type(value)
+            }
+        }
+    )*};
+}
+from_variants!(Int Float Register CondCode);
 
 impl From<MemOperand> for Payload {
     #[inline]

@@ -35,15 +35,18 @@ impl Register {
         Self(Repr::Physical(Cow::Borrowed(name)))
     }
 
-    /// The register that prints as `text`, sigil included: for names known only at run time.
+    /// The register that prints as `text`, for names known only at run time. A name without a
+    /// sigil is physical.
     pub fn named(text: &str) -> Self {
         let number = text.strip_prefix('%').filter(|n| *n == "0" || !n.starts_with(['0', '+']));
         Self(if let Some(number) = number.and_then(|number| number.parse().ok()) {
             Repr::Virtual(number)
         } else if let Some(name) = text.strip_prefix('$') {
             Repr::Physical(Cow::Owned(name.into()))
-        } else {
+        } else if text.contains(['%', '#']) {
             Repr::Spelled(text.into())
+        } else {
+            Repr::Physical(Cow::Owned(text.into()))
         })
     }
 
@@ -53,6 +56,14 @@ impl Register {
             Repr::Virtual(number) => Some(*number),
             Repr::Physical(_) => None,
             Repr::Spelled(text) => text.strip_prefix("%vreg")?.parse().ok(),
+        }
+    }
+
+    /// The name of a physical register, without its `$`.
+    pub fn physical_name(&self) -> Option<&str> {
+        match &self.0 {
+            Repr::Physical(name) => Some(name),
+            _ => None,
         }
     }
 

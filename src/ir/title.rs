@@ -54,7 +54,8 @@ impl Phase {
     }
 
     /// The phase whose title is `words` followed by ` selection DAG:`. Only the first word is
-    /// capitalised, which is how a reader tells a title from what precedes it.
+    /// capitalised, which is how a reader tells a title from what precedes it, so start with a
+    /// letter.
     pub fn new(words: &str) -> Self {
         let (first, rest) = words.split_at(words.chars().next().map_or(0, char::len_utf8));
         Self(Cow::Owned(first.to_uppercase() + &rest.to_lowercase()))

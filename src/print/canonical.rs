@@ -70,6 +70,9 @@ pub(crate) fn mask_addresses(node: Node<'_>, mut alias: impl FnMut(u64) -> u64) 
     {
         return format!("<{digits}>");
     }
+    if let Payload::RegisterMask(id) = payload {
+        return format!("<{id}>");
+    }
     payload.spell(&mut text);
     let has_addresses = !payload.accesses().is_empty()
         || matches!(payload, Payload::Block { .. } | Payload::Address(_) | Payload::Text(_));
@@ -139,7 +142,7 @@ fn color_dead_nodes(dag: &Dag, dead: &[Index], positions: &[Index]) -> Vec<u64> 
     for node in dead.iter().map(|index| dag.view(*index)) {
         let types = dag.type_lists.text(node.data.types);
         let payload = mask_addresses(node, |_| 0);
-        let parts = [node.name(), types, &payload, node.location().unwrap_or("")];
+        let parts = [node.name(), types, &payload, node.location_text().unwrap_or("")];
         let flags = node.flags().to_string();
         let words = parts.into_iter().chain([flags.as_str()]);
         let bytes = words.flat_map(|word| word.bytes().chain([0]));

@@ -98,7 +98,7 @@ impl<'a> LineWriter<'a> {
             self.details(node, out);
             self.divergence(node, true, out);
         }
-        if let Some(location) = node.location().filter(|_| !is_once) {
+        if let Some(location) = node.location_text().filter(|_| !is_once) {
             out.text(if self.is_classic { " dbg:" } else { ", " });
             out.text(location);
         }

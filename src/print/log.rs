@@ -24,6 +24,8 @@ pub struct PhaseLog<W> {
 
 impl<W: Write> PhaseLog<W> {
     /// A log for one block of `function`. Pass `&mut out` to log further blocks to the same place.
+    ///
+    /// To read back, the block's name must have no colon.
     pub fn new(out: W, function: &str, block_number: u32, block_name: &str) -> Self {
         let title = Title {
             phase: Phase::INITIAL,

@@ -314,7 +314,7 @@ impl<'t> Linker<'t> {
         let starts_with_user = dag.try_view(first).is_some_and(|it| !it.edges().is_empty());
         let is_root_first =
             starts_with_user && !is_used(first) && (is_used(last) || clues.classic_once);
-        let has_locations = || dag.nodes().any(|node| node.location().is_some());
+        let has_locations = || dag.nodes().any(|node| node.location_text().is_some());
         let layout = match self.section.header {
             Some(_) => Layout::Dump,
             None if self.section.is_crash => Layout::Tree,
@@ -338,7 +338,11 @@ impl<'t> Linker<'t> {
         } else {
             Dialect::Llvm22
         };
-        dag.root = (if matches!(layout, Layout::Once | Layout::Tree) { first } else { last }, 0);
+        let root = if matches!(layout, Layout::Once | Layout::Tree) { first } else { last };
+        // The root of a whole block is a chain.
+        let types =
+            dag.try_view(root).filter(|_| layout == Layout::Dump).map_or(&[][..], |it| it.types());
+        dag.root = (root, types.iter().position(|ty| *ty == ValueType::CHAIN).unwrap_or(0) as u32);
         Style {
             dialect,
             layout,

@@ -47,7 +47,7 @@ pub(super) fn payload(
 fn register(text: &mut Cursor<'_>) -> Option<Payload> {
     text.need(" ")?;
     let name = text.take_while(|byte| !matches!(byte, b' ' | b',' | b'\n'));
-    let is_name = name.len() > 1 && name.starts_with(['%', '$', '#', 'S']);
+    let is_name = name.len() > 1 && (name.starts_with(['%', '$']) || name.contains('#'));
     is_name.then(|| Payload::Register(Register::named(name)))
 }
 
@@ -116,6 +116,7 @@ fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
                 |lane: &str| if lane == "u" { Some(None) } else { lane.parse().ok().map(Some) };
             Payload::Shuffle(flat(text)?.split(',').map(lane).collect::<Option<_>>()?)
         }
+        Opcode::REGISTER_MASK => Payload::RegisterMask(text.number_in("<", ">")?),
         Opcode::ASSERT_ALIGN => Payload::Align(text.number_in("<", ">")?),
         _ => memory::payload(text)?,
     })

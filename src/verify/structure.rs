@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{FaultKind, Verifier};
 use crate::dag::{Bits, NONE, Node};
-use crate::ir::{Opcode, ValueType};
+use crate::ir::Opcode;
 
 impl Verifier<'_> {
     pub(super) fn check_cse(&mut self) {
@@ -119,13 +119,11 @@ impl Verifier<'_> {
 
     pub(super) fn check_glue(&mut self, node: Node<'_>) {
         let dag = self.dag;
-        // A leaf of type glue, such as AArch64's flags register, only names something.
-        if !dag.type_lists.has_glue(node.data.types) || node.opcode() == Opcode::REGISTER {
+        if !dag.type_lists.has_glue(node.data.types) {
             return;
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
-        let glue =
-            uses.filter(|edge| dag.result_type(edge.def, edge.result) == Some(ValueType::GLUE));
+        let glue = uses.filter(|edge| dag.is_glue(edge));
         let users: Vec<_> = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect();
         for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
             let id = dag.label_of(node.index);

@@ -108,6 +108,9 @@ impl Verifier<'_> {
             (Slot::Value | Slot::Same | Slot::Pair, _) if ty == ValueType::CHAIN => {
                 (FaultKind::ChainAsValue, "be a value, but is a chain".into())
             }
+            (Slot::Optional, _) if ty != ValueType::GLUE => {
+                (FaultKind::TypeMismatch, format!("be glue, but is {ty}"))
+            }
             (_, Some((wanted, whose))) if ty != wanted => {
                 (FaultKind::TypeMismatch, format!("be {wanted} like {whose}, but is {ty}"))
             }

@@ -142,3 +142,27 @@ fn public_types_have_the_usual_traits() {
     let dag = parse(DIAMOND);
     assert_eq!(std::thread::spawn(move || dag.node_count()).join().unwrap(), 6);
 }
+
+#[test]
+#[should_panic(expected = "add should not be a target-independent opcode's name")]
+fn a_machine_opcode_cannot_print_like_a_generic_one() {
+    Dag::new().machine_opcode("add");
+}
+
+#[test]
+fn glue_and_the_uses_of_one_result_can_be_followed() {
+    let mut dag = Dag::new();
+    let (entry, x) = (dag.entry(), dag.undef(I32));
+    let (chain, glue) = dag.glued_copy_to_reg(entry, Register::named("a0"), x, None);
+    let copy = dag.glued_copy_from_reg(chain, Register::physical("a0"), I32, glue);
+    assert_eq!(dag.at(copy).glued_operand().map(Node::id), Some(glue.node()));
+    assert_eq!(dag.at(glue).glued_user().map(Node::id), Some(copy.node()));
+    assert!(dag.at(chain).has_one_use(0) && dag.at(chain).use_count() == 2);
+    assert_eq!(dag.at(copy).operand(1), dag.at(chain).operand(1));
+}
+
+#[test]
+fn a_constant_that_was_spelled_unsigned_is_signed() {
+    let dag = parse("t1: i8 = Constant<255>");
+    assert_eq!(dag.at(dag.root()).constant(), Some(-1));
+}

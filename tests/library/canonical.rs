@@ -36,3 +36,23 @@ fn graphs_that_llvm_prints_alike_still_differ() {
     };
     assert_ne!(float(1.0), float(1.000_000_000_1));
 }
+
+#[test]
+fn an_embedders_blocks_and_register_masks_are_told_apart() {
+    let jump = |block, mask| {
+        let mut dag = Dag::new();
+        let operands = [
+            dag.block(block, ""),
+            dag.leaf(Opcode::REGISTER_MASK, ValueType::UNTYPED, Payload::RegisterMask(mask)),
+        ];
+        let (opcode, ty) = (dag.machine_opcode("J"), ValueType::CHAIN);
+        dag.node(opcode, ty, operands);
+        assert_dag_eq!(dag, dag.snapshot());
+        assert_eq!(parse(&dag.snapshot()).snapshot(), dag.snapshot());
+        dag
+    };
+    for other in [jump(2, 1), jump(1, 2)] {
+        assert_ne!(jump(1, 1).snapshot(), other.snapshot());
+        assert!(!jump(1, 1).diff(&other).is_empty());
+    }
+}

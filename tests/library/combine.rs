@@ -119,3 +119,12 @@ fn the_result_is_what_llvm_22_reaches() {
         }
     }
 }
+
+#[test]
+fn another_node_with_an_integer_payload_is_no_constant() {
+    let mut dag = parse(PAIR);
+    let (word, read_counter) = (t(&dag, 8), dag.machine_opcode("READ_CSR"));
+    let counter = dag.leaf(read_counter, ValueType::I32, Payload::Int(0.into()));
+    let joined = dag.node(Opcode::OR, ValueType::I32, [word, counter]);
+    assert_eq!(dag.byte_providers(joined).unwrap_err().node(), counter.node());
+}

@@ -212,7 +212,7 @@ fn atomic_masked_and_machine_accesses() {
     let swap = MemOperand::load_store(I32)
         .with_pointer("%ir.p")
         .with_ordering(AtomicOrdering::AcqRel)
-        .with_ordering(AtomicOrdering::Monotonic);
+        .with_failure_ordering(AtomicOrdering::Monotonic);
     check(
         "t30: i64,ch = AtomicCmpSwap<(load store acq_rel monotonic (s32) on %ir.p)> t19, t2, t19, t4",
         with_payload(Opcode::ATOMIC_CMP_SWAP, &[I64, CH], 4, swap),

@@ -43,7 +43,7 @@ fn select_node(dag: &mut Dag, id: NodeId) -> Result<()> {
     registers.extend(immediate.map(|immediate| dag.target_constant(immediate, WORD)));
     registers.extend(order);
     let spec = NodeSpec::new(dag.machine_opcode(name), &types, &registers);
-    dag.morph(id, access.into_iter().fold(spec, NodeSpec::with_payload))?;
+    dag.morph(id, spec.with_memory(access))?;
     Ok(())
 }
 

@@ -98,7 +98,7 @@ pub(crate) fn write_dag(
             .payload()
             .map(|it| it.to_string().trim_start().into())
             .filter(|it: &String| !it.is_empty()),
-        location: node.location().map(String::from),
+        location: node.location_text().map(String::from),
         text: node.label().filter(|_| node.is_shown()).map(|_| text),
     };
     let object = DagObject {

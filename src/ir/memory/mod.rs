@@ -185,13 +185,14 @@ impl MemOperand {
     /// Sets the offset in bytes from the pointer, which may lower the access's alignment.
     #[must_use]
     pub fn with_offset(mut self, offset: i64) -> Self {
-        let base = self.base_alignment();
+        let base = self.base_align();
         self.offset = offset;
         self.set_base_align(base);
         self
     }
 
-    /// Sets the alignment of the pointer, in bytes.
+    /// Sets the [alignment of the pointer](Self::base_align), in bytes. An offset can leave the
+    /// access itself less aligned.
     ///
     /// # Panics
     /// Unless `bytes` is a power of two.
@@ -206,7 +207,7 @@ impl MemOperand {
     /// Says that the number of bytes accessed is not known, as for a gather.
     #[must_use]
     pub fn with_unknown_size(mut self) -> Self {
-        let base = self.base_alignment();
+        let base = self.base_align();
         self.size = Size::Unknown;
         self.set_base_align(base);
         self
@@ -224,14 +225,16 @@ impl MemOperand {
         Self { metadata: format!("{}, {metadata}", self.metadata).into(), ..self }
     }
 
-    /// Makes the access atomic. A second call gives a compare-and-swap its ordering on failure.
+    /// Makes the access atomic.
     #[must_use]
-    pub fn with_ordering(mut self, ordering: AtomicOrdering) -> Self {
-        match self.ordering {
-            None => self.ordering = Some(ordering),
-            Some(_) => self.failure_ordering = Some(ordering),
-        }
-        self
+    pub fn with_ordering(self, ordering: AtomicOrdering) -> Self {
+        Self { ordering: Some(ordering), ..self }
+    }
+
+    /// Gives a compare-and-swap its ordering on failure.
+    #[must_use]
+    pub fn with_failure_ordering(self, ordering: AtomicOrdering) -> Self {
+        Self { failure_ordering: Some(ordering), ..self }
     }
 
     /// Sets the synchronisation scope of an atomic access, such as `singlethread`.
@@ -316,6 +319,21 @@ impl MemOperand {
         self.has(Trait::Volatile)
     }
 
+    /// Whether the access is non-temporal.
+    pub fn is_non_temporal(&self) -> bool {
+        self.has(Trait::NonTemporal)
+    }
+
+    /// Whether the memory is dereferenceable.
+    pub fn is_dereferenceable(&self) -> bool {
+        self.has(Trait::Dereferenceable)
+    }
+
+    /// Whether the memory is invariant.
+    pub fn is_invariant(&self) -> bool {
+        self.has(Trait::Invariant)
+    }
+
     /// Whether this is a truncating store.
     pub fn is_truncating(&self) -> bool {
         self.truncating
@@ -362,6 +380,16 @@ impl MemOperand {
         self.ordering
     }
 
+    /// The ordering of a compare-and-swap on failure.
+    pub fn failure_ordering(&self) -> Option<AtomicOrdering> {
+        self.failure_ordering
+    }
+
+    /// The synchronisation scope, unless it is the whole system.
+    pub fn scope(&self) -> Option<&str> {
+        self.rare.as_ref()?.scope.as_deref()
+    }
+
     /// The extension, if this is an extending load.
     pub fn extension(&self) -> Option<Extension> {
         self.extension
@@ -377,7 +405,8 @@ impl MemOperand {
         self.ty.filter(|_| self.extension.is_some() || self.truncating)
     }
 
-    pub(crate) fn base_alignment(&self) -> u64 {
+    /// The alignment of the pointer, before the offset, in bytes.
+    pub fn base_align(&self) -> u64 {
         self.base_align.map_or_else(|| self.align(), |exponent| 1 << exponent)
     }
 

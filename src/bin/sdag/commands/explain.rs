@@ -162,8 +162,8 @@ fn describe_node(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome<&'
 fn source(node: Node<'_>, dag: &Dag) -> String {
     let readable =
         |location: &str| location.replace(" @[ ", "\n          inlined at ").replace(" ]", "");
-    let nearby = || node.operands().find_map(|operand| dag.get(operand).ok()?.location());
-    match (node.location(), nearby()) {
+    let nearby = || node.operands().find_map(|operand| dag.get(operand).ok()?.location_text());
+    match (node.location_text(), nearby()) {
         (Some(location), _) => readable(location),
         (None, Some(location)) => format!("unknown; an operand is from {}", readable(location)),
         (None, None) => "unknown; compile with debug information (-g) to see it".into(),
