@@ -80,6 +80,10 @@ impl History {
     /// Where a node came from and what it became, unless the block never had it.
     pub fn trace(&self, node: Label) -> Option<Trace> {
         let dumps = self.whole_dumps();
+        // `t<N>` can be the short id of a node that has an address, in the last dump.
+        let last = dumps.last().filter(|it| it.line_numbers().any(|(label, _)| label.is_address()));
+        let addressed = last.map(Dump::dag).and_then(|dag| dag.at(dag.find(node)?).label());
+        let node = addressed.unwrap_or(node);
         let defines = |dump: &Dump| dump.line_numbers().any(|(label, _)| label == node);
         let mentions = |dump: &Dump| dump.events.iter().any(|event| event.label == node);
         let start = dumps.iter().position(|dump| defines(dump) || mentions(dump))?;

@@ -38,15 +38,22 @@ impl Register {
     /// The register that prints as `text`, for names known only at run time. A name without a
     /// sigil is physical.
     pub fn named(text: &str) -> Self {
+        match Self::spelled(text).0 {
+            Repr::Spelled(name) if !name.starts_with('%') => {
+                Self(Repr::Physical(Cow::Owned(name.into())))
+            }
+            other => Self(other),
+        }
+    }
+
+    pub(crate) fn spelled(text: &str) -> Self {
         let number = text.strip_prefix('%').filter(|n| *n == "0" || !n.starts_with(['0', '+']));
         Self(if let Some(number) = number.and_then(|number| number.parse().ok()) {
             Repr::Virtual(number)
         } else if let Some(name) = text.strip_prefix('$') {
             Repr::Physical(Cow::Owned(name.into()))
-        } else if text.contains(['%', '#']) {
-            Repr::Spelled(text.into())
         } else {
-            Repr::Physical(Cow::Owned(text.into()))
+            Repr::Spelled(text.into())
         })
     }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::error::Diagnostic;
 use super::landmark::ids_in;
 use super::section::Section;
-use crate::dag::{Dag, Index};
+use crate::dag::{Dag, Index, Node};
 use crate::ir::Label;
 
 /// LLVM keeps 16 bits of a node's number.
@@ -30,6 +30,8 @@ pub(super) struct Findings {
 
 pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut Vec<Diagnostic>) {
     let own_id = |row: usize| ids_in(section.text(&section.rows[row])).next().map(|(_, id)| id);
+    let row_of =
+        |id: Label| (0..section.rows.len()).find(|row| own_id(*row) == Some(id)).unwrap_or(0);
     let mut warn = |row: usize, about: Option<Label>, message: String| {
         let row = &section.rows[row];
         let found = ids_in(section.text(row)).find(|(_, id)| Some(*id) == about);
@@ -61,13 +63,23 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
     }
 
     if let Some(first) = findings.cycle.first().map(|index| dag.label_of(*index)) {
-        let row = (0..section.rows.len()).find(|row| own_id(*row) == Some(first)).unwrap_or(0);
+        let row = row_of(first);
         let cycle = listed(dag, findings.cycle.iter().copied(), " -> ");
         warn(
             row,
             None,
             format!("the operands form a cycle, which a DAG cannot have: {cycle} -> {first}"),
         );
+    }
+
+    if section.is_crash && !section.is_elided && findings.is_complete {
+        let is_stray = |node: &Node<'_>| node.use_count() == 0 && node.index != dag.root.0;
+        if let Some(id) = dag.nodes().find(is_stray).and_then(Node::label) {
+            let message = format!(
+                "the node that failed does not use {id}: lines are missing, or two outputs are mixed"
+            );
+            warn(row_of(id), None, message);
+        }
     }
 
     let Some((line, count)) = section.header.filter(|_| !section.is_elided) else { return };

@@ -5,6 +5,7 @@ use hashbrown::HashSet;
 use super::event::Role;
 use super::landmark::{has_node_head, is_blank, is_elision, is_padding, starts_node};
 use super::lines::Line;
+use super::mend::strangeness;
 use super::prefix;
 use super::section::Section;
 use crate::ir::{Label, Title};
@@ -51,9 +52,11 @@ impl Collector {
         if self.is_single || !self.section.debug_values.is_empty() {
             return false;
         }
-        if !prefix.is_empty()
-            && (Role::after(prefix).is_some() || !prefix::continues(prefix, &self.prefix))
-        {
+        let is_own = || self.section.is_crash || prefix::continues(prefix, &self.prefix);
+        if !prefix.is_empty() && (Role::after(prefix).is_some() || !is_own()) {
+            return false;
+        }
+        if !self.is_announced() && self.is_complete_before(at) {
             return false;
         }
         if !is_apart {
@@ -65,6 +68,21 @@ impl Collector {
             && !text.contains("<multiple")
             && starts_node(text).is_some_and(|label| self.defines(label));
         (follows_root || prefix::same_shape(prefix, &self.prefix)) && !is_repeat
+    }
+
+    /// With nothing to vouch for them, lines belong together only until prose or a second root.
+    fn is_complete_before(&self, indent: usize) -> bool {
+        let rows = &self.section.rows;
+        if let [node, other, ..] = &rows[rows.len().saturating_sub(self.other_lines + 1)..] {
+            let (node, other) =
+                (self.section.text(node).trim_end(), self.section.text(other).trim());
+            return strangeness(node).is_some()
+                && [" ", ""]
+                    .iter()
+                    .all(|glue| strangeness(&[node, other].join(glue)).is_none_or(|it| it > 1));
+        }
+        let is_root_first = matches!(&rows[..], [root, next, ..] if root.indent < next.indent && indent <= root.indent);
+        is_root_first && self.gap > 0 && self.previous_gap == 0
     }
 
     fn defines(&mut self, label: Label) -> bool {
@@ -132,8 +150,12 @@ impl Collector {
     fn push_other(&mut self, line: &Line, text: &str) -> bool {
         let start = text.trim_start();
         let is_broken_node = Label::scan(start.as_bytes()).is_some() && start.contains(" = ");
-        let is_double_spaced = self.gap == 1 && self.previous_gap > 0;
-        let is_near = self.gap == 0 || is_double_spaced || self.gap == 1 && is_broken_node;
+        let is_double_spaced =
+            self.gap == 1 && (self.previous_gap > 0 || self.section.rows.len() == 1);
+        // A crash says where it ends, so a short remark in the middle does not end it.
+        let is_remark = self.section.is_crash && self.other_lines == 0;
+        let is_near =
+            self.gap == 0 || is_double_spaced || is_remark || self.gap == 1 && is_broken_node;
         if !is_near || self.other_lines == MAX_OTHER_LINES {
             return false;
         }

@@ -13,7 +13,7 @@ const BLOCK_BYTES: usize = 64 << 10;
 const ESC: u8 = 0x1b;
 
 /// Every line that can start a DAG or report a failure holds one of these.
-const LANDMARKS: [&str; 3] = ["DAG", "elect:", "LLVM ERROR"];
+const LANDMARKS: [&str; 3] = ["DAG", "Cannot", "LLVM ERROR"];
 
 /// Finds the next place of one kind in a block. One search serves all the lines before that place.
 struct Lookout {

@@ -75,9 +75,7 @@ pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
         return is_header.then_some(Landmark::Header(before.len(), count));
     }
     if let Some((before, after)) = split_at_word(lead, "select:") {
-        // A wrap may have left `Cannot` on the line above.
-        let is_wrapped = lead.len() < line.len() && !before.contains(char::is_alphabetic);
-        if is_wrapped || before.ends_with("Cannot ") || before.ends_with("Cannot yet ") {
+        if before.ends_with("Cannot ") || before.ends_with("Cannot yet ") {
             return Some(Landmark::Crash(lead.len() - after.trim_start().len()));
         }
     }
@@ -115,12 +113,14 @@ fn title(before: &str, after: &str) -> (usize, Title) {
 
 /// Whether a line only says that something was left out.
 pub(super) fn is_elision(text: &str) -> bool {
+    const WORDS: [&str; 9] =
+        ["snip", "snipped", "cut", "omitted", "truncated", "skipped", "elided", "more", "etc"];
     let inner = text.trim_matches(|c: char| c.is_whitespace() || "[]()<>{}/#;*+-".contains(c));
-    let is_dots = |dots: &str| inner.starts_with(dots) && !inner.contains(": ");
-    ["..", ". .", "\u{2026}", "\u{22ee}"].into_iter().any(is_dots)
-        || ["snip", "cut", "omitted", "truncated"]
-            .iter()
-            .any(|word| inner.eq_ignore_ascii_case(word))
+    let has_dots = ["..", ". .", "\u{2026}", "\u{22ee}"].iter().any(|dots| inner.starts_with(dots));
+    let is_aside = inner.len() < text.len() || !inner.contains(' ');
+    let says_so =
+        || inner.split([' ', '.']).any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)));
+    !inner.contains([':', '%']) && (has_dots || is_aside && says_so())
 }
 
 /// Whether a line is empty but for markup.
@@ -140,4 +140,12 @@ pub(super) fn is_padding(c: char) -> bool {
 /// Forums make a title's quotes curly.
 pub(super) fn is_quote(c: char) -> bool {
     matches!(c, '\'' | '\u{2018}' | '\u{2019}')
+}
+
+/// The text before whatever closes the code span or the string that it was pasted in.
+pub(super) fn without_markup(text: &str) -> &str {
+    let backtick = text.rfind('`').filter(|_| text.matches('`').count() % 2 == 1);
+    let tags = ["```", "</pre>", "</code>"].into_iter().filter_map(|tag| text.find(tag));
+    let text = &text[..tags.chain(backtick).min().unwrap_or(text.len())];
+    text.trim_end_matches([')', '}', ',', ';']).strip_suffix('"').unwrap_or(text)
 }

@@ -121,7 +121,8 @@ impl<R: BufRead> Lines<R> {
             self.in_quoted_printable = false;
             return Ok(());
         }
-        self.in_quoted_printable |= text.contains("=3D");
+        self.in_quoted_printable |= text.contains("=3D") || text.contains("=C2=A0");
+        let first_len = text.len();
         let is_landmark = text.contains("DAG:") || text.contains("Cannot");
         while text.ends_with('=') && (self.in_quoted_printable || is_landmark) {
             let Some(next) = self.decoder.next_line()? else { break };
@@ -133,7 +134,15 @@ impl<R: BufRead> Lines<R> {
             } else {
                 text.push('\n');
             }
-            text.push_str(next);
+            // A reply may have quoted the lines after they were encoded, which makes them longer.
+            let quote = &text[..text.len() - text.trim_start_matches(['>', ' ']).len()];
+            let marks = quote.trim_end();
+            let is_bracket = first_len <= 76
+                && text.matches('<').count() > text[quote.len()..].matches('>').count();
+            let unquoted = next
+                .strip_prefix(marks)
+                .filter(|_| !marks.is_empty() && !is_bracket && self.in_quoted_printable);
+            text.push_str(unquoted.map_or(next, |rest| rest.strip_prefix(' ').unwrap_or(rest)));
             if text.len() > MAX_LINE_BYTES {
                 return Err(ReadError::LineTooLong(line.number));
             }

@@ -6,10 +6,12 @@ use super::audit::{Findings, audit};
 use super::cursor::Expected;
 use super::error::Diagnostic;
 use super::grammar::{Body, Clues, NodeLine, Operand};
-use super::mend::mend;
+use super::mend::{mend, parse_start};
 use super::section::{Row, Section};
 use crate::dag::{Bits, Dag, ENTRY, Index, NONE, NodeData, Source, TypeLists};
 use crate::ir::{Dialect, Label, Layout, Opcode, Style, ValueType};
+
+const ONE_KIND_OF_ID: &str = "ids of one kind, all `t<N>` or all addresses";
 
 /// A clean section is parsed once. Only one with a doubtful line is mended and parsed again.
 pub(super) fn build(section: &Section) -> (Dag, Vec<Diagnostic>) {
@@ -54,6 +56,7 @@ struct Linker<'t> {
     type_lists: HashMap<&'t str, Index>,
     /// Without such a use there can be no cycle.
     uses_later_rows: bool,
+    first_row_node: Index,
     findings: Findings,
 }
 
@@ -81,6 +84,7 @@ impl<'t> Linker<'t> {
             uses_in_line: HashMap::new(),
             type_lists: HashMap::new(),
             uses_later_rows: false,
+            first_row_node: NONE,
             findings: Findings::default(),
         }
     }
@@ -96,6 +100,9 @@ impl<'t> Linker<'t> {
         if !self.findings.redefined.is_empty() {
             self.name_first_definitions(&kinds);
         }
+        if let Some(Kind::Definition(index)) = kinds.first() {
+            self.first_row_node = *index;
+        }
         let mut line = NodeLine::default();
         if self.section.header.is_none() {
             self.find_leaf_rows(&kinds);
@@ -105,14 +112,21 @@ impl<'t> Linker<'t> {
             if matches!(kind, Kind::Marker | Kind::Repeat(_)) {
                 continue;
             }
-            match (line.parse(self.text(row)).and_then(|()| self.check_ids(row, &line)), *kind) {
-                (Ok(()), Kind::Definition(index)) => self.define(index, row, &mut line),
-                (result, _) => {
-                    let expected =
-                        result.err().unwrap_or(Expected { at: 0, what: "an id like those above" });
-                    diagnostics.push(self.report(row, expected));
-                    (*kind, is_clean) = (Kind::Unreadable, false);
+            let mut result = line.parse(self.text(row)).and_then(|()| self.check_ids(row, &line));
+            if let Err(expected) = result {
+                let diagnostic = self.report(row, expected);
+                if !diagnostic.is_error && parse_start(&mut line, self.text(row)) {
+                    result = self.check_ids(row, &line);
                 }
+                diagnostics.push(diagnostic);
+                is_clean = false;
+            }
+            match (result, *kind) {
+                (Ok(()), Kind::Definition(index)) => self.define(index, row, &mut line),
+                (Ok(()), _) => {
+                    diagnostics.push(self.report(row, Expected { at: 0, what: ONE_KIND_OF_ID }))
+                }
+                (Err(_), _) => *kind = Kind::Unreadable,
             }
             is_clean &= !self.text(row).ends_with(char::REPLACEMENT_CHARACTER);
         }
@@ -187,7 +201,7 @@ impl<'t> Linker<'t> {
         });
         stranger.map_or(Ok(()), |label| {
             let at = self.text(row).find(&label.to_string()).unwrap_or(0);
-            Err(Expected { at, what: "ids of one kind, all `t<N>` or all addresses" })
+            Err(Expected { at, what: ONE_KIND_OF_ID })
         })
     }
 
@@ -199,7 +213,7 @@ impl<'t> Linker<'t> {
         let stops = at == text.len() || self.section.is_cut;
         if is_elided || stops && position + 1 == self.section.rows.len() {
             let message =
-                format!("this line is cut short, and its node is left out: expected {what}");
+                format!("this line is cut short, so its node is incomplete: expected {what}");
             return self.section.warning(row, at, message);
         }
         Diagnostic { is_error: true, ..self.section.warning(row, at, format!("expected {what}")) }
@@ -338,7 +352,12 @@ impl<'t> Linker<'t> {
         } else {
             Dialect::Llvm22
         };
-        let root = if matches!(layout, Layout::Once | Layout::Tree) { first } else { last };
+        let root = match layout {
+            // If the line of the node that failed is damaged, no other node takes the blame.
+            _ if self.section.is_crash => self.first_row_node,
+            Layout::Once | Layout::Tree => first,
+            _ => last,
+        };
         // The root of a whole block is a chain.
         let types =
             dag.try_view(root).filter(|_| layout == Layout::Dump).map_or(&[][..], |it| it.types());
@@ -361,14 +380,13 @@ impl<'t> Linker<'t> {
             if is_unnamed(node) {
                 next_label = Source::label_after(next_label, 1, self.has_addresses);
                 *label = next_label;
-            } else if style.verbose
-                && style.dialect != Dialect::Classic
-                && is_used
-                && node.is_inline_leaf()
-            {
+            } else if style.dialect != Dialect::Classic && is_used && node.is_inline_leaf() {
+                // LLVM names a leaf that has debug values. Otherwise its operands were cut off.
                 let has_debug_values =
                     dag.notes.get(index).is_some_and(|it| !it.remarks.is_empty());
-                node.set(Bits::NOT_INLINE, has_debug_values);
+                let is_cut =
+                    !self.findings.has_leaf_rows && node.payload == NONE && !node.is(Opcode::UNDEF);
+                node.set(Bits::NOT_INLINE, has_debug_values || is_cut);
             }
             if !style.verbose {
                 node.set(Bits::NO_DIVERGENCE_MARK, false);
@@ -379,6 +397,7 @@ impl<'t> Linker<'t> {
             if !self.findings.is_complete
                 && !dag.view(index).is_shown()
                 && dag.arena.use_count(index) == 0
+                && index != dag.root.0
             {
                 dag.erase(index);
             }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::error::Diagnostic;
 use super::grammar::{Body, NodeLine, Operand};
-use super::landmark::{ids_in, is_padding};
+use super::landmark::{ids_in, is_padding, without_markup};
 use super::section::{Row, Section};
 use crate::ir::{Payload, ValueType};
 
@@ -40,6 +40,14 @@ pub(super) fn mend(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Sect
             diagnostics.extend(rows[used..].iter().map(|row| section.warning(row, 0, message())));
         } else {
             mended.is_cut &= used == rows.len();
+            let starts_with_operand =
+                |row: &&Row| ids_in(section.text(row)).next().is_some_and(|(at, _)| at < 8);
+            let message = || "this looks like more of the line above, but does not fit it".into();
+            diagnostics.extend(
+                rows.get(used)
+                    .filter(starts_with_operand)
+                    .map(|row| section.warning(row, 0, message())),
+            );
         }
     }
     mended
@@ -89,7 +97,9 @@ impl<'a> Joiner<'a> {
             let left_out = rows.get(count).map(|row| self.section.text(row));
             let loss = left_out.map_or(0, |text| if ids_in(text).next().is_some() { 3 } else { 1 });
             for text in self.joins(&rows[..count]) {
-                for text in [tidy(&text), squeeze(&text)].into_iter().dedup() {
+                for text in
+                    [tidy(&text), squeeze(&text), tidy(without_markup(&text))].into_iter().unique()
+                {
                     match strangeness(&text).map(|cost| cost + loss) {
                         Some(0) => return (text, count),
                         Some(cost) if cost < best.0 => best = (cost, text, count),
@@ -135,8 +145,16 @@ impl<'a> Joiner<'a> {
     }
 }
 
+/// Parses as much of a line that was cut short as is certainly whole. Returns whether any is.
+pub(super) fn parse_start<'t>(line: &mut NodeLine<'t>, text: &'t str) -> bool {
+    let end =
+        ["...", "\u{2026}"].iter().filter_map(|dots| text.find(dots)).min().unwrap_or(text.len());
+    let ends = text[..end].rmatch_indices([',', ' ', '<']).map(|(at, _)| at);
+    ends.take(4 * MAX_TRIALS).any(|end| line.parse(&text[..end]).is_ok())
+}
+
 /// How unlike LLVM's usual output a line is, if it can be read at all.
-fn strangeness(text: &str) -> Option<u32> {
+pub(super) fn strangeness(text: &str) -> Option<u32> {
     let mut line = NodeLine::default();
     line.parse(text).ok()?;
     let is_odd_leaf = |operand: &&Operand<'_>| match operand {

@@ -26,6 +26,8 @@ pub(super) fn payload(
     context: Context<'_>,
 ) -> Result<Option<Payload>, Expected> {
     Ok(match (text.bytes(), context.opcode) {
+        // The end of an HTML element.
+        ([b'<', b'/', ..], _) => None,
         ([b'<', ..], _) => Some(match text.attempt(|text| angled(text, context)) {
             Some(payload) => payload,
             None => Payload::Text(balanced(text)?.into()),
@@ -47,8 +49,9 @@ pub(super) fn payload(
 fn register(text: &mut Cursor<'_>) -> Option<Payload> {
     text.need(" ")?;
     let name = text.take_while(|byte| !matches!(byte, b' ' | b',' | b'\n'));
-    let is_name = name.len() > 1 && (name.starts_with(['%', '$']) || name.contains('#'));
-    is_name.then(|| Payload::Register(Register::named(name)))
+    let is_name =
+        name.len() > 1 && name.starts_with(|c: char| "%$#".contains(c) || c.is_ascii_uppercase());
+    is_name.then(|| Payload::Register(Register::spelled(name)))
 }
 
 /// external := "'" text "'" target_flags

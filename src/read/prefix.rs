@@ -39,7 +39,12 @@ pub(super) fn strip<'t>(line: &'t str, previous: &str) -> &'t str {
         } else if let Some(further) = rest.strip_prefix(c) {
             (rest, wanted) = (further, &wanted[c.len_utf8()..]);
         } else {
-            return if rest.is_empty() { rest } else { stripped };
+            // An empty line can lack the end of a prefix, but a bare number is no part of a time.
+            return if rest.is_empty() && (c == ' ' || !line.ends_with(char::is_alphanumeric)) {
+                rest
+            } else {
+                stripped
+            };
         }
         if wanted.is_empty() || matches!(c, '>' | '|') {
             stripped = rest.strip_prefix(' ').unwrap_or(rest);

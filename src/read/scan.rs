@@ -10,7 +10,7 @@ use super::error::ReadError;
 use super::event::{Event, Failure, FailureKind, Role};
 use super::landmark::{
     HEADER, Landmark, find_node, has_node_head, ids_in, is_elision, is_padding, is_quote, landmark,
-    locate,
+    locate, without_markup,
 };
 use super::lines::{Line, Lines};
 use super::verbatim::Open;
@@ -95,6 +95,7 @@ impl<R: BufRead> Scanner<R> {
             self.current.iter_mut().for_each(Collector::take_empty);
             return Ok(());
         }
+        self.rejoin_phrase(line)?;
         self.rejoin_title(line)?;
         if let Some(landmark) = landmark(&line.text) {
             return self.take_landmark(line, landmark);
@@ -116,6 +117,27 @@ impl<R: BufRead> Scanner<R> {
         let is_failure = self.note_failure(line);
         if self.current.as_mut().is_some_and(|current| is_failure || !current.take_other(line)) {
             self.finish();
+        }
+        Ok(())
+    }
+
+    /// A wrap can fall between the words of `Cannot select:` or `In function:`.
+    fn rejoin_phrase(&mut self, line: &mut Line) -> Result<(), ReadError> {
+        let phrases = [
+            ("Cannot", "select:"),
+            ("Cannot", "yet select:"),
+            ("Cannot yet", "select:"),
+            ("In", "function:"),
+        ];
+        for (start, end) in phrases {
+            if line.text.trim_end().ends_with(start)
+                && let Some(next) = self.lines.peek(0)?
+                && let Some(at) = locate(&next.text, end)
+            {
+                line.text = format!("{} {}", line.text.trim_end(), &next.text[at..]);
+                self.lines.advance();
+                break;
+            }
         }
         Ok(())
     }
@@ -201,7 +223,7 @@ impl<R: BufRead> Scanner<R> {
 
     /// A name goes on in the next line if a wrap moved it there, or cut it at the paste's width.
     fn function_name(&mut self, line: &Line, at: usize, start: &str) -> Result<String, ReadError> {
-        let mut name = start.trim_matches(is_padding).to_owned();
+        let mut name = without_markup(start).trim_matches(is_padding).to_owned();
         let section = self.current.as_ref().map(|current| &current.section);
         let width = section.and_then(super::mend::wrap_width);
         let mut is_full = Some(line.text.chars().count()) == width;

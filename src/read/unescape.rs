@@ -1,12 +1,12 @@
 //! Undoing the escapes that mail, logs and web pages put into a line.
 
 use super::decode::clean_line;
-use super::landmark::{find_node, starts_node};
+use super::landmark::{HEADER, find_node, has_node_head};
 
 /// The ways an escape character gets written out. A bare `[0;32m` has lost it altogether.
-const SPELLED_ESCAPES: [&str; 15] = [
-    "<U+001B>", "<0x1b>", "<ESC>", "ESC", "^[", "\\x1b", "\\x1B", "\\033", "\\u001b", "\\u001B",
-    "\\u{1b}", "\\e", "#033", "\u{241b}", "\u{fffd}",
+const SPELLED_ESCAPES: [&str; 17] = [
+    "?", "\u{2190}", "<U+001B>", "<0x1b>", "<ESC>", "ESC", "^[", "\\x1b", "\\x1B", "\\033",
+    "\\u001b", "\\u001B", "\\u{1b}", "\\e", "#033", "\u{241b}", "\u{fffd}",
 ];
 
 const ENTITIES: [(&str, &str); 7] = [
@@ -65,21 +65,21 @@ pub(super) fn strip_spelled_colors(line: &str) -> Option<String> {
 
 /// Decodes HTML's entities, in a line that had all its brackets escaped.
 pub(super) fn html_entities(line: &str) -> Option<String> {
-    let is_escaped = line.contains('&')
-        && !line.contains('<')
-        && ENTITIES.iter().any(|(entity, _)| line.contains(entity));
+    ENTITIES.iter().find(|(entity, _)| line.contains(entity))?;
+    let tags = ["<pre>", "</pre>", "<code>", "</code>"];
+    let bare = tags.iter().fold(line.to_owned(), |text, tag| text.replace(tag, ""));
     let decode = |text: String, (entity, plain): &(&str, &str)| text.replace(entity, plain);
-    is_escaped.then(|| ENTITIES.iter().fold(line.to_owned(), decode))
+    (!bare.contains('<')).then(|| ENTITIES.iter().fold(bare, decode))
 }
 
 /// Whether what follows an escaped newline shows that it is one, and not `\n` in a Windows path.
-fn starts_dag_line(mut rest: &str) -> bool {
-    while let Some(further) = ["\\t", "\\r", " "].iter().find_map(|it| rest.strip_prefix(it)) {
-        rest = further;
-    }
-    starts_node(rest).is_some()
-        || rest.starts_with("In function")
-        || rest.starts_with("SelectionDAG")
+fn starts_dag_line(rest: &str) -> bool {
+    let len = rest.bytes().take(400).take_while(|byte| byte.is_ascii()).count();
+    let line = rest[..len].split("\\n").next().unwrap_or("").replace("\\t", " ");
+    rest.starts_with('"')
+        || line.contains("In function")
+        || line.contains(HEADER)
+        || find_node(&line).is_some_and(|(at, _)| has_node_head(&line[at..]))
 }
 
 /// Turns a DAG that was escaped into one line back into several.
@@ -112,9 +112,17 @@ pub(super) fn escaped_newlines(line: &str) -> Option<String> {
         let is_past_head = line.len() - rest.len() > first_break;
         rest = &rest[len..];
         let closes = is_past_head && quote == Some(c) && (c == '"' || !rest.contains(c));
-        quote = quote.filter(|_| !closes);
-        text.push(if closes { '\n' } else { plain });
+        if !closes {
+            text.push(plain);
+        } else if rest.contains(" = ") {
+            quote = None;
+            text.push('\n');
+        } else {
+            break;
+        }
     }
+    // Some logs wrap each line in a string of its own.
+    text.truncate(text.strip_suffix('\n').unwrap_or(&text).len());
     // `\u001b` can have spelled any control code.
     let mut clean = String::new();
     clean_line(text.as_bytes(), &mut clean);
@@ -124,10 +132,18 @@ pub(super) fn escaped_newlines(line: &str) -> Option<String> {
 /// The character that the escape at the start of `rest` stands for, and the escape's length.
 fn escape_at(rest: &str, before: &str, doubles_backslashes: bool) -> Option<(char, usize)> {
     let code = rest.strip_prefix('\\')?;
+    // In a path, a file's name goes on to its line number.
     let is_newline = |after: &str| {
-        !after.starts_with(|c: char| {
-            c.is_ascii_lowercase() || c.is_ascii_digit() || "._-".contains(c)
-        }) || starts_node(after).is_some()
+        let name_len = after.bytes().take(400).take_while(|byte| !b":,\"".contains(byte)).count();
+        let (name, end) = after.as_bytes().split_at(name_len);
+        let is_path = name.first().is_some_and(|first| !b" \\".contains(first))
+            && name.contains(&b'.')
+            && matches!(end, [b':', b'0'..=b'9', ..]);
+        let ends_place = || {
+            before.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(':')
+                && !before.ends_with(':')
+        };
+        !is_path || ends_place() || is_outside_node(before)
     };
     Some(match code.chars().next()? {
         'n' if is_newline(&code[1..]) => ('\n', 2),
@@ -138,4 +154,10 @@ fn escape_at(rest: &str, before: &str, doubles_backslashes: bool) -> Option<(cha
         c @ ('\\' | '$' | '/') if doubles_backslashes => (c, 2),
         _ => return None,
     })
+}
+
+/// Whether the last line of `text` is a short one that defines no node.
+fn is_outside_node(text: &str) -> bool {
+    let len = text.bytes().rev().take(400).take_while(|byte| *byte != b'\n').count();
+    len < 400 && !text[text.len() - len..].contains(" = ")
 }

@@ -56,3 +56,11 @@ fn a_hang_is_shown_as_one_turn() {
     let turn = "\nCombining: t5: i8 = abs t1\n ... into: t6: i8 = ctpop t1\n\nCombining: t6: i8 = ctpop t1\n ... into: t5: i8 = abs t1\n";
     snapshot!("cli_explain_hang", pipe("explain", turn.repeat(30)));
 }
+
+#[test]
+fn other_commands_take_the_short_ids() {
+    for command in ["print", "trace"] {
+        let run = pipe(&format!("{command} --node t2"), fixture("crashes/llvm22-release.txt"));
+        assert!(run.out.contains("0x5585e071ca50: i32 = mul"), "{run}");
+    }
+}

@@ -150,6 +150,9 @@ fn a_prefix_on_the_first_line_and_prose_around() {
         )
     });
     check(|text| format!("{}\nAborted\n", text.trim_end()));
+    for [open, close] in [["```", "```"], ["`", "`"], ["<pre>", "</pre>"]] {
+        check(|text| format!("{open}{}{close}\n", text.trim_end()));
+    }
 }
 
 fn wrap_words(line: &str, width: usize) -> String {
@@ -189,6 +192,7 @@ fn hard_wraps_between_words() {
         check_wrap(|text| {
             each_line(text, |_, line| wrap_words(line, width).replace('\n', "\n      "))
         });
+        check_wrap(|text| each_line(text, |_, line| wrap_words(line, width)).replace('\n', "\n\n"));
     }
 }
 
@@ -196,6 +200,9 @@ fn hard_wraps_between_words() {
 fn hard_wraps_at_a_column() {
     for width in [60, 72, 79, 80, 100, 120] {
         check_wrap(|text| each_line(text, |_, line| wrap_columns(line, width)));
+        check_wrap(|text| {
+            each_line(text, |number, line| wrap_columns(&(PREFIXES[8](number) + line), width + 29))
+        });
     }
 }
 
@@ -215,7 +222,9 @@ fn a_wrap_inside_a_usual_name_is_undone_exactly() {
 
 #[test]
 fn colour_codes() {
-    for escape in ["\x1b", "<U+001B>", "^[", "\\x1b", "\\033", "\\u001b", "#033", "\u{241b}", ""] {
+    for escape in
+        ["\x1b", "<U+001B>", "^[", "\\x1b", "\\033", "\\u001b", "#033", "\u{241b}", "?", ""]
+    {
         check(|text| {
             let paint = |dump: &Dump| dump.dag().display().as_read().color(true).to_string();
             let dump = &read(text)[0];
@@ -250,13 +259,22 @@ fn quoted_printable() {
 fn escapes_in_a_quoted_string() {
     check(|text| format!("Exception({text:?}) at main\n"));
     check(|text| format!("{{\"level\": \"error\", \"message\": {:?}}}\n", text.trim_end()));
+    check(|text| format!("{:?}", format!("{text}clang: error: failed\n")));
+    check(|text| format!("{:?}", each_line(text, |_, line| format!("[rank0]: {line}"))));
+    check(|text| {
+        each_line(text, |_, line| {
+            format!("{{\"log\":{:?},\"stream\":\"stderr\"}}", format!("{line}\n"))
+        })
+    });
     check(|text| text.replace('\n', "#012"));
     check(|text| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"));
 }
 
 #[test]
 fn an_elision_makes_a_partial_graph_without_warnings() {
-    for dots in ["...", "[...]", "  <snip>", "\u{2026}", "... 12 more lines ..."] {
+    for dots in
+        ["...", "[...]", "  <snip>", "\u{2026}", "... 12 more lines ...", "\n[snip 40 lines]\n"]
+    {
         let [dump] = &read(format!(
             "SelectionDAG has 90 nodes:\n  t2: i8 = abs t1\n{dots}\n  t80: i8 = abs t79\n"
         ))[..] else {
@@ -267,4 +285,47 @@ fn an_elision_makes_a_partial_graph_without_warnings() {
             (&[][..], 2)
         );
     }
+}
+
+#[test]
+fn a_wrap_can_fall_between_the_words_of_an_error() {
+    let dumps = read(
+        "09:14 error: Cannot\n09:14 select: t4: i8 = abs t1\n09:14 In\n09:15 function: main\n",
+    );
+    assert_eq!((dumps[0].kind(), dumps[0].function()), (DumpKind::CannotSelect, Some("main")));
+}
+
+#[test]
+fn a_line_that_is_elided_keeps_what_is_whole_of_it() {
+    let dump =
+        &read("Cannot select: t12: v4i32 = BUILD_VECTOR t10, t10, ...\n  t10: i32 = abs t2\n")[0];
+    assert_eq!(
+        dump.dag().display_node(dump.dag().root()).to_string(),
+        "t12: v4i32 = BUILD_VECTOR t10, t10"
+    );
+    assert!(matches!(dump.diagnostics(), [warning] if !warning.is_error()));
+}
+
+#[test]
+fn no_other_node_takes_the_place_of_a_failed_one_that_cannot_be_read() {
+    let dump = &read("Cannot select: t12: i32 = abs t10 <-- here\n  t10: i32 = abs t2\n")[0];
+    let root = dump.dag().at(dump.dag().root());
+    assert_eq!((root.label(), root.is_shown()), (Some(Label::Number(12)), false));
+}
+
+#[test]
+fn two_crashes_that_are_interleaved_get_a_warning() {
+    let dumps = read(
+        "[0] Cannot select: t2: i8 = abs t1\n[1] Cannot select: t4: i8 = abs t3\n[0] t1: i8 = abs t0\n",
+    );
+    assert!(dumps[1].diagnostics()[0].message().contains("does not use t1"));
+}
+
+#[test]
+fn unannounced_dags_end_at_a_prompt_or_a_second_root() {
+    assert_eq!(read("t5: i8 = abs t2\n(lldb) p N->dump()\nt2: i8 = abs t1\n").len(), 2);
+    assert_eq!(
+        read("t5: i8 = abs t2\n  t2: i8 = abs t1\n\nt9: i8 = abs t8\n  t8: i8 = abs t7\n").len(),
+        2
+    );
 }
