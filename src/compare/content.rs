@@ -1,45 +1,44 @@
-//! Numbering what nodes say of themselves, so that two DAGs compare by integers.
+//! Hashing what nodes say of themselves, so that two DAGs compare by integers.
 
 use std::fmt::Write;
+use std::hash::BuildHasher;
 
-use hashbrown::HashMap;
+use foldhash::quality::RandomState;
 
 use super::DiffOptions;
 use crate::dag::{Dag, Index, Node};
 use crate::ir::{Dialect, Float, Opcode, Payload};
-use crate::print::{Canonical, LineWriter, mask_addresses};
+use crate::print::{LineWriter, mask_addresses};
 
 /// One of the two DAGs.
 pub(super) struct Side<'a> {
     pub(super) dag: &'a Dag,
-    /// Every node, operands first, in an order that does not depend on ids.
+    /// Every node, operands first.
     pub(super) order: Vec<Index>,
-    /// Equal for nodes that are the same but for their ids and operands.
-    pub(super) content: Vec<u32>,
+    /// A hash, which is equal for nodes that are the same but for their ids and operands.
+    pub(super) content: Vec<u64>,
 }
 
 impl<'a> Side<'a> {
     pub(super) fn pair(dags: [&'a Dag; 2], options: &DiffOptions) -> [Self; 2] {
-        let mut numbers: HashMap<String, u32> = HashMap::new();
+        let hasher = RandomState::default();
         // Text has seven digits of a float and nothing of a register mask, so a DAG that was built
         // cannot be held to more.
         let is_mixed = dags[0].source.is_some() != dags[1].source.is_some();
         dags.map(|dag| {
-            let order =
-                if options.match_ids { dag.sorted_indices() } else { Canonical::order_of(dag) };
+            let order = dag.sorted_indices();
             let printer = dag.display().dialect(Dialect::Llvm22);
             let describer = Describer { lines: LineWriter::new(&printer), options, is_mixed };
             let (mut content, mut text) = (dag.table(0), String::new());
             for index in &order {
                 describer.describe(dag.view(*index), &mut text);
-                let next = numbers.len() as u32;
-                content[*index as usize] = *numbers.entry_ref(text.as_str()).or_insert(next);
+                content[*index as usize] = hasher.hash_one(&text);
             }
             Self { dag, order, content }
         })
     }
 
-    pub(super) fn content(&self, index: Index) -> u32 {
+    pub(super) fn content(&self, index: Index) -> u64 {
         self.content[index as usize]
     }
 

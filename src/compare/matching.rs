@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 
 use super::content::Side;
 use crate::dag::{Edge, Index, NONE, Node};
+use crate::print::Canonical;
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
@@ -36,8 +37,6 @@ impl<'a> Matching<'a> {
         let mut matching = Self { sides, partners };
         if by_id {
             matching.pair_ids();
-        } else if matching.pair_in_order() {
-            return matching;
         } else {
             matching.pair_unique(Self::hashes_from_below);
             matching.pair_downwards(false);
@@ -53,6 +52,9 @@ impl<'a> Matching<'a> {
             Likeness::Types,
         ]);
         matching.pair_blocks();
+        if !by_id {
+            matching.pair_in_order();
+        }
         matching
     }
 
@@ -114,19 +116,26 @@ impl<'a> Matching<'a> {
         }
     }
 
-    /// Equal graphs have equal canonical orders. Returns whether that pairs all with their equals.
-    fn pair_in_order(&mut self) -> bool {
+    /// The passes can go astray among twins. If the graphs may yet be equal, their canonical orders
+    /// decide that.
+    fn pair_in_order(&mut self) {
         let [old, new] = &self.sides;
-        let pairs: Vec<_> = old.order.iter().copied().zip(new.order.iter().copied()).collect();
-        if old.order.len() != new.order.len() {
-            return false;
+        let total =
+            |side: &Side<'_>| side.content.iter().fold(0, |sum: u64, hash| sum.wrapping_add(*hash));
+        let is_settled = |old: &Index| {
+            self.partner(OLD, *old)
+                .map_or(!self.is_free(OLD, *old), |new| self.is_same_node(*old, new))
+        };
+        if total(old) != total(new) || old.order.iter().all(is_settled) {
+            return;
         }
+        let pairs: Vec<_> =
+            Canonical::order_of(old.dag).into_iter().zip(Canonical::order_of(new.dag)).collect();
+        let earlier = self.partners.clone();
         pairs.iter().for_each(|(old, new)| self.pair(*old, *new));
-        let are_equal = pairs.iter().all(|(old, new)| self.is_same_node(*old, *new));
-        if !are_equal {
-            self.partners.iter_mut().for_each(|partners| partners.fill(NONE));
+        if !pairs.iter().all(|(old, new)| self.is_same_node(*old, *new)) {
+            self.partners = earlier;
         }
-        are_equal
     }
 
     /// Equal for nodes that are equal all the way down.
@@ -134,7 +143,7 @@ impl<'a> Matching<'a> {
         let mut hashes = side.dag.table(0_u64);
         for &index in &side.order {
             let mut hasher = FixedState::default().build_hasher();
-            hasher.write_u32(side.content(index));
+            hasher.write_u64(side.content(index));
             for edge in side.dag.view(index).edges() {
                 (hashes.get(edge.def as usize), edge.result).hash(&mut hasher);
             }
@@ -169,16 +178,16 @@ impl<'a> Matching<'a> {
 
     /// Pairs free nodes with equal hashes, where each side has one such.
     fn pair_unique(&mut self, hashes_of: fn(&Side<'_>) -> Vec<u64>) {
-        let mut found: HashMap<u64, [(u32, Index); 2]> = HashMap::new();
+        let mut found: Vec<(u64, u32, Index)> = Vec::new();
         for (position, side) in self.sides.iter().enumerate() {
             let hashes = hashes_of(side);
-            for &index in side.order.iter().filter(|index| self.is_free(position, **index)) {
-                let (count, node) = &mut found.entry(hashes[index as usize]).or_default()[position];
-                (*count, *node) = (*count + 1, index);
-            }
+            let free = side.order.iter().filter(|index| self.is_free(position, **index));
+            found.extend(free.map(|index| (hashes[*index as usize], position as u32, *index)));
         }
-        for sides in found.into_values() {
-            if let [(1, old), (1, new)] = sides {
+        // Sorting reads memory in order, and so scales better than a table.
+        found.sort_unstable_by_key(|(hash, ..)| *hash);
+        for equals in found.chunk_by(|a, b| a.0 == b.0) {
+            if let [(_, 0, old), (_, 1, new)] | [(_, 1, new), (_, 0, old)] = *equals {
                 self.pair(old, new);
             }
         }
@@ -257,7 +266,7 @@ impl<'a> Matching<'a> {
         let (graph, node) = (&self.sides[side], self.view(side, index));
         let mut hasher = FixedState::with_seed(likeness as u64).build_hasher();
         match (likeness, node.edges().is_empty()) {
-            (Likeness::All | Likeness::AllButLeaves, _) => hasher.write_u32(graph.content(index)),
+            (Likeness::All | Likeness::AllButLeaves, _) => hasher.write_u64(graph.content(index)),
             (Likeness::Operands, false) => {}
             (Likeness::Types, true) if graph.is_leaf(index) => node.types().hash(&mut hasher),
             _ => return None,
@@ -266,8 +275,8 @@ impl<'a> Matching<'a> {
             let operand = match (graph.is_leaf(edge.def), likeness) {
                 (true, Likeness::AllButLeaves) => 0,
                 (true, _) => graph.content(edge.def),
-                (false, _) if side == OLD => self.partner(OLD, edge.def)?,
-                (false, _) => edge.def,
+                (false, _) if side == OLD => self.partner(OLD, edge.def)?.into(),
+                (false, _) => edge.def.into(),
             };
             (graph.is_leaf(edge.def), operand, edge.result).hash(&mut hasher);
         }

@@ -40,8 +40,10 @@ impl Canonical {
             numbers[index as usize] = number as u32;
         }
         let mut aliases = HashMap::new();
-        for index in &order {
-            mask_addresses(dag.view(*index), |address| {
+        for node in
+            order.iter().map(|index| dag.view(*index)).filter(|node| may_have_address(*node))
+        {
+            mask_addresses(node, |address| {
                 let next = aliases.len() as u64 + 1;
                 *aliases.entry(address).or_insert(next)
             });
@@ -59,6 +61,14 @@ impl Canonical {
     }
 }
 
+fn may_have_address(node: Node<'_>) -> bool {
+    node.memory().is_some()
+        || matches!(
+            node.payload(),
+            Some(Payload::Block { .. } | Payload::Address(_) | Payload::Text(_))
+        )
+}
+
 /// A node's payload, with floats in full and with `alias` for the addresses that vary by run.
 pub(crate) fn mask_addresses(node: Node<'_>, mut alias: impl FnMut(u64) -> u64) -> String {
     let mut text = String::new();
@@ -74,9 +84,7 @@ pub(crate) fn mask_addresses(node: Node<'_>, mut alias: impl FnMut(u64) -> u64) 
         return format!("<{id}>");
     }
     payload.spell(&mut text);
-    let has_addresses = !payload.accesses().is_empty()
-        || matches!(payload, Payload::Block { .. } | Payload::Address(_) | Payload::Text(_));
-    if !has_addresses || !text.contains("0x") {
+    if !may_have_address(node) || !text.contains("0x") {
         return text;
     }
     let mut masked = String::new();
@@ -115,11 +123,17 @@ fn canonical_order(dag: &Dag) -> Vec<Index> {
 
     // Nodes that are still alike after colouring are interchangeable only until one is placed, so
     // everything connected to it is placed next.
-    let by_color = |index: &Index| (colors[*index as usize], dag.view(*index).ir_order());
+    // Going by constants first reads well, and is often the order in memory too.
+    let by_color = |index: &Index| {
+        let node = dag.view(*index);
+        let constant =
+            [node].into_iter().chain(node.operand_nodes().take(4)).find_map(Node::constant);
+        (constant, colors[*index as usize], node.ir_order())
+    };
     let sinks_first = |index: &Index| (dag.arena.use_count(*index) > 0, by_color(index));
     let mut starts = live;
     let mut placed = dag.table(false);
-    for seed in dead.iter().copied().sorted_by_key(sinks_first) {
+    for seed in dead.iter().copied().sorted_by_cached_key(sinks_first) {
         let mut queue = VecDeque::from([seed]);
         while let Some(index) = queue.pop_front() {
             if !std::mem::replace(&mut placed[index as usize], true) {
@@ -127,8 +141,9 @@ fn canonical_order(dag: &Dag) -> Vec<Index> {
                 queue.extend(dag.view(index).operand_nodes().map(|it| it.index).filter(is_dead));
                 let first_position = |user: Index| dag.arena[user].first_edge;
                 let uses = dag.use_list(index).map(|at| (dag.edges[at as usize].user, at));
-                let users =
-                    uses.sorted_by_key(|(user, at)| (by_color(user), at - first_position(*user)));
+                let users = uses.sorted_by_cached_key(|(user, at)| {
+                    (by_color(user), at - first_position(*user))
+                });
                 queue.extend(users.map(|(user, _)| user));
             }
         }
@@ -143,7 +158,7 @@ fn color_dead_nodes(dag: &Dag, dead: &[Index], positions: &[Index]) -> Vec<u64> 
         let types = dag.type_lists.text(node.data.types);
         let payload = mask_addresses(node, |_| 0);
         let parts = [node.name(), types, &payload, node.location_text().unwrap_or("")];
-        let flags = node.flags().to_string();
+        let flags = if node.flags().is_empty() { String::new() } else { node.flags().to_string() };
         let words = parts.into_iter().chain([flags.as_str()]);
         let bytes = words.flat_map(|word| word.bytes().chain([0]));
         colors[node.index as usize] = bytes.map(u64::from).fold(node.is_divergent().into(), mix);
