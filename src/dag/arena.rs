@@ -130,6 +130,11 @@ impl Arena {
         self.entries.reserve(nodes);
     }
 
+    #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.entries.len() == self.entries.capacity()
+    }
+
     pub(super) fn len(&self) -> usize {
         self.slots.len()
     }

@@ -99,6 +99,9 @@ impl Dag {
             node.set(Bits::RECORDED, true);
         }
 
+        if self.arena.is_full() {
+            self.grow();
+        }
         node.set(Bits::DIVERGENT, self.has_divergence && self.any_divergent(operands));
         node.payload = self.store_payload(payload);
         (node.first_edge, node.edge_count) = (self.next_edge(), operands.len() as u32);
@@ -107,6 +110,20 @@ impl Dag {
             self.push_edge(index, target(operand));
         }
         self.handle(index)
+    }
+
+    /// Most blocks are small, and the rest get large. Two long steps spare both the copying and the
+    /// page faults of a dozen doublings, and room that is never touched costs nothing.
+    #[cold]
+    fn grow(&mut self) {
+        let nodes = match self.arena.next_index() {
+            ..64 => 128,
+            64..8192 => 8192,
+            _ => return,
+        };
+        self.arena.reserve(nodes);
+        self.edges.reserve(4 * nodes);
+        self.payloads.reserve(nodes / 8);
     }
 
     /// The stored form of a spec's opcode, types and flags.

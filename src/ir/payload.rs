@@ -167,7 +167,7 @@ impl Payload {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hash_identity(&self, hasher: &mut impl Hasher) {
         match self {
             Self::Int(value) => match value.to_i64() {
@@ -180,7 +180,7 @@ impl Payload {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         match self {
             Self::Int(value) => {
