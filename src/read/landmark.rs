@@ -74,10 +74,10 @@ pub(super) fn landmark(line: &str) -> Option<Landmark<'_>> {
             digits > 0 && " nodes:".starts_with(after[digits..].trim_end_matches(is_padding));
         return is_header.then_some(Landmark::Header(before.len(), count));
     }
-    if let Some((before, after)) = split_at_word(lead, "select:") {
-        if before.ends_with("Cannot ") || before.ends_with("Cannot yet ") {
-            return Some(Landmark::Crash(lead.len() - after.trim_start().len()));
-        }
+    if let Some((before, after)) = split_at_word(lead, "select:")
+        && (before.ends_with("Cannot ") || before.ends_with("Cannot yet "))
+    {
+        return Some(Landmark::Crash(lead.len() - after.trim_start().len()));
     }
     let at = locate(lead, "In function:")?;
     Some(Landmark::Function(at, line[at + "In function:".len()..].trim()))

@@ -124,3 +124,10 @@ fn verify_and_combine() {
         ])
     );
 }
+
+#[test]
+fn a_tree_goes_as_deep_as_asked_and_indentation_can_be_capped() {
+    let chain: String = (1..30).map(|id| format!("t{id}: i8 = abs t{}\n", id - 1)).collect();
+    let out = pipe("print --layout tree --depth 14 --max-indent 2", chain).out;
+    assert_eq!(out.trim_end().lines().last(), Some("  t15: i8 = abs t14"));
+}

@@ -41,6 +41,9 @@ pub(crate) struct Style {
     /// How to name nodes [default: the input's]
     #[arg(long)]
     ids: Option<IdsName>,
+    /// Indent by at most N columns. Otherwise, as in LLVM, a long chain's text is quadratic
+    #[arg(long, value_name = "N")]
+    max_indent: Option<usize>,
     /// What to write. SVG holds one DAG
     #[arg(long, default_value = "text")]
     format: Format,
@@ -76,6 +79,10 @@ enum Format {
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     let mut writer = DagWriter::new(&args.style, console);
+    if matches!(args.style.layout, Some(LayoutName::Tree)) {
+        writer.tree_levels =
+            args.depth.map(|steps| steps.saturating_add(1)).filter(|levels| *levels > 10);
+    }
     let mut without_node = None;
     for_each_dag(&args.file.path, selectors, console, |_, dump, console| {
         if args.node.is_empty() && args.depth.is_none() && !args.users {
@@ -126,6 +133,8 @@ pub(crate) fn no_such_node(wanted: &[Label], first: &Dump) -> Stop {
 pub(crate) struct DagWriter<'a> {
     style: &'a Style,
     count: usize,
+    /// For a tree that should be deeper than LLVM's.
+    tree_levels: Option<usize>,
     /// Held back until it is known to be the only one.
     svg: String,
 }
@@ -133,7 +142,7 @@ pub(crate) struct DagWriter<'a> {
 impl<'a> DagWriter<'a> {
     pub(crate) fn new(style: &'a Style, console: &mut Console) -> Self {
         console.keep_bytes();
-        Self { style, count: 0, svg: String::new() }
+        Self { style, count: 0, tree_levels: None, svg: String::new() }
     }
 
     /// `dag` is the dump's own, or a slice or a rewrite of it.
@@ -162,7 +171,11 @@ impl<'a> DagWriter<'a> {
     }
 
     fn printer<'d>(&self, dag: &'d Dag) -> Printer<'d> {
-        let mut printer = dag.display().as_read();
+        let mut printer =
+            dag.display().as_read().max_indent(self.style.max_indent.unwrap_or(usize::MAX));
+        if let Some(levels) = self.tree_levels {
+            printer = printer.depth(levels);
+        }
         if let Some(dialect) = self.style.dialect {
             printer = printer.dialect(dialect.into());
         }
