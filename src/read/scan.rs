@@ -176,10 +176,12 @@ impl<R: BufRead> Scanner<R> {
         match landmark {
             Landmark::Title(at, title) => {
                 // Hexagon's own phases have the header on the title's line.
-                let header = locate(&line.text, HEADER).filter(|_| title.is_bare);
+                let after = line.text.split_once("DAG:").map(|(_, after)| after);
+                let header =
+                    after.filter(|after| after.starts_with(HEADER) && !after.contains("DAG:"));
                 self.start(line, at).title = Some(title);
-                if let Some(at) = header {
-                    self.lines.put_back(Line { text: line.text[at..].into(), ..*line });
+                if let Some(header) = header {
+                    self.lines.put_back(Line { text: header.into(), ..*line });
                 }
             }
             Landmark::Header(at, count) => {

@@ -122,3 +122,8 @@ fn parsing_a_string_skips_nothing() {
     );
     assert!(error("t1: i32 = abs t0\nt2: i32 =").starts_with("line 2, column 10:"));
 }
+
+#[test]
+fn a_header_and_a_title_on_one_line_do_not_loop() {
+    assert_eq!(read("SelectionDAG has 9 n selection DAG:\nt1: i8 = abs t0\n").len(), 1);
+}
