@@ -143,13 +143,12 @@ macro_rules! from_primitives {
     ($($type:ty)*) => {$(
         impl From<$type> for Int {
             #[inline]
-            #[allow(unused_comparisons, irrefutable_let_patterns)]
             fn from(value: $type) -> Self {
-                if let Ok(small) = i64::try_from(value) {
-                    return Self(Repr::Small(small));
-                }
-                let sign = if value < 0 { u64::MAX } else { 0 };
-                Self::from_words(&[value as u64, (value as u128 >> 64) as u64, sign])
+                let wide = || {
+                    let sign = if u128::try_from(value).is_ok() { 0 } else { u64::MAX };
+                    Self::from_words(&[value as u64, (value as u128 >> 64) as u64, sign])
+                };
+                i64::try_from(value).map_or_else(|_| wide(), |small| Self(Repr::Small(small)))
             }
         }
     )*};
