@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use super::content::Side;
 use super::matching::{Matching, NEW, OLD};
 use crate::dag::{Dag, Index, NONE, NodeId};
-use crate::ir::{Dialect, Opcode};
+use crate::ir::Opcode;
 
 /// How to compare two DAGs. [`Dag::diff`] uses the defaults.
 #[derive(Clone, Debug, Default)]
@@ -114,10 +114,7 @@ impl Diff<'_> {
             _ => (self.new, Style::new()),
         };
         let style = if self.color { color } else { Style::new() };
-        let text = match dag.at(node).label() {
-            Some(_) => dag.quote(node.index),
-            None => dag.display_value(node.value(0)).dialect(Dialect::Llvm22).to_string(),
-        };
+        let text = dag.quote_as_seen(node.index);
         text.split('\n').try_for_each(|line| writeln!(f, "{style}{sign} {line}{style:#}"))
     }
 }

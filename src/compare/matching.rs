@@ -11,7 +11,7 @@ use hashbrown::HashMap;
 
 use super::content::Side;
 use crate::dag::{Edge, Index, NONE, Node};
-use crate::print::Canonical;
+use crate::print::canonical_order;
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
@@ -130,7 +130,7 @@ impl<'a> Matching<'a> {
             return;
         }
         let pairs: Vec<_> =
-            Canonical::order_of(old.dag).into_iter().zip(Canonical::order_of(new.dag)).collect();
+            canonical_order(old.dag).into_iter().zip(canonical_order(new.dag)).collect();
         let earlier = self.partners.clone();
         pairs.iter().for_each(|(old, new)| self.pair(*old, *new));
         if !pairs.iter().all(|(old, new)| self.is_same_node(*old, *new)) {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::transition::{Fate, Transition, ids_of};
 use crate::dag::Index;
-use crate::ir::{Dialect, Label, Phase};
+use crate::ir::{Label, Phase};
 use crate::read::{Dump, DumpKind, Event, Role};
 
 /// The dumps of one block, in order. Within it, an id names one node.
@@ -226,10 +226,7 @@ impl Tracer<'_> {
         let label = node.and_then(|node| dag.view(node).label());
         let line =
             dump.line_numbers().find(|(it, _)| Some(*it) == label).map_or(dump.line(), |it| it.1);
-        let text = node.map_or_else(String::new, |node| match label {
-            Some(_) => dag.quote(node),
-            None => dag.display_value(dag.value(node, 0)).dialect(Dialect::Llvm22).to_string(),
-        });
+        let text = node.map_or_else(String::new, |node| dag.quote_as_seen(node));
         self.steps.push(Step { kind, phase: dump.phase().cloned(), line, label, text, is_logged });
     }
 

@@ -51,11 +51,6 @@ impl Canonical {
         Self { order, numbers, aliases }
     }
 
-    /// The order alone.
-    pub(crate) fn order_of(dag: &Dag) -> Vec<Index> {
-        canonical_order(dag)
-    }
-
     pub(super) fn payload(&self, node: Node<'_>) -> String {
         mask_addresses(node, |address| self.aliases.get(&address).copied().unwrap_or(0))
     }
@@ -109,7 +104,7 @@ fn mix(state: u64, word: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-fn canonical_order(dag: &Dag) -> Vec<Index> {
+pub(crate) fn canonical_order(dag: &Dag) -> Vec<Index> {
     let listed = |index: &Index| *index != ENTRY || dag.indices().next() == Some(ENTRY);
     let live = dag.post_order([ENTRY, dag.root.0].into_iter().filter(listed), |_| {});
     let mut positions = dag.table(NONE);

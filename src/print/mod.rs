@@ -9,14 +9,14 @@ mod tree;
 
 pub use log::PhaseLog;
 
-pub(crate) use canonical::{Canonical, mask_addresses};
+pub(crate) use canonical::{Canonical, canonical_order, mask_addresses};
 pub(crate) use line::LineWriter;
 
 use std::fmt::{self, Write};
 use std::io::{self, Write as _};
 use std::rc::Rc;
 
-use crate::dag::{Dag, Node, NodeId, Value};
+use crate::dag::{Dag, Index, Node, NodeId, Value};
 use crate::ir::{Dialect, Ids, Layout, Sink};
 use buffer::Buffer;
 
@@ -107,10 +107,25 @@ impl Dag {
         self.display().dialect(Dialect::Llvm22).ids(Ids::Canonical).to_string()
     }
 
+    /// The style of ids that the user has seen, whatever the build profile.
+    pub(crate) fn seen_ids(&self) -> Ids {
+        if self.was_read_with_addresses() { Ids::Address } else { Ids::Persistent }
+    }
+
     /// How messages show a node: its whole line, with the ids that the user has seen.
-    pub(crate) fn quote(&self, node: crate::dag::Index) -> String {
-        let ids = if self.was_read_with_addresses() { Ids::Address } else { Ids::Persistent };
-        self.display_node(self.handle(node)).dialect(Dialect::Llvm22).ids(ids).to_string()
+    pub(crate) fn quote(&self, node: Index) -> String {
+        self.display_node(self.handle(node))
+            .dialect(Dialect::Llvm22)
+            .ids(self.seen_ids())
+            .to_string()
+    }
+
+    /// As [`quote`](Self::quote), but a leaf that the text only showed inline stays inline.
+    pub(crate) fn quote_as_seen(&self, node: Index) -> String {
+        match self.view(node).label() {
+            Some(_) => self.quote(node),
+            None => self.display_value(self.value(node, 0)).dialect(Dialect::Llvm22).to_string(),
+        }
     }
 }
 
