@@ -12,7 +12,7 @@ mod verify;
 pub use combine::{
     ByteProviders, ByteSource, CombineReport, Endian, LoadCombine, Reason, Refusal, WideLoad,
 };
-pub use compare::{Change, Diff, DiffOptions, History, RewriteCycle, Step, StepKind, Trace};
+pub use compare::{Change, Diff, DiffOptions, History, Pair, RewriteCycle, Step, StepKind, Trace};
 pub use dag::{
     Dag, Direction, Edit, HandleError, Node, NodeId, NodeSpec, RewriteError, Use, Value, graph,
 };

@@ -1,6 +1,6 @@
 //! Addresses as a base and a constant offset.
 
-use crate::dag::{Dag, Index, Node};
+use crate::dag::{Dag, Node, NodeIndex};
 use crate::ir::{Flags, Opcode, Payload};
 
 /// How many additions are looked through.
@@ -9,7 +9,7 @@ const MAX_STEPS: usize = 64;
 /// One addend of a base.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Term<'a> {
-    Value(Index, u32),
+    Value(NodeIndex, u32),
     /// A global is one base, though each offset from it is a node of its own.
     Global(&'a str),
 }
@@ -22,7 +22,7 @@ pub(super) struct Address<'a> {
 }
 
 impl<'a> Address<'a> {
-    pub(super) fn new(dag: &'a Dag, pointer: (Index, u32)) -> Self {
+    pub(super) fn new(dag: &'a Dag, pointer: (NodeIndex, u32)) -> Self {
         let bits = dag.result_type(pointer.0, pointer.1).and_then(|ty| ty.bits()).unwrap_or(64);
         let mut address = Self { base: Vec::new(), offset: 0, bits: bits.min(64) };
         let (mut pending, mut steps) = (vec![pointer], 0);
@@ -38,7 +38,7 @@ impl<'a> Address<'a> {
     }
 
     /// Takes a node apart, if it is a sum or has a known offset.
-    fn absorb(&mut self, node: Node<'a>, pending: &mut Vec<(Index, u32)>) -> Option<()> {
+    fn absorb(&mut self, node: Node<'a>, pending: &mut Vec<(NodeIndex, u32)>) -> Option<()> {
         let is_sum = matches!(node.opcode(), Opcode::ADD | Opcode::PTRADD)
             || node.opcode() == Opcode::OR && node.flags().contains(Flags::DISJOINT);
         let addend = match (node.opcode(), node.edges(), node.payload()) {

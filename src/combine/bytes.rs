@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::refusal::{Obstacle, Reason, Refusal};
-use crate::dag::{Dag, Index, Node, NodeId, Value};
+use crate::dag::{Dag, Node, NodeId, NodeIndex, Value};
 use crate::ir::{Extension, Opcode};
 
 /// Bounds the work on one value, so that a pass over a DAG is linear.
@@ -78,8 +78,8 @@ type Demand = Vec<(usize, usize)>;
 /// `check_inner` sees each node below the root that the bytes pass through.
 pub(super) fn providers(
     dag: &Dag,
-    root: (Index, u32),
-    check_inner: impl Fn(Index) -> Result<(), Obstacle>,
+    root: (NodeIndex, u32),
+    check_inner: impl Fn(NodeIndex) -> Result<(), Obstacle>,
 ) -> Result<ByteProviders<'_>, Obstacle> {
     let width = byte_width(dag, root)?;
     let mut found = ByteProviders { dag, bytes: vec![ByteSource::Zero; width] };
@@ -114,7 +114,7 @@ pub(super) fn providers(
     Ok(found)
 }
 
-fn byte_width(dag: &Dag, (index, result): (Index, u32)) -> Result<usize, Obstacle> {
+fn byte_width(dag: &Dag, (index, result): (NodeIndex, u32)) -> Result<usize, Obstacle> {
     let Some(ty) = dag.result_type(index, result) else {
         return Obstacle::at(
             Reason::UnknownByte,

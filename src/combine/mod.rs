@@ -10,7 +10,7 @@ pub use refusal::{Reason, Refusal};
 
 use std::fmt;
 
-use crate::dag::{Dag, Index, NodeId, Value};
+use crate::dag::{Dag, NodeId, NodeIndex, Value};
 use crate::ir::{MemOperand, Opcode, ValueType};
 use plan::{Plan, plan};
 use refusal::Obstacle;
@@ -108,8 +108,8 @@ impl<'a> LoadCombine<'a> {
     /// A dead node counts as a user, so [remove those](Dag::remove_dead_nodes) beforehand.
     pub fn run(&self, dag: &mut Dag) -> CombineReport {
         let mut report = CombineReport::default();
-        for index in dag.sorted_indices().into_iter().rev() {
-            let opcode = dag.try_view(index).map(|node| node.opcode());
+        for node in dag.topological_order().into_iter().rev() {
+            let (index, opcode) = (node.index, dag.get(node).ok().map(|node| node.opcode()));
             if !matches!(opcode, Some(Opcode::OR | Opcode::BSWAP)) {
                 continue;
             }
@@ -138,7 +138,7 @@ impl<'a> LoadCombine<'a> {
         self.attempt(dag, (index, root.result())).map_err(|obstacle| obstacle.explain(dag, index))
     }
 
-    fn attempt(&self, dag: &mut Dag, root: (Index, u32)) -> Result<Value, Obstacle> {
+    fn attempt(&self, dag: &mut Dag, root: (NodeIndex, u32)) -> Result<Value, Obstacle> {
         let plan = plan(dag, root, self.endian)?;
         if !(self.is_legal)(&plan.wide) {
             let WideLoad { ty, access, needs_swap } = plan.wide;
@@ -163,15 +163,15 @@ impl<'a> LoadCombine<'a> {
 }
 
 /// Whether no other `or` takes this one's bytes.
-fn is_outermost(dag: &Dag, index: Index) -> bool {
-    let is_or = |user: Index| dag.view(user).opcode() == Opcode::OR;
-    dag.arena.use_count(index) != 1 || !dag.uses_of(index).any(|edge| is_or(edge.user))
+fn is_outermost(dag: &Dag, index: NodeIndex) -> bool {
+    let is_or = |user: NodeIndex| dag.view(user).opcode() == Opcode::OR;
+    dag.use_count(index) != 1 || !dag.uses_of(index).any(|edge| is_or(edge.user))
 }
 
 /// Returns the value that replaces `old`, and the new load's chain.
 fn build(dag: &mut Dag, old: Value, plan: Plan) -> (Value, Value) {
     let WideLoad { ty, access, needs_swap } = plan.wide;
-    let first_new = dag.arena.next_index();
+    let node_count = dag.node_count();
     let operand = |at: usize| dag.view(plan.first).edges()[at].target();
     let [chain, mut address] = [operand(0), operand(1)].map(|(def, result)| dag.value(def, result));
     if plan.skip != 0 {
@@ -188,8 +188,8 @@ fn build(dag: &mut Dag, old: Value, plan: Plan) -> (Value, Value) {
     if let Some(result) = dag.type_of(old).filter(|result| *result != ty) {
         value = dag.node(Opcode::ZERO_EXTEND, result, [value]);
     }
-    let made = (first_new..dag.arena.next_index()).filter(|index| !dag.view(*index).is_leaf());
-    for node in made.map(|index| dag.handle(index)).collect::<Vec<NodeId>>() {
+    let made = dag.nodes().rev().take(dag.node_count() - node_count).filter(|it| !it.is_leaf());
+    for node in made.map(|node| node.id()).collect::<Vec<NodeId>>() {
         dag.copy_origin(old, node);
     }
     (value, chain)

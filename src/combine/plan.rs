@@ -6,26 +6,26 @@ use super::address::Address;
 use super::bytes::{ByteSource, providers};
 use super::refusal::{Obstacle, Reason};
 use super::{Endian, WideLoad};
-use crate::dag::{Dag, Edge, Index, Node};
+use crate::dag::{Dag, Edge, Node, NodeIndex};
 use crate::ir::{Extension, MemOperand, Size, ValueType};
 
 pub(super) struct Plan {
     pub(super) wide: WideLoad,
     /// The loads that go.
-    pub(super) loads: Vec<Index>,
+    pub(super) loads: Vec<NodeIndex>,
     /// The one with the lowest byte, and how far into it that is.
-    pub(super) first: Index,
+    pub(super) first: NodeIndex,
     pub(super) skip: i64,
 }
 
 /// A byte of the result, and where it is in memory relative to the address of some one load.
 struct Placed {
-    load: Index,
+    load: NodeIndex,
     within_load: i64,
     offset: i64,
 }
 
-pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan, Obstacle> {
+pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<Plan, Obstacle> {
     let ty = dag.result_type(root.0, root.1).unwrap_or(ValueType::UNTYPED);
     if ![ValueType::I16, ValueType::I32, ValueType::I64].contains(&ty) {
         return Obstacle::at(
@@ -39,7 +39,8 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
         ByteSource::Load { load, byte } => Some((load.index, byte)),
         ByteSource::Zero => None,
     };
-    let loads: Vec<Index> = found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
+    let loads: Vec<NodeIndex> =
+        found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
     if loads.len() < 2 {
         return Obstacle::at(
             Reason::NothingToCombine,
@@ -93,9 +94,8 @@ pub(super) fn plan(dag: &Dag, root: (Index, u32), endian: Endian) -> Result<Plan
 }
 
 fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
-    let exists = |edge: &Edge| {
-        load.dag.arena.is_live(edge.def) && load.dag.has_result(edge.def, edge.result)
-    };
+    let exists =
+        |edge: &Edge| load.dag.is_live(edge.def) && load.dag.has_result(edge.def, edge.result);
     let (reason, what) = match load.memory() {
         Some(access) if access.is_volatile() => (Reason::Volatile, "volatile"),
         Some(access) if access.ordering().is_some() => (Reason::Atomic, "atomic"),
@@ -109,10 +109,10 @@ fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
     Obstacle::at(reason, load.index, format!("a load is {what}"))
 }
 
-fn check_single_use(dag: &Dag, index: Index) -> Result<(), Obstacle> {
+fn check_single_use(dag: &Dag, index: NodeIndex) -> Result<(), Obstacle> {
     let mut users = dag.uses_of(index).filter(|edge| edge.result == 0).map(|edge| edge.user);
     let (newest, other) = (users.next(), users.next());
-    if other.is_none() && dag.root != (index, 0) {
+    if other.is_none() && dag.root().output() != (index, 0) {
         return Ok(());
     }
     let detail = format!("{} has another user", dag.label_of(index));
@@ -121,8 +121,8 @@ fn check_single_use(dag: &Dag, index: Index) -> Result<(), Obstacle> {
 
 fn place(
     dag: &Dag,
-    (index, byte): (Index, usize),
-    anchor: Index,
+    (index, byte): (NodeIndex, usize),
+    anchor: NodeIndex,
     endian: Endian,
 ) -> Result<Placed, Obstacle> {
     let (load, other) = (dag.view(index), dag.view(anchor));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::dag::{Dag, Index, NodeId};
+use crate::dag::{Dag, NodeId, NodeIndex};
 
 /// The kind of a [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,25 +58,29 @@ pub struct Refusal {
 /// A refusal that has not been put into words, as most never are.
 pub(super) struct Obstacle {
     reason: Reason,
-    nodes: [Index; 2],
+    nodes: [NodeIndex; 2],
     detail: String,
 }
 
 impl Obstacle {
-    pub(super) fn at<T>(reason: Reason, node: Index, detail: impl Into<String>) -> Result<T, Self> {
+    pub(super) fn at<T>(
+        reason: Reason,
+        node: NodeIndex,
+        detail: impl Into<String>,
+    ) -> Result<T, Self> {
         Self::between(reason, [node; 2], detail)
     }
 
     pub(super) fn between<T>(
         reason: Reason,
-        nodes: [Index; 2],
+        nodes: [NodeIndex; 2],
         detail: impl Into<String>,
     ) -> Result<T, Self> {
         Err(Self { reason, nodes, detail: detail.into() })
     }
 
-    pub(super) fn explain(self, dag: &Dag, root: Index) -> Refusal {
-        let line = |index: Index| match dag.try_view(index) {
+    pub(super) fn explain(self, dag: &Dag, root: NodeIndex) -> Refusal {
+        let line = |index: NodeIndex| match dag.try_view(index) {
             Some(node) if node.is_shown() => format!("\n  {}", dag.quote(index)),
             Some(_) => format!("\n  {}: (not shown)", dag.label_of(index)),
             None => String::new(),

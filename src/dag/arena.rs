@@ -1,250 +1,244 @@
-//! Node storage: a slot map, and the table from persistent ids to its keys.
+//! Node storage: the slot map that owns the nodes, and their order of creation.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use slotmap::{Key, KeyData, SlotMap};
 
-use slotmap::{Key, SlotMap};
-
-use super::{HandleError, Index, NONE, NodeId, pool_index};
-use crate::ir::{Label, Opcode};
+use super::index::{NodeIndex, OpcodeIndex, PayloadIndex, TypesIndex, UseIndex, narrow};
+use crate::ir::Opcode;
 
 slotmap::new_key_type! { struct Slot; }
 
 /// What is stored for each node. Whatever varies in size lives in the DAG's pools.
 #[derive(Clone, Copy)]
-pub(crate) struct NodeData {
-    pub(crate) opcode: Index,
-    pub(crate) types: Index,
-    pub(crate) payload: Index,
-    pub(crate) first_edge: Index,
-    pub(crate) edge_count: u32,
-    pub(crate) flags: u16,
-    pub(crate) bits: u16,
+pub(super) struct NodeData {
+    /// The persistent id.
+    pub(super) id: u32,
+    pub(super) opcode: OpcodeIndex,
+    pub(super) types: TypesIndex,
+    pub(super) payload: PayloadIndex,
+    pub(super) first_operand: UseIndex,
+    pub(super) operand_count: u32,
+    pub(super) first_use: UseIndex,
+    pub(super) use_count: u32,
+    pub(super) flags: u16,
+    pub(super) bits: u16,
 }
 
 /// The names of [`NodeData::bits`].
-pub(crate) struct Bits;
+pub(super) struct Bits;
 
 impl Bits {
     /// The CSE table should hold the node.
-    pub(crate) const RECORDED: u16 = 1;
-    /// Never merged: the text had it beside a node that printed alike.
-    pub(crate) const DISTINCT: u16 = 1 << 1;
-    pub(crate) const DIVERGENT: u16 = 1 << 2;
-    /// A leaf that modern text named by id, as it does one with debug values.
-    pub(crate) const NOT_INLINE: u16 = 1 << 3;
-    /// A leaf that the text only showed inline, so that its label is made up.
-    pub(crate) const ANONYMOUS: u16 = 1 << 4;
-    /// Verbose text gave the node no `# D:n`, as before LLVM 7.
-    pub(crate) const NO_DIVERGENCE_MARK: u16 = 1 << 5;
-    /// An entry token that the text did not have.
-    pub(crate) const HIDDEN: u16 = 1 << 6;
+    pub(super) const RECORDED: u16 = 1;
+    /// Never merged with an equal node.
+    pub(super) const DISTINCT: u16 = 1 << 1;
+    pub(super) const DIVERGENT: u16 = 1 << 2;
+    /// Has a line of its own in every dialect, even without operands.
+    pub(super) const NOT_INLINE: u16 = 1 << 3;
 }
 
 impl NodeData {
     #[inline]
-    pub(crate) fn new(opcode: Index, types: Index) -> Self {
-        Self { opcode, types, payload: NONE, first_edge: 0, edge_count: 0, flags: 0, bits: 0 }
+    pub(super) fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
+        Self {
+            id: 0,
+            opcode,
+            types,
+            payload: PayloadIndex::NONE,
+            first_operand: UseIndex(0),
+            operand_count: 0,
+            first_use: UseIndex::NONE,
+            use_count: 0,
+            flags: 0,
+            bits: 0,
+        }
     }
 
     #[inline]
-    pub(crate) fn has(&self, bit: u16) -> bool {
+    pub(super) fn has(&self, bit: u16) -> bool {
         self.bits & bit != 0
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, bit: u16, on: bool) {
+    pub(super) fn set(&mut self, bit: u16, on: bool) {
         self.bits = if on { self.bits | bit } else { self.bits & !bit };
     }
 
     /// Whether the node has this target-independent opcode.
     #[inline]
-    pub(crate) fn is(&self, opcode: Opcode) -> bool {
-        u64::from(self.opcode) == opcode.0
+    pub(super) fn is(&self, opcode: Opcode) -> bool {
+        self.opcode == OpcodeIndex::generic(opcode)
     }
 
     /// Whether the modern dialects write the node in place of its id.
     #[inline]
-    pub(crate) fn is_inline_leaf(&self) -> bool {
-        self.edge_count == 0
+    pub(super) fn is_inline_leaf(&self) -> bool {
+        self.operand_count == 0
             && !self.is(Opcode::ENTRY_TOKEN)
             && !self.is(Opcode::NOT_SHOWN)
             && !self.has(Bits::NOT_INLINE)
     }
 
     #[inline]
-    pub(crate) fn edge_range(&self) -> std::ops::Range<usize> {
-        self.first_edge as usize..self.first_edge as usize + self.edge_count as usize
+    pub(super) fn operand_range(&self) -> std::ops::Range<usize> {
+        self.first_operand.get()..self.first_operand.get() + self.operand_count as usize
     }
 }
 
-/// What a persistent id keeps. The use list is here so that adding a use never loads the node.
-#[derive(Clone, Copy)]
-pub(crate) struct Entry {
-    /// Null once the node is removed.
-    slot: Slot,
-    pub(crate) first_use: Index,
-    pub(crate) use_count: u32,
-}
-
-pub(crate) struct Arena {
+#[derive(Clone, Default)]
+pub(super) struct Arena {
     slots: SlotMap<Slot, NodeData>,
-    /// By persistent id, which gives the creation order that a slot map does not keep.
-    entries: Vec<Entry>,
-    /// Stamped on handles, because a slot map resolves another map's key without complaint.
-    owner: u32,
-    /// The first id that `owner` created. Earlier ones came with a clone.
-    own_from: Index,
-    /// For each arena that this one descends from, its stamp and the end of its ids.
-    ancestors: Vec<(u32, Index)>,
-    cleared_owner: Option<u32>,
+    /// The other half of each slot's key, so that an operand names its node in four bytes.
+    versions: Vec<u32>,
+    next_id: u32,
+    /// Until a slot is used again, each node sits at its id. This many were created that way.
+    in_place: u32,
+    /// The slot and id of each later node, in order of creation. Some have been removed.
+    moved: Vec<(NodeIndex, u32)>,
+    /// The ids of removed nodes that unchecked edits left in use. Their indices count down from
+    /// [`NodeIndex::NONE`], so that no slot has them.
+    dangling: Vec<u32>,
 }
 
-/// The crate's only shared state. No output but the base of printed addresses depends on it.
-fn new_owner() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+/// A key is its version above its position, which counts from 1. A test holds `slotmap` to that.
+#[inline]
+fn join_key(index: NodeIndex, version: u32) -> Slot {
+    KeyData::from_ffi(u64::from(version) << 32 | u64::from(index.0.wrapping_add(1))).into()
+}
+
+#[inline]
+fn split_key(key: Slot) -> (NodeIndex, u32) {
+    let bits = key.data().as_ffi();
+    (NodeIndex((bits as u32).wrapping_sub(1)), (bits >> 32) as u32)
 }
 
 impl Arena {
-    pub(super) fn new() -> Self {
-        Self {
-            slots: SlotMap::with_key(),
-            entries: Vec::new(),
-            owner: new_owner(),
-            own_from: 0,
-            ancestors: Vec::new(),
-            cleared_owner: None,
-        }
-    }
-
+    /// `SlotMap::clear` visits every slot there ever was, and would hand them out backwards. This
+    /// visits those used since the last call, and frees the first one last, so that it comes first.
     pub(super) fn clear(&mut self) {
-        self.slots.clear();
-        self.entries.clear();
-        self.ancestors.clear();
-        self.own_from = 0;
-        self.cleared_owner = Some(std::mem::replace(&mut self.owner, new_owner()));
+        while self.slots.len() < self.versions.len() {
+            let filler = NodeData::new(OpcodeIndex(0), TypesIndex(0));
+            let (index, version) = split_key(self.slots.insert(filler));
+            self.versions[index.get()] = version;
+        }
+        while let Some(version) = self.versions.pop() {
+            self.slots.remove(join_key(NodeIndex(self.versions.len() as u32), version));
+        }
+        self.moved.clear();
+        self.dangling.clear();
+        (self.next_id, self.in_place) = (0, 0);
     }
 
-    pub(crate) fn reserve(&mut self, nodes: usize) {
+    pub(super) fn reserve(&mut self, nodes: usize) {
         self.slots.reserve(nodes);
-        self.entries.reserve(nodes);
+        self.versions.reserve(nodes);
     }
 
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.entries.len() == self.entries.capacity()
+        self.slots.len() == self.versions.capacity()
     }
 
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.slots.len()
     }
 
+    /// One more than the highest slot that has been used.
     #[inline]
-    pub(crate) fn next_index(&self) -> Index {
-        pool_index(self.entries.len())
+    pub(super) fn slot_count(&self) -> usize {
+        self.versions.len()
     }
 
-    #[inline(always)]
-    pub(crate) fn insert(&mut self, node: NodeData) -> Index {
-        let index = self.next_index();
-        let slot = self.slots.insert(node);
-        self.entries.push(Entry { slot, first_use: NONE, use_count: 0 });
+    #[inline]
+    pub(super) fn next_id(&self) -> u32 {
+        self.next_id
+    }
+
+    /// Gives the node the next id.
+    #[inline]
+    pub(super) fn insert(&mut self, node: NodeData) -> NodeIndex {
+        let id = self.next_id;
+        self.next_id = narrow(id as usize + 1);
+        let (index, version) = split_key(self.slots.insert(NodeData { id, ..node }));
+        match self.versions.get_mut(index.get()) {
+            Some(old) => *old = version,
+            None => self.versions.push(version),
+        }
+        if index.0 == id && self.in_place == id {
+            self.in_place += 1;
+        } else {
+            self.moved.push((index, id));
+        }
         index
     }
 
-    pub(super) fn remove(&mut self, index: Index) {
-        self.slots.remove(std::mem::take(&mut self.entries[index as usize].slot));
+    pub(super) fn remove(&mut self, index: NodeIndex) {
+        /// Below this many, dropping stale entries is not worth a pass.
+        const SLACK: usize = 256;
+        self.slots.remove(join_key(index, self.versions[index.get()]));
+        if self.in_place as usize + self.moved.len() > 2 * self.len() + SLACK {
+            self.moved = self.indices().map(|index| (index, self[index].id)).collect();
+            self.in_place = 0;
+        }
+    }
+
+    /// The live nodes, in order of creation.
+    #[inline]
+    pub(super) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
+        let in_place = (0..self.in_place).map(|id| (NodeIndex(id), id));
+        in_place
+            .chain(self.moved.iter().copied())
+            .filter(|(index, id)| self.holds(*index, *id))
+            .map(|(index, _)| index)
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: Index) -> Option<&NodeData> {
-        self.slots.get(self.entries.get(index as usize)?.slot)
+    pub(super) fn holds(&self, index: NodeIndex, id: u32) -> bool {
+        self.get(index).is_some_and(|node| node.id == id)
     }
 
     #[inline]
-    pub(crate) fn is_live(&self, index: Index) -> bool {
-        self.entries.get(index as usize).is_some_and(|entry| !entry.slot.is_null())
+    pub(super) fn get(&self, index: NodeIndex) -> Option<&NodeData> {
+        self.slots.get(join_key(index, *self.versions.get(index.get())?))
     }
 
     #[inline]
-    pub(crate) fn entry(&self, index: Index) -> Option<&Entry> {
-        self.entries.get(index as usize)
+    pub(super) fn get_mut(&mut self, index: NodeIndex) -> Option<&mut NodeData> {
+        self.slots.get_mut(join_key(index, *self.versions.get(index.get())?))
     }
 
-    #[inline]
-    pub(crate) fn entry_mut(&mut self, index: Index) -> Option<&mut Entry> {
-        self.entries.get_mut(index as usize)
+    /// An index for operands that go on naming the removed node `id`.
+    pub(super) fn dangle(&mut self, id: u32) -> NodeIndex {
+        self.dangling.push(id);
+        NodeIndex(NodeIndex::NONE.0 - narrow(self.dangling.len()))
     }
 
+    /// The id of a live node or a dangling operand. Any other index has the largest `u32`.
     #[inline]
-    pub(crate) fn use_count(&self, index: Index) -> u32 {
-        self.entry(index).map_or(0, |entry| entry.use_count)
-    }
-
-    #[inline]
-    pub(super) fn owner_of(&self, index: Index) -> u32 {
-        if index >= self.own_from { self.owner } else { self.ancestor_of(index) }
+    pub(super) fn id_of(&self, index: NodeIndex) -> u32 {
+        self.get(index).map_or_else(|| self.dangling_id(index), |node| node.id)
     }
 
     #[cold]
-    fn ancestor_of(&self, index: Index) -> u32 {
-        self.ancestors[self.ancestors.partition_point(|(_, end)| *end <= index)].0
-    }
-
-    #[inline]
-    pub(super) fn owns_live(&self, node: NodeId) -> bool {
-        self.owner_of(node.index) == node.owner && self.is_live(node.index)
-    }
-
-    #[inline]
-    pub(super) fn resolve(&self, node: NodeId) -> Result<Index, HandleError> {
-        let label = Label::Number(node.index.into());
-        if self.owns_live(node) {
-            Ok(node.index)
-        } else if node.index == NONE {
-            Err(HandleError::Null)
-        } else if self.owner_of(node.index) == node.owner {
-            Err(HandleError::Removed(label))
-        } else if self.cleared_owner == Some(node.owner) {
-            Err(HandleError::Cleared(label))
-        } else {
-            Err(HandleError::Foreign(label))
-        }
+    fn dangling_id(&self, index: NodeIndex) -> u32 {
+        let position = (NodeIndex::NONE.get() - index.get()).wrapping_sub(1);
+        self.dangling.get(position).copied().unwrap_or(u32::MAX)
     }
 }
 
-impl std::ops::Index<Index> for Arena {
+impl std::ops::Index<NodeIndex> for Arena {
     type Output = NodeData;
 
     #[inline]
-    fn index(&self, index: Index) -> &NodeData {
+    fn index(&self, index: NodeIndex) -> &NodeData {
         self.get(index).expect("an index should have been checked to name a live node")
     }
 }
 
-impl std::ops::IndexMut<Index> for Arena {
+impl std::ops::IndexMut<NodeIndex> for Arena {
     #[inline]
-    fn index_mut(&mut self, index: Index) -> &mut NodeData {
-        let node = self.slots.get_mut(self.entries[index as usize].slot);
-        node.expect("an index should have been checked to name a live node")
-    }
-}
-
-impl Clone for Arena {
-    /// The clone takes a new stamp, so that the nodes each side creates later are not confused.
-    fn clone(&self) -> Self {
-        let mut ancestors = self.ancestors.clone();
-        if self.next_index() > self.own_from {
-            ancestors.push((self.owner, self.next_index()));
-        }
-        Self {
-            slots: self.slots.clone(),
-            entries: self.entries.clone(),
-            owner: new_owner(),
-            own_from: self.next_index(),
-            ancestors,
-            cleared_owner: self.cleared_owner,
-        }
+    fn index_mut(&mut self, index: NodeIndex) -> &mut NodeData {
+        self.get_mut(index).expect("an index should have been checked to name a live node")
     }
 }
 
@@ -252,11 +246,48 @@ impl Clone for Arena {
 mod tests {
     use super::*;
 
+    fn insert(arena: &mut Arena) -> NodeIndex {
+        arena.insert(NodeData::new(OpcodeIndex(0), TypesIndex(0)))
+    }
+
     #[test]
     fn what_every_node_pays_for_stays_small() {
-        assert_eq!(size_of::<NodeData>(), 24);
-        assert_eq!(size_of::<Entry>(), 16);
+        assert_eq!(size_of::<NodeData>(), 36);
         assert_eq!(size_of::<crate::dag::Edge>(), 20);
-        assert_eq!(size_of::<crate::Value>(), 12);
+        assert_eq!(size_of::<crate::Value>(), 16);
+    }
+
+    #[test]
+    fn slots_count_from_zero_and_are_used_again_under_a_new_id() {
+        let mut arena = Arena::default();
+        assert_eq!([(); 3].map(|()| insert(&mut arena).0), [0, 1, 2]);
+        arena.remove(NodeIndex(1));
+        assert!(arena.get(NodeIndex(1)).is_none());
+        assert_eq!(insert(&mut arena), NodeIndex(1));
+        let order: Vec<_> = arena.indices().map(|index| (index.0, arena[index].id)).collect();
+        assert_eq!(order, [(0, 0), (2, 2), (1, 3)]);
+    }
+
+    #[test]
+    fn a_cleared_arena_hands_out_its_slots_in_order() {
+        let mut arena = Arena::default();
+        for count in [9, 4, 12] {
+            assert!((0..count).all(|slot| insert(&mut arena).0 == slot));
+            arena.remove(NodeIndex(3));
+            arena.remove(NodeIndex(1));
+            arena.clear();
+            assert_eq!((arena.len(), arena.slot_count()), (0, 0));
+        }
+    }
+
+    #[test]
+    fn nodes_that_come_and_go_leave_nothing_behind() {
+        let mut arena = Arena::default();
+        for _ in 0..100_000 {
+            let index = insert(&mut arena);
+            arena.remove(index);
+        }
+        assert_eq!(arena.slot_count(), 1);
+        assert!(arena.moved.capacity() <= 512);
     }
 }

@@ -2,8 +2,10 @@
 
 use itertools::Itertools;
 
+use super::arena::{Bits, NodeData};
 use super::cse::Content;
-use super::{Bits, Dag, Index, NodeData, NodeId, Value};
+use super::index::OpcodeIndex;
+use super::{Dag, NodeId, NodeIndex, Value};
 use crate::ir::{
     CondCode, Flags, Float, Int, MemOperand, Opcode, Payload, Register, Symbol, ValueType,
 };
@@ -70,7 +72,7 @@ impl Dag {
     ///
     /// # Panics
     /// If the node has no result, or its opcode was declared in another DAG only.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn add(&mut self, spec: NodeSpec<'_>) -> NodeId {
         let NodeSpec { types, operands, flags, .. } = spec;
@@ -81,18 +83,13 @@ impl Dag {
         }
         self.prepare_cse();
 
-        let target = |value: &Value| (value.node().index, value.result());
+        let targets = operands.iter().map(|operand| operand.output());
+        let mut key = None;
         if self.can_merge(&node) {
-            let content = Content {
-                opcode: node.opcode,
-                types: node.types,
-                payload: payload.as_ref(),
-                operand_count: operands.len(),
-                operand: |position: usize| target(&operands[position]),
-            };
-            let (nodes, next) =
-                ((&self.arena, &self.edges[..], &self.payloads[..]), self.arena.next_index());
-            if let Some(twin) = content.find_or_enter(&mut self.cse, nodes, next) {
+            let content =
+                Content { node: &node, payload: payload.as_ref(), operands: targets.clone() };
+            let place = *key.insert(content.key(self.arena.slot_count(), None));
+            if let Some(twin) = content.find(self, place) {
                 self.absorb(twin, flags, payload.as_ref());
                 return self.handle(twin);
             }
@@ -103,31 +100,49 @@ impl Dag {
             self.grow();
         }
         node.set(Bits::DIVERGENT, self.has_divergence && self.any_divergent(operands));
-        node.payload = self.store_payload(payload);
-        (node.first_edge, node.edge_count) = (self.next_edge(), operands.len() as u32);
+        node.payload = self.payloads.insert(payload);
+        let id = self.arena.next_id();
         let index = self.arena.insert(node);
-        for operand in operands {
-            self.push_edge(index, target(operand));
+        self.attach_operands(index, targets);
+        if let Some(key) = key {
+            self.cse.insert(key, index);
         }
-        self.handle(index)
+        if self.ranks.are_assigned() {
+            self.rank_new_node(index);
+        }
+        self.handle_with_id(index, id)
     }
 
     /// Most blocks are small, and the rest get large. Two long steps spare both the copying and the
     /// page faults of a dozen doublings, and room that is never touched costs nothing.
     #[cold]
     fn grow(&mut self) {
-        let nodes = match self.arena.next_index() {
-            ..64 => 128,
-            64..8192 => 8192,
-            _ => return,
-        };
-        self.arena.reserve(nodes);
-        self.edges.reserve(4 * nodes);
-        self.payloads.reserve(nodes / 8);
+        const SMALL_BLOCK: usize = 128;
+        const LARGE_BLOCK: usize = 8192;
+        match self.arena.len() {
+            ..SMALL_BLOCK => self.reserve(SMALL_BLOCK),
+            SMALL_BLOCK..LARGE_BLOCK => self.reserve(LARGE_BLOCK),
+            _ => {}
+        }
+    }
+
+    /// A node that stands for two keeps only the promises that both made.
+    #[inline]
+    pub(super) fn absorb(&mut self, survivor: NodeIndex, flags: Flags, payload: Option<&Payload>) {
+        let node = self.arena[survivor];
+        let common = Flags::unpack(node.flags) & flags;
+        if common.pack() != node.flags {
+            self.store_flags(survivor, common);
+        }
+        if let Some(Payload::Memory(theirs)) = payload
+            && let Some(Payload::Memory(ours)) = self.payloads.get_mut(node.payload)
+        {
+            ours.refine(theirs);
+        }
     }
 
     /// The stored form of a spec's opcode, types and flags.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn describe(&mut self, spec: &NodeSpec<'_>) -> NodeData {
         assert!(
@@ -140,10 +155,10 @@ impl Dag {
     }
 
     /// Brings a payload to the one form that a node of this kind gives it.
-    #[inline(always)]
+    #[inline]
     pub(super) fn fit_payload(
         &self,
-        opcode: Index,
+        opcode: OpcodeIndex,
         types: &[ValueType],
         payload: Option<Payload>,
     ) -> Option<Payload> {
@@ -164,12 +179,6 @@ impl Dag {
         })
     }
 
-    /// `add`, compiled once, for the builders that are seldom hot.
-    #[track_caller]
-    fn add_outlined(&mut self, spec: NodeSpec<'_>) -> NodeId {
-        self.add(spec)
-    }
-
     /// A node with one result and no payload.
     #[inline]
     #[track_caller]
@@ -180,7 +189,7 @@ impl Dag {
     /// A node with one result, a payload and no operands.
     #[track_caller]
     pub fn leaf(&mut self, opcode: Opcode, ty: ValueType, payload: Payload) -> Value {
-        self.add_outlined(NodeSpec::new(opcode, &[ty], &[]).with_payload(payload)).value(0)
+        self.add(NodeSpec::new(opcode, &[ty], &[]).with_payload(payload)).value(0)
     }
 
     /// An integer constant. Bits beyond the type's width are dropped.
@@ -267,7 +276,7 @@ impl Dag {
     pub fn copy_from_reg(&mut self, chain: Value, register: Register, ty: ValueType) -> Value {
         let operands = [chain, self.register(register, ty)];
         let types = [ty, ValueType::CHAIN];
-        self.add_outlined(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+        self.add(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
     }
 
     /// The value in a register right after `glue`'s producer, such as a call's result. The node's
@@ -282,7 +291,7 @@ impl Dag {
     ) -> Value {
         let operands = [chain, self.register(register, ty), glue];
         let types = [ty, ValueType::CHAIN, ValueType::GLUE];
-        self.add_outlined(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+        self.add(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
     }
 
     /// Puts a value in a register, and returns the chain.
@@ -305,7 +314,7 @@ impl Dag {
         let mut operands = vec![chain, self.register(register, self.operand_type(value)), value];
         operands.extend(glue);
         let types = [ValueType::CHAIN, ValueType::GLUE];
-        let copy = self.add_outlined(NodeSpec::new(Opcode::COPY_TO_REG, &types, &operands));
+        let copy = self.add(NodeSpec::new(Opcode::COPY_TO_REG, &types, &operands));
         (copy.value(0), copy.value(1))
     }
 

@@ -2,64 +2,96 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use hashbrown::hash_table::{Entry, HashTable};
+use hashbrown::{HashMap, HashTable};
 
-use super::arena::Arena;
-use super::{Bits, Dag, Edge, Index, NodeData};
-use crate::ir::{Flags, Opcode, Payload};
+use super::Dag;
+use super::arena::{Arena, Bits, NodeData};
+use super::index::{NodeIndex, Output, UseIndex};
+use crate::ir::{Opcode, Payload};
 
-/// A node with many operands is hashed by this many at each end, so that changing one operand of
-/// a huge `TokenFactor` stays cheap.
-const HASHED_OPERANDS: usize = 16;
+/// A node with more operands than this keeps their hash, so that changing one operand of a huge
+/// `TokenFactor` stays cheap. Only this many choose its shard.
+const FEW_OPERANDS: usize = 16;
 
-/// How many consecutive ids share a shard.
-const SHARD_SPAN: u32 = 2048;
+/// How many consecutive slots share a shard: as many as 2,048 buckets hold, with an eighth to spare.
+const SHARD_SPAN: u32 = 1568;
 
 /// Where a content belongs in the table.
 #[derive(Clone, Copy)]
-struct Key {
+pub(super) struct Key {
     shard: usize,
     hash: u32,
 }
 
-/// A node is in the shard of its newest operand. New nodes mostly use new values, so building
+/// A node is in the shard of its highest operand. New nodes mostly use new values, so building
 /// works on one small table that stays in the cache, however large the DAG.
 #[derive(Clone, Default)]
-pub(crate) struct CseTable {
-    /// The hash is cached, so that growing a shard never loads a node.
-    shards: Vec<HashTable<(u32, Index)>>,
+pub(super) struct CseTable {
+    /// The hash is kept, so that growing a shard never loads a node.
+    shards: Vec<HashTable<(u32, NodeIndex)>>,
+    /// The sum of [`hash_operand`] for nodes with many operands, once it has been worked out.
+    operand_sums: HashMap<NodeIndex, u64>,
     /// Reading leaves the table empty. It is filled when the DAG is first changed.
-    pub(crate) postponed: bool,
+    pub(super) is_postponed: bool,
 }
 
 impl CseTable {
-    pub(super) fn clear(&mut self) {
-        self.shards.iter_mut().for_each(HashTable::clear);
-        self.postponed = false;
+    /// Takes time in proportion to `slots`, the number that were in use, and not to what the table
+    /// held in some earlier, larger DAG.
+    pub(super) fn clear(&mut self, slots: usize) {
+        for shard in self.shards.iter_mut().take(slots / SHARD_SPAN as usize + 1) {
+            if shard.capacity() > 4 * slots.max(SHARD_SPAN as usize) {
+                *shard = HashTable::new();
+            }
+            shard.clear();
+        }
+        self.operand_sums = HashMap::new();
+        self.is_postponed = false;
     }
 
-    #[inline(always)]
-    fn shard(&mut self, shard: usize) -> &mut HashTable<(u32, Index)> {
+    #[inline]
+    pub(super) fn insert(&mut self, Key { shard, hash }: Key, index: NodeIndex) {
         if self.shards.get(shard).is_none_or(|table| table.len() == table.capacity()) {
             self.make_room(shard);
         }
-        &mut self.shards[shard]
+        self.shards[shard].insert_unique(widen(hash), (hash, index), |(hash, _)| widen(*hash));
     }
 
-    /// A shard will hold about one node for each of its ids, so it gets there in few steps.
+    /// A shard will hold about one node for each of its slots, so it gets there in few steps. The
+    /// first starts with room for a small block.
     #[cold]
     fn make_room(&mut self, shard: usize) {
+        const SMALL_BLOCK: usize = 100;
         self.shards.resize_with(self.shards.len().max(shard + 1), HashTable::new);
         let more = match self.shards[shard].len() {
-            0 if shard == 0 => 48,
-            len if shard == 0 && len < 256 => 4 * len,
+            0 if shard == 0 => SMALL_BLOCK,
+            len if shard == 0 && len < 2 * SMALL_BLOCK => 1,
             len => (SHARD_SPAN as usize).saturating_sub(len).max(1),
         };
         self.shards[shard].reserve(more, |(hash, _)| widen(*hash));
     }
 
-    pub(crate) fn indices(&self) -> impl Iterator<Item = Index> {
-        self.shards.iter().flatten().map(|(_, index)| *index)
+    #[inline]
+    pub(super) fn forget_operands(&mut self, node: NodeIndex, count: usize) {
+        if count > FEW_OPERANDS {
+            self.operand_sums.remove(&node);
+        }
+    }
+
+    #[inline]
+    pub(super) fn change_operand(
+        &mut self,
+        user: NodeIndex,
+        arena: &Arena,
+        at: UseIndex,
+        old: Output,
+        new: Output,
+    ) {
+        if let Some(sum) = self.operand_sums.get_mut(&user) {
+            let position = at.get() - arena[user].first_operand.get();
+            *sum = sum.wrapping_sub(hash_operand(position, old));
+            *sum = sum.wrapping_add(hash_operand(position, new));
+        }
     }
 }
 
@@ -69,90 +101,93 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-/// The parts of a DAG that a look-up reads, apart from the table that it changes.
-pub(super) type Nodes<'a> = (&'a Arena, &'a [Edge], &'a [Payload]);
-
-/// What makes two nodes the same. `operand` gives the node and result at a position.
-pub(super) struct Content<'a, F> {
-    pub(super) opcode: Index,
-    pub(super) types: Index,
-    pub(super) payload: Option<&'a Payload>,
-    pub(super) operand_count: usize,
-    pub(super) operand: F,
+/// Both halves of a product with the golden ratio, which spread every bit of `word`.
+#[inline]
+fn scramble(word: u64) -> u64 {
+    let product = u128::from(word) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
 }
 
-impl<F: Fn(usize) -> (Index, u32)> Content<'_, F> {
-    #[inline(always)]
-    fn key(&self) -> Key {
-        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-        let pair = |(low, high): (u32, u32)| u64::from(high) << 32 | u64::from(low);
-        hasher.write_u64(pair((self.opcode, self.types)));
-        let mut newest = 0;
-        let mut add = |position: usize| {
-            let operand = (self.operand)(position);
-            hasher.write_u64(pair(operand));
-            // A null operand wraps round to 0.
-            newest = operand.0.wrapping_add(1).max(newest);
-        };
-        let head = self.operand_count.min(HASHED_OPERANDS);
-        (0..head).for_each(&mut add);
-        (head.max(self.operand_count.saturating_sub(head))..self.operand_count).for_each(add);
+#[inline]
+fn hash_operand(position: usize, (def, result): Output) -> u64 {
+    // The fraction of pi, for a salt that differs in all its bits from one position to the next.
+    let salt = (position as u64 + 1).wrapping_mul(0x243f_6a88_85a3_08d3);
+    scramble((u64::from(result) << 32 | u64::from(def.0)) ^ salt)
+}
+
+#[inline]
+fn sum_operands(operands: impl Iterator<Item = Output>) -> u64 {
+    operands.enumerate().map(|(at, operand)| hash_operand(at, operand)).fold(0, u64::wrapping_add)
+}
+
+/// What makes two nodes the same: `node`'s opcode and types, the payload and the operands.
+pub(super) struct Content<'a, Operands> {
+    pub(super) node: &'a NodeData,
+    pub(super) payload: Option<&'a Payload>,
+    pub(super) operands: Operands,
+}
+
+impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
+    /// `slots` is how many the DAG has, and `sum` that of the operands' hashes if it is known.
+    #[inline]
+    pub(super) fn key(&self, slots: usize, sum: Option<u64>) -> Key {
+        let mut hash = sum.unwrap_or_else(|| sum_operands(self.operands.clone()));
         if let Some(payload) = self.payload {
+            let mut hasher = foldhash::fast::FixedState::with_seed(hash).build_hasher();
             payload.hash_identity(&mut hasher);
+            hash = hasher.finish();
         }
-        Key { shard: (newest / SHARD_SPAN) as usize, hash: hasher.finish() as u32 }
+        hash ^= u64::from(self.node.types.0) << 32 | u64::from(self.node.opcode.0);
+        // Null and dangling operands have indices past every slot, and do not count.
+        let defs = self.operands.clone().take(FEW_OPERANDS).map(|(def, _)| def.0);
+        let highest =
+            defs.map(|def| if (def as usize) < slots { def } else { 0 }).fold(0, u32::max);
+        Key { shard: (highest / SHARD_SPAN) as usize, hash: scramble(hash) as u32 }
     }
 
-    /// The equal node in the table. If there is none, `index` is entered.
-    #[inline(always)]
-    pub(super) fn find_or_enter(
-        &self,
-        cse: &mut CseTable,
-        nodes: Nodes<'_>,
-        index: Index,
-    ) -> Option<Index> {
-        let Key { shard, hash } = self.key();
-        let is_equal = |entry: &(u32, Index)| entry.0 == hash && self.matches(nodes, entry.1);
-        match cse.shard(shard).entry(widen(hash), is_equal, |(hash, _)| widen(*hash)) {
-            Entry::Occupied(found) => Some(found.get().1),
-            Entry::Vacant(place) => {
-                place.insert((hash, index));
-                None
-            }
-        }
+    /// The node in the table that has this content.
+    #[inline]
+    pub(super) fn find(&self, dag: &Dag, Key { shard, hash }: Key) -> Option<NodeIndex> {
+        let is_equal = |entry: &(u32, NodeIndex)| entry.0 == hash && self.is_of(dag, entry.1);
+        dag.cse.shards.get(shard)?.find(widen(hash), is_equal).map(|(_, found)| *found)
     }
 
-    #[inline(always)]
-    fn matches(&self, (arena, edges, payloads): Nodes<'_>, index: Index) -> bool {
-        let Some(node) = arena.get(index) else { return false };
-        let edges = &edges[node.edge_range()];
-        (node.opcode, node.types, edges.len()) == (self.opcode, self.types, self.operand_count)
-            && edges.iter().enumerate().all(|(at, edge)| edge.target() == (self.operand)(at))
-            && match (self.payload, payloads.get(node.payload as usize)) {
+    #[inline]
+    fn is_of(&self, dag: &Dag, index: NodeIndex) -> bool {
+        let Some(other) = dag.try_view(index) else { return false };
+        (other.data.opcode, other.data.types) == (self.node.opcode, self.node.types)
+            && other.edges().len() == self.operands.len()
+            && other.edges().iter().zip(self.operands.clone()).all(|(a, b)| a.target() == b)
+            && match (self.payload, other.payload()) {
                 (Some(ours), Some(theirs)) => ours.same_identity(theirs),
                 (ours, theirs) => ours.is_none() && theirs.is_none(),
             }
     }
 }
 
-fn content_of(
-    (arena, edges, payloads): Nodes<'_>,
-    index: Index,
-) -> Content<'_, impl Fn(usize) -> (Index, u32)> {
-    let node = &arena[index];
-    let edges = &edges[node.edge_range()];
-    Content {
-        opcode: node.opcode,
-        types: node.types,
-        payload: payloads.get(node.payload as usize),
-        operand_count: edges.len(),
-        operand: |position: usize| edges[position].target(),
-    }
-}
-
 impl Dag {
+    #[inline]
+    fn content_of(
+        &self,
+        index: NodeIndex,
+    ) -> Content<'_, impl ExactSizeIterator<Item = Output> + Clone> {
+        let node = self.view(index);
+        let operands = node.edges().iter().map(|edge| edge.target());
+        Content { node: node.data, payload: node.payload(), operands }
+    }
+
+    #[inline]
+    fn key_of(&mut self, index: NodeIndex) -> Key {
+        let node = &self.arena[index];
+        let sum = (node.operand_count as usize > FEW_OPERANDS).then(|| {
+            let operands = self.edges.all[node.operand_range()].iter().map(|edge| edge.target());
+            *self.cse.operand_sums.entry(index).or_insert_with(|| sum_operands(operands))
+        });
+        self.content_of(index).key(self.arena.slot_count(), sum)
+    }
+
     /// Glue ties a node to one user, and a label marks one place, so neither can be shared.
-    #[inline(always)]
+    #[inline]
     pub(super) fn can_merge(&self, node: &NodeData) -> bool {
         !(self.type_lists.has_glue(node.types)
             || node.has(Bits::DISTINCT)
@@ -164,60 +199,65 @@ impl Dag {
     }
 
     /// What the table gives for a node's current content.
-    pub(crate) fn look_up(&self, index: Index) -> Option<Index> {
-        let nodes = (&self.arena, &self.edges[..], &self.payloads[..]);
-        let content = content_of(nodes, index);
-        let Key { shard, hash } = content.key();
-        let is_equal = |entry: &(u32, Index)| entry.0 == hash && content.matches(nodes, entry.1);
-        self.cse.shards.get(shard)?.find(widen(hash), is_equal).map(|(_, found)| *found)
+    pub(crate) fn look_up(&self, index: NodeIndex) -> Option<NodeIndex> {
+        let content = self.content_of(index);
+        content.find(self, content.key(self.arena.slot_count(), None))
+    }
+
+    /// Whether the table should hold a node.
+    pub(crate) fn is_recorded(&self, index: NodeIndex) -> bool {
+        self.arena.get(index).is_some_and(|node| node.has(Bits::RECORDED))
+    }
+
+    /// What the table holds.
+    pub(crate) fn cse_entries(&self) -> impl Iterator<Item = NodeIndex> {
+        let shards = self.cse.shards.iter().take(self.arena.slot_count() / SHARD_SPAN as usize + 1);
+        shards.flatten().map(|(_, index)| *index)
     }
 
     /// Enters a node in the table, unless an equal one is there: then returns that one.
-    pub(super) fn record(&mut self, index: Index) -> Option<Index> {
+    pub(super) fn record(&mut self, index: NodeIndex) -> Option<NodeIndex> {
         if !self.can_merge(&self.arena[index]) {
             return None;
         }
-        let nodes = (&self.arena, &self.edges[..], &self.payloads[..]);
-        let twin = content_of(nodes, index).find_or_enter(&mut self.cse, nodes, index);
-        let twin = twin.filter(|twin| *twin != index);
+        let key = self.key_of(index);
+        let found = self.content_of(index).find(self, key);
+        if found.is_none() {
+            self.cse.insert(key, index);
+        }
+        let twin = found.filter(|twin| *twin != index);
         self.arena[index].set(Bits::RECORDED, twin.is_none());
         twin
     }
 
     /// Takes a node out of the table before its content changes. Returns whether it was in.
-    pub(super) fn unrecord(&mut self, index: Index) -> bool {
-        if !self.arena[index].has(Bits::RECORDED) {
+    pub(super) fn unrecord(&mut self, index: NodeIndex) -> bool {
+        self.swap_entry(index, None)
+    }
+
+    /// Takes a node out of the table, and leaves `successor` in its entry if there is one.
+    #[inline]
+    pub(super) fn swap_entry(&mut self, index: NodeIndex, successor: Option<NodeIndex>) -> bool {
+        let node = &mut self.arena[index];
+        if !node.has(Bits::RECORDED) {
             return false;
         }
-        self.arena[index].set(Bits::RECORDED, false);
-        let Key { shard, hash } =
-            content_of((&self.arena, &self.edges, &self.payloads), index).key();
+        node.set(Bits::RECORDED, false);
+        let Key { shard, hash } = self.key_of(index);
         if let Some(table) = self.cse.shards.get_mut(shard)
-            && let Ok(entry) = table.find_entry(widen(hash), |entry| entry.1 == index)
+            && let Ok(mut entry) = table.find_entry(widen(hash), |entry| entry.1 == index)
         {
-            entry.remove();
+            match successor {
+                Some(successor) => entry.get_mut().1 = successor,
+                None => drop(entry.remove()),
+            }
         }
         true
     }
 
-    /// A node that stands for two keeps only the promises that both made.
     #[inline]
-    pub(super) fn absorb(&mut self, survivor: Index, flags: Flags, payload: Option<&Payload>) {
-        let node = self.arena[survivor];
-        let common = Flags::unpack(node.flags) & flags;
-        if common.pack() != node.flags {
-            self.store_flags(survivor, common);
-        }
-        if let Some(Payload::Memory(theirs)) = payload
-            && let Some(Payload::Memory(ours)) = self.payloads.get_mut(node.payload as usize)
-        {
-            ours.refine(theirs);
-        }
-    }
-
-    #[inline(always)]
     pub(super) fn prepare_cse(&mut self) {
-        if self.cse.postponed {
+        if self.cse.is_postponed {
             self.record_read_nodes();
         }
     }
@@ -225,11 +265,19 @@ impl Dag {
     /// Real dumps hold distinct nodes that print alike, so none of those that were read is merged.
     #[cold]
     fn record_read_nodes(&mut self) {
-        self.cse.postponed = false;
-        for index in 0..self.arena.next_index() {
-            if self.arena.is_live(index) && self.record(index).is_some() {
+        self.cse.is_postponed = false;
+        for index in self.arena.indices().collect::<Vec<_>>() {
+            if self.record(index).is_some() {
                 self.arena[index].set(Bits::DISTINCT, true);
             }
+        }
+    }
+
+    /// Empties the table.
+    pub(super) fn unrecord_all(&mut self) {
+        self.cse.clear(self.arena.slot_count());
+        for index in self.arena.indices().collect::<Vec<_>>() {
+            self.arena[index].set(Bits::RECORDED, false);
         }
     }
 }

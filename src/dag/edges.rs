@@ -1,106 +1,206 @@
 //! Operands, and the use lists that are threaded through them.
 
-use super::{Dag, Index, NONE, NodeData, pool_index};
+use super::Dag;
+use super::index::{NodeIndex, Output, UseIndex, narrow};
+
+/// Lists up to this long take exactly their room. Longer ones take the next power of two, so that
+/// a freed list fits many later ones.
+const EXACT_LENGTHS: usize = 8;
 
 /// One operand of one node.
 #[derive(Clone, Copy)]
 pub(crate) struct Edge {
-    /// The node that is used, or `NONE` for a `<null>` operand.
-    pub(crate) def: Index,
+    /// The node that is used. It is not live if the operand is null or dangling.
+    pub(crate) def: NodeIndex,
     pub(crate) result: u32,
-    pub(crate) user: Index,
+    pub(crate) user: NodeIndex,
     /// The neighbours in `def`'s use list, which runs from the newest use to the oldest.
-    pub(crate) next: Index,
-    pub(crate) previous: Index,
+    pub(super) next: UseIndex,
+    previous: UseIndex,
 }
 
 impl Edge {
+    const UNUSED: Self = Self {
+        def: NodeIndex::NONE,
+        result: 0,
+        user: NodeIndex::NONE,
+        next: UseIndex::NONE,
+        previous: UseIndex::NONE,
+    };
+
     #[inline]
-    pub(crate) fn target(&self) -> (Index, u32) {
+    pub(crate) fn target(&self) -> Output {
         (self.def, self.result)
     }
 }
 
+/// Every node's operands, side by side.
+#[derive(Clone, Default)]
+pub(super) struct EdgePool {
+    pub(super) all: Vec<Edge>,
+    /// For each size class, the first free list. Its first edge's `next` leads to the second.
+    free: Vec<UseIndex>,
+}
+
+/// The class of a list of this length, and the room that it takes.
+#[inline]
+fn size_class(len: usize) -> (usize, usize) {
+    match len {
+        ..=EXACT_LENGTHS => (len, len),
+        _ => (EXACT_LENGTHS + len.next_power_of_two().ilog2() as usize, len.next_power_of_two()),
+    }
+}
+
+impl EdgePool {
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        self.free.clear();
+    }
+
+    /// Room for `len` operands, which the caller must write.
+    #[inline]
+    fn allocate(&mut self, len: usize) -> UseIndex {
+        let (class, room) = size_class(len);
+        if let Some(head) = self.free.get_mut(class)
+            && let Some(first) = self.all.get(head.get())
+        {
+            return std::mem::replace(head, first.next);
+        }
+        let start = self.all.len();
+        self.all.extend(std::iter::repeat_n(Edge::UNUSED, room));
+        UseIndex(narrow(start + room) - room as u32)
+    }
+
+    #[inline]
+    fn release(&mut self, first: UseIndex, len: usize) {
+        let (class, _) = size_class(len);
+        if len > 0 {
+            if self.free.len() <= class {
+                self.free.resize(class + 1, UseIndex::NONE);
+            }
+            self.all[first.get()].next = std::mem::replace(&mut self.free[class], first);
+        }
+    }
+}
+
 impl Dag {
+    /// The positions of the operands that use `def`.
     #[inline]
-    pub(crate) fn edges_of(&self, node: &NodeData) -> &[Edge] {
-        &self.edges[node.edge_range()]
+    pub(super) fn use_list(&self, def: NodeIndex) -> impl Iterator<Item = (UseIndex, &Edge)> {
+        let mut next = self.arena.get(def).map_or(UseIndex::NONE, |node| node.first_use);
+        std::iter::from_fn(move || {
+            let edge = self.edges.all.get(next.get())?;
+            Some((std::mem::replace(&mut next, edge.next), edge))
+        })
     }
 
-    /// The positions in the pool of the edges that use `def`.
-    pub(crate) fn use_list(&self, def: Index) -> impl Iterator<Item = Index> {
-        let present = |position: Index| (position != NONE).then_some(position);
-        let first = self.arena.entry(def).and_then(|entry| present(entry.first_use));
-        std::iter::successors(first, move |position| present(self.edges[*position as usize].next))
-    }
-
-    pub(crate) fn uses_of(&self, def: Index) -> impl Iterator<Item = &Edge> {
-        self.use_list(def).map(|position| &self.edges[position as usize])
-    }
-
+    /// The operands that use `def`, newest first.
     #[inline]
-    pub(crate) fn next_edge(&self) -> Index {
-        pool_index(self.edges.len())
+    pub(crate) fn uses_of(&self, def: NodeIndex) -> impl Iterator<Item = &Edge> {
+        self.use_list(def).map(|(_, edge)| edge)
     }
 
-    /// Appends an operand of `user` to the pool.
-    #[inline(always)]
-    pub(crate) fn push_edge(&mut self, user: Index, (def, result): (Index, u32)) {
-        let next = self.enlist(self.next_edge(), def);
-        self.edges.push(Edge { def, result, user, next, previous: NONE });
+    /// As [`uses_of`](Self::uses_of), with each one's position among its user's operands.
+    pub(crate) fn placed_uses_of(&self, def: NodeIndex) -> impl Iterator<Item = (usize, &Edge)> {
+        self.use_list(def)
+            .map(|(at, edge)| (at.get() - self.arena[edge.user].first_operand.get(), edge))
     }
 
-    /// Points an operand somewhere else. The CSE table is the caller's concern.
-    pub(crate) fn retarget(&mut self, position: Index, (def, result): (Index, u32)) {
-        self.delist(position);
-        let next = self.enlist(position, def);
-        let edge = &mut self.edges[position as usize];
-        *edge = Edge { def, result, user: edge.user, next, previous: NONE };
+    /// Gives operands to a node that has none.
+    #[inline]
+    pub(super) fn attach_operands(
+        &mut self,
+        user: NodeIndex,
+        targets: impl ExactSizeIterator<Item = Output>,
+    ) {
+        let first = self.edges.allocate(targets.len());
+        let node = &mut self.arena[user];
+        (node.first_operand, node.operand_count) = (first, narrow(targets.len()));
+        for (position, target) in (first.0..).zip(targets) {
+            self.link(UseIndex(position), user, target);
+        }
     }
 
-    /// Gives `user` new operands, in the old ones' place if they fit.
-    pub(crate) fn replace_edges(&mut self, user: Index, targets: &[(Index, u32)]) {
-        let old = self.arena[user];
-        let fits = targets.len() <= old.edge_count as usize;
-        for (offset, position) in old.edge_range().enumerate() {
-            let target = targets.get(offset).filter(|_| fits).map_or((NONE, 0), |target| *target);
-            if self.edges[position].target() != target {
-                self.retarget(position as Index, target);
+    /// Leaves a node without operands.
+    pub(super) fn detach_operands(&mut self, user: NodeIndex) {
+        let node = &mut self.arena[user];
+        let (first, positions) = (node.first_operand, node.operand_range());
+        (node.first_operand, node.operand_count) = (UseIndex(0), 0);
+        self.cse.forget_operands(user, positions.len());
+        for position in positions.clone() {
+            self.unlink(UseIndex(position as u32));
+        }
+        self.edges.release(first, positions.len());
+    }
+
+    /// Gives `user` new operands. One that stays where it was keeps its place in its use list.
+    pub(super) fn replace_operands(
+        &mut self,
+        user: NodeIndex,
+        targets: impl ExactSizeIterator<Item = Output>,
+    ) {
+        let positions = self.arena[user].operand_range();
+        if positions.len() != targets.len() {
+            self.detach_operands(user);
+            return self.attach_operands(user, targets);
+        }
+        for (position, target) in positions.zip(targets) {
+            if self.edges.all[position].target() != target {
+                self.retarget(UseIndex(position as u32), target);
             }
         }
-        if !fits {
-            self.arena[user].first_edge = self.next_edge();
-            targets.iter().for_each(|target| self.push_edge(user, *target));
-        }
-        self.arena[user].edge_count = targets.len() as u32;
     }
 
-    /// Puts `position` at the head of `def`'s use list, and returns the old head.
-    #[inline(always)]
-    fn enlist(&mut self, position: Index, def: Index) -> Index {
-        let Some(entry) = self.arena.entry_mut(def) else {
-            return NONE;
-        };
-        entry.use_count += 1;
-        let next = std::mem::replace(&mut entry.first_use, position);
-        if let Some(next) = self.edges.get_mut(next as usize) {
+    /// Points an operand somewhere else. Taking its node out of the CSE table is up to the caller.
+    #[inline]
+    pub(super) fn retarget(&mut self, position: UseIndex, target: Output) {
+        let old = self.edges.all[position.get()];
+        self.cse.change_operand(old.user, &self.arena, position, old.target(), target);
+        self.unlink(position);
+        self.link(position, old.user, target);
+    }
+
+    /// Writes an operand, at the head of its node's use list.
+    #[inline]
+    fn link(&mut self, position: UseIndex, user: NodeIndex, (def, result): Output) {
+        let next = self.arena.get_mut(def).map_or(UseIndex::NONE, |node| {
+            node.use_count += 1;
+            std::mem::replace(&mut node.first_use, position)
+        });
+        if let Some(next) = self.edges.all.get_mut(next.get()) {
             next.previous = position;
         }
-        next
+        self.edges.all[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
     }
 
-    fn delist(&mut self, position: Index) {
-        let Edge { def, next, previous, .. } = self.edges[position as usize];
-        let Some(entry) = self.arena.entry_mut(def) else {
-            return;
-        };
-        entry.use_count -= 1;
-        match self.edges.get_mut(previous as usize) {
+    #[inline]
+    fn unlink(&mut self, position: UseIndex) {
+        let Edge { def, next, previous, .. } = self.edges.all[position.get()];
+        let Some(node) = self.arena.get_mut(def) else { return };
+        node.use_count -= 1;
+        match self.edges.all.get_mut(previous.get()) {
             Some(previous) => previous.next = next,
-            None => entry.first_use = next,
+            None => node.first_use = next,
         }
-        if let Some(next) = self.edges.get_mut(next as usize) {
+        if let Some(next) = self.edges.all.get_mut(next.get()) {
             next.previous = previous;
         }
+    }
+
+    /// How many of the first `most` entries of `def`'s use list there are, and how many of those
+    /// are operands of live nodes that name it. The bound ends a list that loops.
+    pub(crate) fn audit_use_list(&self, def: NodeIndex, most: usize) -> (usize, usize) {
+        self.use_list(def).take(most).fold((0, 0), |(total, right), (position, edge)| {
+            let user = self.arena.get(edge.user);
+            let is_right = edge.def == def
+                && user.is_some_and(|user| user.operand_range().contains(&position.get()));
+            (total + 1, right + usize::from(is_right))
+        })
+    }
+
+    /// Cuts a use list after its first entry, which no public call can do.
+    #[cfg(test)]
+    pub(crate) fn break_use_list(&mut self, def: NodeIndex) {
+        self.edges.all[self.arena[def].first_use.get()].next = UseIndex::NONE;
     }
 }

@@ -1,6 +1,7 @@
 //! Unchecked edits in place.
 
-use super::{Bits, Dag, HandleError, Index, NodeId, Value};
+use super::index::UseIndex;
+use super::{Dag, HandleError, NodeId, NodeIndex, Output, Value};
 use crate::ir::{Opcode, Payload, ValueType};
 
 /// Changes one node without any check, and without telling the CSE table.
@@ -10,7 +11,7 @@ use crate::ir::{Opcode, Payload, ValueType};
 #[derive(Debug)]
 pub struct Edit<'a> {
     dag: &'a mut Dag,
-    index: Index,
+    index: NodeIndex,
 }
 
 impl Dag {
@@ -25,13 +26,10 @@ impl Dag {
     /// Rebuilds the CSE table after unchecked edits, and merges the nodes that they made equal.
     pub fn rebuild_cse(&mut self) {
         self.prepare_cse();
-        self.cse.clear();
+        self.unrecord_all();
         let mut order = self.sorted_indices();
-        for index in &order {
-            self.arena[*index].set(Bits::RECORDED, false);
-        }
         order.reverse();
-        self.settle(order);
+        self.settle(&mut order);
         self.ranks.may_have_cycle = self.ranks.may_have_cycle && !self.cycles().is_empty();
     }
 }
@@ -53,8 +51,9 @@ impl Edit<'_> {
     /// Sets or removes the payload.
     pub fn set_payload(&mut self, payload: Option<Payload>) -> &mut Self {
         let node = self.dag.view(self.index);
-        let payload = self.dag.fit_payload(node.data.opcode, node.types(), payload);
-        self.dag.arena[self.index].payload = self.dag.store_payload(payload);
+        let (old, payload) =
+            (node.data.payload, self.dag.fit_payload(node.data.opcode, node.types(), payload));
+        self.dag.arena[self.index].payload = self.dag.payloads.replace(old, payload);
         self
     }
 
@@ -65,14 +64,14 @@ impl Edit<'_> {
     #[track_caller]
     pub fn set_operand(&mut self, position: usize, value: Value) -> &mut Self {
         let node = self.dag.view(self.index);
-        let Some(edge) = node.data.edge_range().nth(position) else {
+        let Some(edge) = node.data.operand_range().nth(position) else {
             panic!(
                 "{} should have an operand {position}: {node:?}",
                 self.dag.short_label(self.index)
             );
         };
         let target = self.target(value);
-        self.dag.retarget(edge as Index, target);
+        self.dag.retarget(UseIndex::new(edge), target);
         self
     }
 
@@ -80,23 +79,37 @@ impl Edit<'_> {
     #[track_caller]
     pub fn set_operands(&mut self, values: &[Value]) -> &mut Self {
         let targets: Vec<_> = values.iter().map(|value| self.target(*value)).collect();
-        self.dag.replace_edges(self.index, &targets);
+        self.dag.replace_operands(self.index, targets.into_iter());
         self
     }
 
     /// Removes the node, even if it is in use.
     pub fn remove(self) {
-        self.dag.erase(self.index);
+        let Self { dag, index } = self;
+        // The slot will be used again, so whatever names the node must name something else.
+        let ghost = dag.arena.dangle(dag.arena[index].id);
+        dag.swap_entry(index, Some(ghost));
+        let mut users = Vec::new();
+        dag.move_uses(index, ghost, Some, &mut users);
+        dag.erase(index);
+        users.retain(|user| *user != index);
+        dag.settle(&mut users);
     }
 
     #[track_caller]
-    fn target(&mut self, value: Value) -> (Index, u32) {
-        if let Err(HandleError::Foreign(_) | HandleError::Cleared(_)) =
-            self.dag.resolve(value.node())
-        {
-            self.dag.expect(value.node());
+    fn target(&mut self, value: Value) -> Output {
+        let (dag, user) = (&mut *self.dag, self.index);
+        let def = match dag.resolve(value.node()) {
+            Err(HandleError::Null) => NodeIndex::NONE,
+            Err(HandleError::Removed(_)) => dag.arena.dangle(value.node().id),
+            _ => dag.expect(value.node()),
+        };
+        let keeps_order = dag.ranks.are_assigned()
+            && (!dag.is_live(def) || dag.ranks.allow(def, user) || dag.rank_below(def, &[user]));
+        if !keeps_order {
+            dag.ranks.forget();
+            dag.ranks.may_have_cycle = true;
         }
-        (self.dag.ranks.stale, self.dag.ranks.may_have_cycle) = (true, true);
-        (value.node().index, value.result())
+        (def, value.result())
     }
 }

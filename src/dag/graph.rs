@@ -29,7 +29,8 @@ use petgraph::visit::{
 };
 use petgraph::{Directed, Direction};
 
-use super::{Dag, ENTRY, Index, NodeId};
+use super::index::UseIndex;
+use super::{Dag, NodeId, NodeIndex, NodeTable};
 
 /// The view that [`Dag::graph`] returns.
 #[derive(Clone, Copy, Debug)]
@@ -51,9 +52,9 @@ pub struct Nodes<'a> {
 
 #[derive(Clone, Debug)]
 enum Cursor {
-    All(Range<Index>),
+    All(std::vec::IntoIter<NodeIndex>),
     Operands(Range<usize>),
-    Users(Index),
+    Users(UseIndex),
 }
 
 impl Iterator for Nodes<'_> {
@@ -63,14 +64,14 @@ impl Iterator for Nodes<'_> {
         loop {
             let index = match &mut self.cursor {
                 Cursor::All(indices) => indices.next()?,
-                Cursor::Operands(positions) => self.dag.edges[positions.next()?].def,
+                Cursor::Operands(positions) => self.dag.edges.all[positions.next()?].def,
                 Cursor::Users(position) => {
-                    let edge = self.dag.edges.get(*position as usize)?;
+                    let edge = self.dag.edges.all.get(position.get())?;
                     *position = edge.next;
                     edge.user
                 }
             };
-            if self.dag.arena.is_live(index) {
+            if self.dag.is_live(index) {
                 return Some(self.dag.handle(index));
             }
         }
@@ -79,21 +80,20 @@ impl Iterator for Nodes<'_> {
 
 /// The nodes that a search of a [`Graph`] has seen.
 #[derive(Clone, Debug, Default)]
-pub struct Visited(Vec<bool>);
+pub struct Visited(NodeTable<bool>);
 
 impl VisitMap<NodeId> for Visited {
     fn visit(&mut self, node: NodeId) -> bool {
         // A search may outlive the creation of nodes.
-        self.0.resize(self.0.len().max(node.index as usize + 1), false);
-        !std::mem::replace(&mut self.0[node.index as usize], true)
+        !std::mem::replace(self.0.entry(node.index), true)
     }
 
     fn is_visited(&self, node: &NodeId) -> bool {
-        self.0.get(node.index as usize) == Some(&true)
+        self.0.get(node.index) == Some(&true)
     }
 
     fn unvisit(&mut self, node: NodeId) -> bool {
-        self.0.get_mut(node.index as usize).is_some_and(std::mem::take)
+        self.0.get_mut(node.index).is_some_and(std::mem::take)
     }
 }
 
@@ -123,10 +123,8 @@ impl<'a> IntoNeighborsDirected for Graph<'a> {
     fn neighbors_directed(self, node: NodeId, direction: Direction) -> Nodes<'a> {
         let node = self.0.at(node);
         let cursor = match direction {
-            Direction::Outgoing => Cursor::Operands(node.data.edge_range()),
-            Direction::Incoming => {
-                Cursor::Users(self.0.use_list(node.index).next().unwrap_or(super::NONE))
-            }
+            Direction::Outgoing => Cursor::Operands(node.data.operand_range()),
+            Direction::Incoming => Cursor::Users(node.data.first_use),
         };
         Nodes { dag: self.0, cursor }
     }
@@ -136,8 +134,8 @@ impl<'a> IntoNodeIdentifiers for Graph<'a> {
     type NodeIdentifiers = Nodes<'a>;
 
     fn node_identifiers(self) -> Nodes<'a> {
-        let first = ENTRY + Index::from(self.0.hides_entry());
-        Nodes { dag: self.0, cursor: Cursor::All(first..self.0.arena.next_index()) }
+        let indices: Vec<_> = self.0.indices().collect();
+        Nodes { dag: self.0, cursor: Cursor::All(indices.into_iter()) }
     }
 }
 
@@ -149,15 +147,15 @@ impl NodeCount for Graph<'_> {
 
 impl NodeIndexable for Graph<'_> {
     fn node_bound(&self) -> usize {
-        self.0.arena.next_index() as usize
+        self.0.arena.slot_count()
     }
 
     fn to_index(&self, node: NodeId) -> usize {
-        node.index as usize
+        node.index.get()
     }
 
     fn from_index(&self, index: usize) -> NodeId {
-        self.0.handle(index as Index)
+        self.0.handle(NodeIndex::new(index))
     }
 }
 
@@ -169,6 +167,6 @@ impl Visitable for Graph<'_> {
     }
 
     fn reset_map(&self, map: &mut Visited) {
-        map.0.clear();
+        *map = Visited::default();
     }
 }

@@ -1,24 +1,55 @@
 //! Handles, and the checks that turn them into indices.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
-use super::{Dag, Index, NONE};
+use super::{Dag, NodeIndex, Output};
 use crate::ir::Label;
 
 /// A handle to a node. It stays valid until the node is removed or its DAG is cleared.
 ///
 /// Handles of one DAG sort in creation order.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct NodeId {
-    pub(crate) index: Index,
-    /// Which arena created the node.
-    pub(super) owner: u32,
+    pub(super) id: u32,
+    /// Which DAG created the node.
+    pub(super) stamp: u32,
+    /// Where the node is, or was. It is no part of the handle's identity.
+    pub(crate) index: NodeIndex,
+}
+
+impl PartialEq for NodeId {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.stamp) == (other.id, other.stamp)
+    }
+}
+
+impl Eq for NodeId {}
+
+impl Hash for NodeId {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.id, self.stamp).hash(hasher);
+    }
+}
+
+impl Ord for NodeId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.id, self.stamp).cmp(&(other.id, other.stamp))
+    }
+}
+
+impl PartialOrd for NodeId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl NodeId {
     /// The node's place in creation order. It is never reused, and survives rewrites.
     pub const fn persistent_id(self) -> u32 {
-        self.index
+        self.id
     }
 
     /// The node's result with this number.
@@ -47,6 +78,11 @@ impl Value {
     pub const fn result(self) -> u32 {
         self.result
     }
+
+    #[inline]
+    pub(crate) const fn output(self) -> Output {
+        (self.node.index, self.result)
+    }
 }
 
 impl From<Value> for NodeId {
@@ -59,8 +95,8 @@ impl From<Value> for NodeId {
 impl fmt::Debug for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.index {
-            NONE => f.write_str("<null>"),
-            index => write!(f, "#{index}"),
+            NodeIndex::NONE => f.write_str("<null>"),
+            _ => write!(f, "#{}", self.id),
         }
     }
 }
@@ -103,25 +139,46 @@ impl std::error::Error for HandleError {}
 
 impl Dag {
     #[inline]
-    pub(crate) fn handle(&self, index: Index) -> NodeId {
-        NodeId { index, owner: self.arena.owner_of(index) }
+    pub(crate) fn handle(&self, index: NodeIndex) -> NodeId {
+        self.handle_with_id(index, self.arena.id_of(index))
     }
 
     #[inline]
-    pub(crate) fn value(&self, index: Index, result: u32) -> Value {
+    pub(super) fn handle_with_id(&self, index: NodeIndex, id: u32) -> NodeId {
+        NodeId { id, stamp: self.stamps.of(id), index }
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, index: NodeIndex, result: u32) -> Value {
         self.handle(index).value(result)
     }
 
     #[inline]
-    pub(crate) fn resolve(&self, node: NodeId) -> Result<Index, HandleError> {
-        self.arena.resolve(node).map_err(|error| match error {
-            HandleError::Removed(_) => HandleError::Removed(self.short_label(node.index)),
-            other => other,
-        })
+    pub(super) fn owns(&self, node: NodeId) -> bool {
+        self.stamps.of(node.id) == node.stamp && self.arena.holds(node.index, node.id)
     }
 
     #[inline]
-    pub(crate) fn resolve_value(&self, value: Value) -> Result<Index, HandleError> {
+    pub(super) fn resolve(&self, node: NodeId) -> Result<NodeIndex, HandleError> {
+        if self.owns(node) { Ok(node.index) } else { Err(self.handle_error(node)) }
+    }
+
+    #[cold]
+    fn handle_error(&self, node: NodeId) -> HandleError {
+        let label = Label::Number(node.id.into());
+        if node.index == NodeIndex::NONE {
+            HandleError::Null
+        } else if self.stamps.of(node.id) == node.stamp {
+            HandleError::Removed(Label::Number(self.number_of(node.id)))
+        } else if self.stamps.is_from_before_clear(node.stamp) {
+            HandleError::Cleared(label)
+        } else {
+            HandleError::Foreign(label)
+        }
+    }
+
+    #[inline]
+    pub(super) fn resolve_value(&self, value: Value) -> Result<NodeIndex, HandleError> {
         let index = self.resolve(value.node)?;
         if value.result != 0 && !self.has_result(index, value.result) {
             return Err(HandleError::NoSuchResult(self.short_label(index), value.result));
@@ -130,29 +187,28 @@ impl Dag {
     }
 
     /// A node that the text never showed may have any result.
-    pub(crate) fn has_result(&self, index: Index, result: u32) -> bool {
+    pub(crate) fn has_result(&self, index: NodeIndex, result: u32) -> bool {
         self.result_type(index, result).is_some() || !self.view(index).is_shown()
     }
 
     #[inline]
     #[track_caller]
-    pub(crate) fn expect(&self, node: NodeId) -> Index {
+    pub(crate) fn expect(&self, node: NodeId) -> NodeIndex {
         self.expect_value(node.value(0))
     }
 
-    #[inline(always)]
+    #[inline]
     #[track_caller]
-    pub(crate) fn expect_value(&self, value: Value) -> Index {
-        if value.result != 0 || !self.arena.owns_live(value.node) {
-            self.expect_unusual(value);
+    pub(crate) fn expect_value(&self, value: Value) -> NodeIndex {
+        match self.resolve_value(value) {
+            Ok(index) => index,
+            Err(error) => bad_handle(&error),
         }
-        value.node.index
     }
+}
 
-    #[track_caller]
-    fn expect_unusual(&self, value: Value) {
-        if let Err(error) = self.resolve_value(value) {
-            panic!("a handle should name a live value of this DAG: {error}");
-        }
-    }
+#[cold]
+#[track_caller]
+fn bad_handle(error: &HandleError) -> ! {
+    panic!("a handle should name a live value of this DAG: {error}")
 }

@@ -1,7 +1,8 @@
 //! The graph: nodes, operands, use lists, CSE and rewriting.
 //!
-//! Inside the crate a node is its persistent id, an [`Index`]. Handles are checked once, where
-//! they enter the public API.
+//! Inside the crate a node is its slot, a [`NodeIndex`]. Handles are checked once, where they enter
+//! the public API. No other module sees a field of [`Dag`]: they look through [`Node`], and fill a
+//! DAG through [`RawBuilder`].
 
 mod arena;
 mod build;
@@ -10,12 +11,17 @@ mod edges;
 mod edit;
 pub mod graph;
 mod handle;
+mod index;
 mod node;
 mod notes;
 mod order;
+mod payloads;
+mod ranks;
+mod raw;
 mod rewrite;
 mod slice;
 mod source;
+mod stamps;
 mod tables;
 
 pub use build::NodeSpec;
@@ -25,24 +31,15 @@ pub use node::{Node, Use};
 pub use rewrite::RewriteError;
 pub use slice::Direction;
 
-pub(crate) use arena::{Bits, NodeData};
 pub(crate) use edges::Edge;
-pub(crate) use notes::Notes;
-pub(crate) use source::{STRIDE, Source};
-pub(crate) use tables::{Names, TypeLists};
+pub(crate) use index::{NodeIndex, NodeTable, Output};
+pub(crate) use raw::{RawBuilder, RawNode};
+pub(crate) use source::{Source, Spelling};
 
 use std::fmt;
 
-use crate::ir::{Opcode, Payload, ValueType};
-
-/// A persistent id, or a position in one of the pools.
-pub(crate) type Index = u32;
-
-/// No node, no edge, no payload.
-pub(crate) const NONE: Index = Index::MAX;
-
-/// The entry token, which every DAG creates first.
-pub(crate) const ENTRY: Index = 0;
+use crate::ir::{Opcode, ValueType};
+use arena::NodeData;
 
 /// A SelectionDAG: the operations of one basic block, and what each depends on.
 ///
@@ -54,56 +51,71 @@ pub(crate) const ENTRY: Index = 0;
 /// # Panics
 /// Builders, setters and [`at`](Self::at) panic on a handle that is stale or from another DAG,
 /// with the message of the [`HandleError`] that [`get`](Self::get) and the rewrites return.
-#[derive(Clone)]
 pub struct Dag {
-    pub(crate) arena: arena::Arena,
-    /// Every node's operands, side by side. Each is also a link in a use list.
-    pub(crate) edges: Vec<Edge>,
-    pub(crate) payloads: Vec<Payload>,
-    pub(crate) names: Names,
-    pub(crate) type_lists: TypeLists,
-    pub(crate) notes: notes::NoteTable,
-    pub(crate) cse: cse::CseTable,
-    pub(crate) ranks: order::Ranks,
-    /// A node and one of its results.
-    pub(crate) root: (Index, u32),
+    arena: arena::Arena,
+    stamps: stamps::Stamps,
+    edges: edges::EdgePool,
+    payloads: payloads::PayloadPool,
+    names: tables::Names,
+    type_lists: tables::TypeLists,
+    notes: notes::NoteTable,
+    cse: cse::CseTable,
+    ranks: ranks::Ranks,
+    root: Output,
     /// Spares DAGs without divergence the cost of inheriting it.
-    pub(crate) has_divergence: bool,
-    /// What only a DAG that was read from text has.
-    pub(crate) source: Option<Box<Source>>,
+    has_divergence: bool,
+    /// An empty list whose memory each rewrite borrows.
+    worklist: Vec<NodeIndex>,
+    /// What a DAG that was read remembers of its text.
+    source: Option<Box<Source>>,
 }
 
 impl Dag {
     /// A DAG with only its entry token, which is also its root.
     pub fn new() -> Self {
+        Self::with_capacity(0)
+    }
+
+    fn with_capacity(nodes: usize) -> Self {
         let mut dag = Self {
-            arena: arena::Arena::new(),
-            edges: Vec::new(),
-            payloads: Vec::new(),
-            names: Names::default(),
-            type_lists: TypeLists::default(),
+            arena: arena::Arena::default(),
+            stamps: stamps::Stamps::new(),
+            edges: edges::EdgePool::default(),
+            payloads: payloads::PayloadPool::default(),
+            names: tables::Names::default(),
+            type_lists: tables::TypeLists::default(),
             notes: notes::NoteTable::default(),
             cse: cse::CseTable::default(),
-            ranks: order::Ranks::default(),
-            root: (ENTRY, 0),
+            ranks: ranks::Ranks::default(),
+            root: (NodeIndex::ENTRY, 0),
             has_divergence: false,
+            worklist: Vec::new(),
             source: None,
         };
+        dag.reserve(nodes);
         dag.create_entry();
         dag
+    }
+
+    /// In LLVM's DAGs a node has about two operands, and half the nodes have a payload.
+    fn reserve(&mut self, nodes: usize) {
+        self.arena.reserve(nodes);
+        self.edges.all.reserve(2 * nodes);
+        self.payloads.reserve(nodes / 2);
     }
 
     /// Removes every node but a new entry token, and keeps the memory and the declared opcodes.
     ///
     /// Persistent ids restart, and every earlier handle is stale.
     pub fn clear(&mut self) {
+        self.cse.clear(self.arena.slot_count());
         self.arena.clear();
+        self.stamps.clear();
         self.edges.clear();
         self.payloads.clear();
         self.notes.clear();
-        self.cse.clear();
         self.ranks.clear();
-        self.root = (ENTRY, 0);
+        self.root = (NodeIndex::ENTRY, 0);
         self.has_divergence = false;
         self.source = None;
         self.create_entry();
@@ -117,7 +129,7 @@ impl Dag {
     /// The chain that side effects start from.
     #[inline]
     pub fn entry(&self) -> Value {
-        self.value(ENTRY, 0)
+        self.handle_with_id(NodeIndex::ENTRY, 0).value(0)
     }
 
     /// The value that keeps the DAG alive, usually the last chain.
@@ -142,19 +154,22 @@ impl Dag {
     }
 
     /// Whether the handle names a live node of this DAG.
+    #[inline]
     pub fn contains(&self, node: impl Into<NodeId>) -> bool {
-        self.arena.resolve(node.into()).is_ok()
+        self.owns(node.into())
     }
 
     /// The node behind a handle.
     ///
     /// # Errors
     /// If the handle is stale or from another DAG.
+    #[inline]
     pub fn get(&self, node: impl Into<NodeId>) -> Result<Node<'_>, HandleError> {
         Ok(self.view(self.resolve(node.into())?))
     }
 
     /// The node behind a handle that is known to be good.
+    #[inline]
     #[track_caller]
     pub fn at(&self, node: impl Into<NodeId>) -> Node<'_> {
         self.view(self.expect(node.into()))
@@ -162,7 +177,7 @@ impl Dag {
 
     /// The type of a value, unless its handle is bad or its node was never shown in the text.
     pub fn type_of(&self, value: Value) -> Option<ValueType> {
-        self.result_type(self.arena.resolve(value.node()).ok()?, value.result())
+        self.result_type(self.resolve(value.node()).ok()?, value.result())
     }
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
@@ -205,46 +220,64 @@ impl Dag {
         self.names.opcode(index)
     }
 
-    pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = Index> {
-        let first = Index::from(self.hides_entry());
-        (first..self.arena.next_index()).filter(|index| self.arena.is_live(*index))
+    /// Every node, in creation order.
+    #[inline]
+    pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
+        let hidden = if self.hides_entry() { NodeIndex::ENTRY } else { NodeIndex::NONE };
+        self.arena.indices().filter(move |index| *index != hidden)
     }
 
     /// Text need not show the entry token. It then stays out of sight until something uses it.
-    fn hides_entry(&self) -> bool {
-        self.arena.get(ENTRY).is_some_and(|entry| entry.has(Bits::HIDDEN))
-            && self.arena.use_count(ENTRY) == 0
+    pub(crate) fn hides_entry(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.lacks_entry)
+            && self.arena.get(NodeIndex::ENTRY).is_some_and(|entry| entry.use_count == 0)
     }
 
-    /// A table with one slot for each persistent id.
-    pub(crate) fn table<T: Clone>(&self, initial: T) -> Vec<T> {
-        vec![initial; self.arena.next_index() as usize]
+    /// A table with `initial` for each node.
+    pub(crate) fn table<T: Clone>(&self, initial: T) -> NodeTable<T> {
+        NodeTable(vec![initial; self.arena.slot_count()])
+    }
+
+    /// False for a null or dangling operand.
+    #[inline]
+    pub(crate) fn is_live(&self, index: NodeIndex) -> bool {
+        self.arena.get(index).is_some()
     }
 
     #[inline]
-    pub(crate) fn result_type(&self, index: Index, result: u32) -> Option<ValueType> {
+    pub(crate) fn use_count(&self, index: NodeIndex) -> u32 {
+        self.arena.get(index).map_or(0, |node| node.use_count)
+    }
+
+    /// The root's node, which is not live in a DAG without one.
+    #[inline]
+    pub(crate) fn root_index(&self) -> NodeIndex {
+        self.root.0
+    }
+
+    #[inline]
+    pub(crate) fn result_type(&self, index: NodeIndex, result: u32) -> Option<ValueType> {
         self.type_lists.types(self.arena.get(index)?.types).get(result as usize).copied()
-    }
-
-    #[inline]
-    pub(crate) fn payload_of(&self, node: &NodeData) -> Option<&Payload> {
-        self.payloads.get(node.payload as usize)
-    }
-
-    #[inline]
-    pub(crate) fn store_payload(&mut self, payload: Option<Payload>) -> Index {
-        payload.map_or(NONE, |payload| {
-            self.payloads.push(payload);
-            pool_index(self.payloads.len() - 1)
-        })
     }
 }
 
-/// Narrows a position in a pool.
-#[inline]
-fn pool_index(position: usize) -> Index {
-    assert!(position < NONE as usize, "a DAG should hold fewer than 2^32 nodes and operands");
-    position as Index
+impl Clone for Dag {
+    fn clone(&self) -> Self {
+        Self {
+            arena: self.arena.clone(),
+            stamps: self.stamps.for_clone(self.arena.next_id()),
+            edges: self.edges.clone(),
+            payloads: self.payloads.clone(),
+            names: self.names.clone(),
+            type_lists: self.type_lists.clone(),
+            notes: self.notes.clone(),
+            cse: self.cse.clone(),
+            ranks: self.ranks.clone(),
+            worklist: Vec::new(),
+            source: self.source.clone(),
+            ..*self
+        }
+    }
 }
 
 impl Default for Dag {

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use super::{Bits, Dag, Edge, Index, NodeData, NodeId, Value};
+use super::arena::{Bits, NodeData};
+use super::{Dag, Edge, NodeId, NodeIndex, Spelling, Value};
 use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType};
 
 /// A node, borrowed from its DAG. It displays as its line.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     pub(crate) dag: &'a Dag,
-    pub(crate) index: Index,
-    pub(crate) data: &'a NodeData,
+    pub(crate) index: NodeIndex,
+    pub(super) data: &'a NodeData,
 }
 
 /// One use of a node, as an operand of another.
@@ -28,6 +29,7 @@ impl Use {
     }
 
     /// The position among the user's operands.
+    #[inline]
     pub fn operand(self) -> usize {
         self.operand
     }
@@ -40,7 +42,7 @@ impl Use {
 
 impl Dag {
     #[inline]
-    pub(crate) fn view(&self, index: Index) -> Node<'_> {
+    pub(crate) fn view(&self, index: NodeIndex) -> Node<'_> {
         Node { dag: self, index, data: &self.arena[index] }
     }
 
@@ -50,23 +52,24 @@ impl Dag {
             && !self.arena[edge.def].is(Opcode::REGISTER)
     }
 
-    /// The node at `index`, unless it is `NONE` or was removed.
+    /// The node at `index`, unless it is null or dangling.
     #[inline]
-    pub(crate) fn try_view(&self, index: Index) -> Option<Node<'_>> {
+    pub(crate) fn try_view(&self, index: NodeIndex) -> Option<Node<'_>> {
         Some(Node { dag: self, index, data: self.arena.get(index)? })
     }
 }
 
 impl<'a> Node<'a> {
     /// The handle.
+    #[inline]
     pub fn id(self) -> NodeId {
-        self.dag.handle(self.index)
+        self.dag.handle_with_id(self.index, self.data.id)
     }
 
     /// The id that the text gave the node, or `t<N>` if it was not read from text. A leaf that the
     /// text only showed inline has none.
     pub fn label(self) -> Option<Label> {
-        (!self.data.has(Bits::ANONYMOUS)).then(|| self.dag.label_of(self.index))
+        (!self.is_anonymous()).then(|| self.dag.label_of(self.index))
     }
 
     /// The opcode.
@@ -100,6 +103,7 @@ impl<'a> Node<'a> {
 
     /// Whether the modern dialects write the node inline: it has no operands and is not the entry
     /// token.
+    #[inline]
     pub fn is_leaf(self) -> bool {
         self.data.is_inline_leaf()
     }
@@ -116,11 +120,13 @@ impl<'a> Node<'a> {
     }
 
     /// The operand at `position`.
+    #[inline]
     pub fn operand(self, position: usize) -> Option<Value> {
         self.edges().get(position).map(|edge| self.dag.value(edge.def, edge.result))
     }
 
     /// The node of the operand at `position`, for matching patterns.
+    #[inline]
     pub fn operand_node(self, position: usize) -> Option<Self> {
         self.dag.try_view(self.edges().get(position)?.def)
     }
@@ -128,20 +134,17 @@ impl<'a> Node<'a> {
     /// The uses of all results, newest first. Being the root is not a use.
     pub fn uses(self) -> impl Iterator<Item = Use> + use<'a> {
         let dag = self.dag;
-        dag.use_list(self.index).map(move |position| {
-            let edge = &dag.edges[position as usize];
-            Use {
-                user: dag.handle(edge.user),
-                operand: (position - dag.arena[edge.user].first_edge) as usize,
-                value: dag.value(edge.def, edge.result),
-            }
+        dag.placed_uses_of(self.index).map(move |(operand, edge)| Use {
+            user: dag.handle(edge.user),
+            operand,
+            value: self.id().value(edge.result),
         })
     }
 
     /// The number of uses of all results.
     #[inline]
     pub fn use_count(self) -> usize {
-        self.dag.arena.use_count(self.index) as usize
+        self.data.use_count as usize
     }
 
     /// Whether result number `result` has exactly one use, as a value must to be folded.
@@ -156,7 +159,8 @@ impl<'a> Node<'a> {
 
     /// The node that uses this one's glue.
     pub fn glued_user(self) -> Option<Self> {
-        self.dag.try_view(self.dag.uses_of(self.index).find(|edge| self.dag.is_glue(edge))?.user)
+        let mut uses = self.has_glue().then(|| self.dag.uses_of(self.index))?;
+        self.dag.try_view(uses.find(|edge| self.dag.is_glue(edge))?.user)
     }
 
     /// The flags.
@@ -168,7 +172,7 @@ impl<'a> Node<'a> {
     /// The payload.
     #[inline]
     pub fn payload(self) -> Option<&'a Payload> {
-        self.dag.payload_of(self.data)
+        self.dag.payloads.get(self.data.payload)
     }
 
     /// The value of a `Constant` or a `TargetConstant` that fits an `i64`, sign-extended.
@@ -186,6 +190,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the value can differ between the lanes of a GPU.
+    #[inline]
     pub fn is_divergent(self) -> bool {
         self.data.has(Bits::DIVERGENT)
     }
@@ -202,9 +207,35 @@ impl<'a> Node<'a> {
         (!span.is_empty()).then(|| self.dag.notes.text(span))
     }
 
+    /// The types, joined by commas.
+    #[inline]
+    pub(crate) fn types_text(self) -> &'a str {
+        self.dag.type_lists.text(self.data.types)
+    }
+
+    pub(crate) fn has_glue(self) -> bool {
+        self.dag.type_lists.has_glue(self.data.types)
+    }
+
+    #[inline]
+    pub(crate) fn is_root(self) -> bool {
+        self.index == self.dag.root.0
+    }
+
+    /// Whether the text only showed the node inline, so that its label is made up.
+    pub(crate) fn is_anonymous(self) -> bool {
+        self.dag.source().is_some_and(|source| source.is_anonymous(self.data.id))
+    }
+
+    /// What the node's text had besides its content.
+    #[inline]
+    pub(crate) fn spelling(self) -> Option<&'a Spelling> {
+        self.dag.source()?.spelling(self.data.id)
+    }
+
     #[inline]
     pub(crate) fn edges(self) -> &'a [Edge] {
-        self.dag.edges_of(self.data)
+        &self.dag.edges.all[self.data.operand_range()]
     }
 
     /// The live nodes among the operands.

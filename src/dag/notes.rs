@@ -2,78 +2,104 @@
 //!
 //! None of it takes part in CSE, so all of it can be set at any time.
 
-use super::{Bits, Dag, Index, NodeId, pool_index};
+use hashbrown::HashMap;
+
+use super::arena::Bits;
+use super::index::narrow;
+use super::{Dag, NodeId, NodeIndex, NodeTable};
 use crate::ir::{Flags, Location};
 
 /// A stretch of [`NoteTable`]'s text.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Span {
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Span {
     start: u32,
     end: u32,
 }
 
 impl Span {
     #[inline]
-    pub(crate) fn is_empty(self) -> bool {
+    pub(super) fn is_empty(self) -> bool {
         self.start == self.end
     }
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Notes {
+pub(super) struct Notes {
     /// `[ORD=n]`; 0 is unset.
-    pub(crate) ir_order: u32,
-    /// `[ID=n]`, which LLVM's passes use as scratch space.
-    pub(crate) scratch_id: Option<i32>,
-    pub(crate) location: Span,
-    /// All the flags as they were read, if some are unknown or in another order than ours.
-    pub(crate) spelled_flags: Span,
-    /// Debug values and whatever else verbose text adds.
-    pub(crate) remarks: Span,
+    pub(super) ir_order: u32,
+    pub(super) location: Span,
 }
 
 /// Grows only as far as the last node with a note, so that a DAG without any pays nothing.
 #[derive(Clone, Default)]
-pub(crate) struct NoteTable {
-    by_node: Vec<Notes>,
+pub(super) struct NoteTable {
+    by_node: NodeTable<Notes>,
     text: String,
+    /// How much of the text was in use when the rest was last dropped.
+    text_in_use: usize,
 }
 
 impl NoteTable {
     pub(super) fn clear(&mut self) {
-        self.by_node.clear();
+        self.by_node.0.clear();
         self.text.clear();
+        self.text_in_use = 0;
     }
 
-    pub(crate) fn reserve(&mut self, nodes: usize, text: usize) {
-        self.by_node.reserve(nodes);
+    pub(super) fn reserve(&mut self, nodes: usize, text: usize) {
+        self.by_node.0.reserve(nodes);
         self.text.reserve(text);
+        self.text_in_use += text;
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: Index) -> Option<&Notes> {
-        self.by_node.get(index as usize)
+    pub(super) fn get(&self, index: NodeIndex) -> Option<&Notes> {
+        self.by_node.get(index)
     }
 
     #[inline]
-    pub(crate) fn get_mut(&mut self, index: Index) -> &mut Notes {
-        if self.by_node.len() <= index as usize {
-            self.by_node.resize(index as usize + 1, Notes::default());
+    pub(super) fn get_mut(&mut self, index: NodeIndex) -> &mut Notes {
+        self.by_node.entry(index)
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, index: NodeIndex) {
+        if let Some(notes) = self.by_node.get_mut(index) {
+            *notes = Notes::default();
         }
-        &mut self.by_node[index as usize]
     }
 
     #[inline]
-    pub(crate) fn store(&mut self, text: &str) -> Span {
-        let start = pool_index(self.text.len());
-        self.text.push_str(text);
-        Span { start, end: pool_index(self.text.len()) }
+    pub(super) fn store(&mut self, text: &str) -> Span {
+        /// Less garbage than this is not worth a pass.
+        const SLACK: usize = 64 << 10;
+        if self.text.len() > 2 * self.text_in_use + size_of_val(&self.by_node.0[..]) + SLACK {
+            self.drop_unused_text();
+        }
+        append(&mut self.text, text)
+    }
+
+    #[cold]
+    fn drop_unused_text(&mut self) {
+        let (old, mut moved) = (std::mem::take(&mut self.text), HashMap::new());
+        for span in self.by_node.0.iter_mut().map(|notes| &mut notes.location) {
+            let text = &old[span.start as usize..span.end as usize];
+            *span = *moved.entry(*span).or_insert_with(|| append(&mut self.text, text));
+        }
+        self.text_in_use = self.text.len();
     }
 
     #[inline]
-    pub(crate) fn text(&self, span: Span) -> &str {
+    pub(super) fn text(&self, span: Span) -> &str {
         &self.text[span.start as usize..span.end as usize]
     }
+}
+
+#[inline]
+fn append(all: &mut String, text: &str) -> Span {
+    let start = narrow(all.len());
+    all.push_str(text);
+    Span { start, end: narrow(all.len()) }
 }
 
 impl Dag {
@@ -84,10 +110,11 @@ impl Dag {
         self.store_flags(self.expect(node.into()), flags);
     }
 
-    pub(super) fn store_flags(&mut self, index: Index, flags: Flags) {
-        self.arena[index].flags = flags.pack();
-        if self.notes.get(index).is_some() {
-            self.notes.get_mut(index).spelled_flags = Span::default();
+    pub(super) fn store_flags(&mut self, index: NodeIndex, flags: Flags) {
+        let node = &mut self.arena[index];
+        node.flags = flags.pack();
+        if let Some(source) = &mut self.source {
+            source.forget_flags(node.id);
         }
     }
 
@@ -112,16 +139,16 @@ impl Dag {
     #[track_caller]
     pub fn set_location(&mut self, node: impl Into<NodeId>, location: &Location) {
         let index = self.expect(node.into());
-        self.notes.get_mut(index).location = self.notes.store(&location.to_string());
+        let location = self.notes.store(&location.to_string());
+        self.notes.get_mut(index).location = location;
     }
 
     /// Gives `to` the IR order and location of `from`, as a rewrite should for the nodes it makes.
     #[track_caller]
     pub fn copy_origin(&mut self, from: impl Into<NodeId>, to: impl Into<NodeId>) {
         let (from, to) = (self.expect(from.into()), self.expect(to.into()));
-        if let Some(&Notes { ir_order, location, .. }) = self.notes.get(from) {
-            let notes = self.notes.get_mut(to);
-            (notes.ir_order, notes.location) = (ir_order, location);
+        if let Some(&notes) = self.notes.get(from) {
+            *self.notes.get_mut(to) = notes;
         }
     }
 }

@@ -3,8 +3,10 @@
 
 use std::fmt;
 
-use super::{Bits, Dag, ENTRY, HandleError, Index, NONE, NodeData, NodeId, NodeSpec, Value};
-use crate::ir::{Flags, Label, ValueType};
+use super::arena::{Bits, NodeData};
+use super::index::TypesIndex;
+use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Value};
+use crate::ir::{Label, Opcode, Payload, ValueType};
 
 /// Why a rewrite was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,8 +84,10 @@ impl Dag {
         to: impl Into<NodeId>,
     ) -> Result<(), RewriteError> {
         let (old, new) = (self.resolve(from.into())?, self.resolve(to.into())?);
-        for result in self.used_results(old) {
-            self.check_type(old, result, self.result_type(new, result), new)?;
+        if self.arena[old].types != self.arena[new].types {
+            for result in self.used_results(old) {
+                self.check_type(old, result, self.result_type(new, result), new)?;
+            }
         }
         self.replace(old, new, Some)
     }
@@ -98,10 +102,11 @@ impl Dag {
         operands: impl AsRef<[Value]>,
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
-        let targets = self.admit_operands(index, operands.as_ref())?;
+        self.admit_operands(index, operands.as_ref())?;
         self.unrecord(index);
-        self.replace_edges(index, &targets);
-        Ok(self.settle_node(index, Vec::new()))
+        self.replace_operands(index, operands.as_ref().iter().map(|value| value.output()));
+        let changed = std::mem::take(&mut self.worklist);
+        Ok(self.settle_node(index, changed))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -125,35 +130,59 @@ impl Dag {
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
         let NodeData { opcode, types, .. } = self.describe(&spec);
-        let old_types = self.view(index).types().to_vec();
-        let moved = |result: u32| match old_types.get(result as usize) {
-            Some(ty @ (&ValueType::CHAIN | &ValueType::GLUE))
-                if spec.types.get(result as usize) != Some(ty) =>
-            {
-                spec.types.iter().position(|new| new == ty).map_or(result, |found| found as u32)
-            }
-            _ => result,
-        };
-        for result in self.used_results(index) {
-            self.check_type(index, result, spec.types.get(moved(result) as usize).copied(), index)?;
-        }
-        let targets = self.admit_operands(index, spec.operands)?;
+        let moves = self.result_moves(index, types, spec.types)?;
+        self.admit_operands(index, spec.operands)?;
 
         self.unrecord(index);
-        self.replace_edges(index, &targets);
-        let mut changed = Vec::new();
-        self.move_uses(index, index, |result| Some(moved(result)), &mut changed);
+        self.replace_operands(index, spec.operands.iter().map(|value| value.output()));
+        let mut changed = std::mem::take(&mut self.worklist);
+        if !moves.is_empty() {
+            let moved = |result| moves.iter().find(|it| it.0 == result).map(|it| it.1);
+            self.move_uses(index, index, moved, &mut changed);
+        }
         let payload = self.fit_payload(opcode, spec.types, spec.payload);
-        let payload = self.store_payload(payload);
-        self.arena[index] = NodeData { opcode, types, payload, ..self.arena[index] };
-        self.arena[index].set(Bits::DISTINCT | Bits::NOT_INLINE | Bits::ANONYMOUS, false);
-        self.store_flags(index, spec.flags);
+        let payload = self.payloads.replace(self.arena[index].payload, payload);
+        let node = &mut self.arena[index];
+        *node = NodeData { opcode, types, payload, flags: spec.flags.pack(), ..*node };
+        if let Some(source) = &mut self.source {
+            source.forget_content(node.id);
+            node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
+        }
         Ok(self.settle_node(index, changed))
+    }
+
+    /// Checks that a node's results may take new types, and returns the old and the new number of
+    /// each that moves. Uses are only looked at if a type is lost.
+    fn result_moves(
+        &self,
+        index: NodeIndex,
+        list: TypesIndex,
+        new: &[ValueType],
+    ) -> Result<Vec<(u32, u32)>, RewriteError> {
+        let (node, mut moves) = (self.view(index), Vec::new());
+        if node.data.types == list {
+            return Ok(moves);
+        }
+        for (result, ty) in (0..).zip(node.types()) {
+            let successor = new.get(result as usize).copied();
+            if successor == Some(*ty) {
+                continue;
+            }
+            let can_move = matches!(*ty, ValueType::CHAIN | ValueType::GLUE);
+            if let Some(found) = new.iter().position(|it| it == ty).filter(|_| can_move) {
+                moves.push((result, found as u32));
+            } else if self.used_results(index).any(|used| used == result) {
+                self.check_type(index, result, successor, index)?;
+            }
+        }
+        Ok(moves)
     }
 
     /// Removes every node that the root does not need, but the entry token. Returns how many.
     pub fn remove_dead_nodes(&mut self) -> usize {
-        self.remove_unused(self.indices().collect())
+        let mut unused = std::mem::take(&mut self.worklist);
+        unused.extend(self.indices().filter(|index| self.use_count(*index) == 0));
+        self.remove_unused(unused)
     }
 
     /// Removes a node if nothing uses it and it is not the root, and then the operands that only
@@ -161,33 +190,38 @@ impl Dag {
     #[track_caller]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        match self.resolve(node) {
-            Err(HandleError::Removed(_)) => 0,
-            _ => self.remove_unused(vec![self.expect(node)]),
+        if matches!(self.resolve(node), Err(HandleError::Removed(_))) {
+            return 0;
         }
+        let mut candidates = std::mem::take(&mut self.worklist);
+        candidates.push(self.expect(node));
+        self.remove_unused(candidates)
     }
 
-    fn remove_unused(&mut self, mut candidates: Vec<Index>) -> usize {
-        let mut removed = 0;
+    fn remove_unused(&mut self, mut candidates: Vec<NodeIndex>) -> usize {
+        let before = self.arena.len();
         while let Some(index) = candidates.pop() {
-            let is_kept = index == ENTRY || index == self.root.0 || self.arena.use_count(index) > 0;
-            if self.arena.is_live(index) && !is_kept {
-                candidates.extend(self.view(index).edges().iter().map(|edge| edge.def));
+            let Some(node) = self.try_view(index) else { continue };
+            if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
+                candidates.extend(node.edges().iter().map(|edge| edge.def));
                 self.unrecord(index);
                 self.erase(index);
-                removed += 1;
             }
         }
-        removed
+        self.worklist = candidates;
+        before - self.arena.len()
     }
 
-    /// Drops a node and its operands, whatever uses it.
-    pub(crate) fn erase(&mut self, index: Index) {
-        self.replace_edges(index, &[]);
+    /// Drops a node that nothing names, and returns its payload.
+    pub(super) fn erase(&mut self, index: NodeIndex) -> Option<Payload> {
+        self.detach_operands(index);
+        self.notes.remove(index);
+        let payload = self.payloads.remove(self.arena[index].payload);
         self.arena.remove(index);
+        payload
     }
 
-    fn used_results(&self, index: Index) -> impl Iterator<Item = u32> {
+    fn used_results(&self, index: NodeIndex) -> impl Iterator<Item = u32> {
         let as_root = (self.root.0 == index).then_some(self.root.1);
         self.uses_of(index).map(|edge| edge.result).chain(as_root)
     }
@@ -195,10 +229,10 @@ impl Dag {
     /// Types that the text did not show agree with any other.
     fn check_type(
         &self,
-        index: Index,
+        index: NodeIndex,
         result: u32,
         new: Option<ValueType>,
-        new_node: Index,
+        new_node: NodeIndex,
     ) -> Result<(), RewriteError> {
         match self.result_type(index, result) {
             Some(old) if Some(old) != new && self.view(new_node).is_shown() => {
@@ -209,76 +243,75 @@ impl Dag {
     }
 
     /// Checks that `user` may take `value`, if it is glue.
-    fn check_glue(&self, (def, result): (Index, u32), user: Index) -> Result<(), RewriteError> {
+    #[inline]
+    fn check_glue(&self, (def, result): Output, user: NodeIndex) -> Result<(), RewriteError> {
         let is_taken = || {
             self.uses_of(def).any(|it| it.result == result && it.user != user && self.is_glue(it))
         };
-        if self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
+        let has_glue = self.view(def).has_glue() && !self.arena[def].is(Opcode::REGISTER);
+        if has_glue && self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
             return Err(RewriteError::SharedGlue(self.short_label(def)));
         }
         Ok(())
     }
 
-    fn admit_operands(
-        &mut self,
-        index: Index,
-        operands: &[Value],
-    ) -> Result<Vec<(Index, u32)>, RewriteError> {
-        if index == ENTRY {
+    /// Checks that a node may have these operands, and ranks them below it.
+    fn admit_operands(&mut self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
+        if index == NodeIndex::ENTRY {
             return Err(RewriteError::EntryToken);
         }
-        let mut targets = Vec::with_capacity(operands.len());
         for operand in operands {
-            let target = (self.resolve_value(*operand)?, operand.result());
-            self.check_glue(target, index)?;
-            targets.push(target);
+            self.check_glue((self.resolve_value(*operand)?, operand.result()), index)?;
         }
         self.prepare_cse();
         self.prepare_ranks();
-        let defs = targets.iter().map(|(def, _)| *def);
-        if defs.clone().any(|def| def == index)
-            || !self.lower_to(self.ranks.get(index), defs, |edge| edge.def == index)
-        {
-            return Err(RewriteError::Cycle(self.short_label(index)));
+        for def in operands.iter().map(|operand| operand.node().index) {
+            if !self.ranks.allow(def, index) && !self.rank_below(def, &[index]) {
+                return Err(RewriteError::Cycle(self.short_label(index)));
+            }
         }
-        Ok(targets)
+        Ok(())
     }
 
     /// Moves the uses of each result of `old` that `moved` gives a result of `new` for.
+    #[inline]
     fn replace(
         &mut self,
-        old: Index,
-        new: Index,
+        old: NodeIndex,
+        new: NodeIndex,
         moved: impl Fn(u32) -> Option<u32>,
     ) -> Result<(), RewriteError> {
         self.prepare_cse();
         self.prepare_ranks();
-        let mut bound = u64::MAX;
+        let mut too_low = Vec::new();
         for edge in self.uses_of(old) {
             if let Some(result) = moved(edge.result) {
                 self.check_glue((new, result), edge.user)?;
-                bound = bound.min(self.ranks.get(edge.user));
+                if !self.ranks.allow(new, edge.user) {
+                    too_low.push(edge.user);
+                }
             }
         }
-        if !self.lower_to(bound, [new], |edge| edge.def == old && moved(edge.result).is_some()) {
+        if !too_low.is_empty() && !self.rank_below(new, &too_low) {
             return Err(RewriteError::Cycle(self.short_label(old)));
         }
-        let mut changed = Vec::new();
+        let mut changed = std::mem::take(&mut self.worklist);
         self.move_uses(old, new, moved, &mut changed);
-        self.settle(changed);
+        self.settle(&mut changed);
+        self.worklist = changed;
         Ok(())
     }
 
     /// Users leave the CSE table as they change, and wait in `changed` to be settled.
-    fn move_uses(
+    pub(super) fn move_uses(
         &mut self,
-        old: Index,
-        new: Index,
+        old: NodeIndex,
+        new: NodeIndex,
         moved: impl Fn(u32) -> Option<u32>,
-        changed: &mut Vec<Index>,
+        changed: &mut Vec<NodeIndex>,
     ) {
-        let mut position = self.arena.entry(old).map_or(NONE, |entry| entry.first_use);
-        while let Some(&edge) = self.edges.get(position as usize) {
+        let mut position = self.arena[old].first_use;
+        while let Some(&edge) = self.edges.all.get(position.get()) {
             if let Some(result) = moved(edge.result)
                 && (new, result) != edge.target()
             {
@@ -296,31 +329,32 @@ impl Dag {
         }
     }
 
-    fn settle_node(&mut self, index: Index, mut changed: Vec<Index>) -> NodeId {
+    fn settle_node(&mut self, index: NodeIndex, mut changed: Vec<NodeIndex>) -> NodeId {
         let survivor = self.record_or_merge(index, &mut changed);
-        self.settle(changed);
-        self.handle(survivor)
+        let survivor = self.handle(survivor);
+        self.settle(&mut changed);
+        self.worklist = changed;
+        survivor
     }
 
     /// Puts changed nodes back in the table. A merge changes more of them.
-    pub(super) fn settle(&mut self, mut changed: Vec<Index>) {
+    pub(super) fn settle(&mut self, changed: &mut Vec<NodeIndex>) {
         while let Some(index) = changed.pop() {
-            if self.arena.is_live(index) {
-                self.record_or_merge(index, &mut changed);
+            if self.is_live(index) {
+                self.record_or_merge(index, changed);
             }
         }
     }
 
-    fn record_or_merge(&mut self, index: Index, changed: &mut Vec<Index>) -> Index {
+    fn record_or_merge(&mut self, index: NodeIndex, changed: &mut Vec<NodeIndex>) -> NodeIndex {
         let Some(twin) = self.record(index) else {
             return index;
         };
-        let node = self.arena[index];
-        self.absorb(twin, Flags::unpack(node.flags), self.payload_of(&node).cloned().as_ref());
-        // The two have the same operands, so the lower rank suits both.
-        self.ranks.set(twin, self.ranks.get(twin).min(self.ranks.get(index)));
+        let flags = self.view(index).flags();
+        self.ranks.merge(twin, index);
         self.move_uses(index, twin, Some, changed);
-        self.erase(index);
+        let payload = self.erase(index);
+        self.absorb(twin, flags, payload.as_ref());
         twin
     }
 }

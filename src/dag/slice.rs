@@ -1,6 +1,7 @@
 //! Cutting a part out of a DAG.
 
-use super::{Bits, Dag, ENTRY, Index, NONE, NodeData, NodeId};
+use super::index::{OpcodeIndex, PayloadIndex};
+use super::{Dag, NodeId, NodeIndex, NodeTable};
 use crate::ir::Opcode;
 
 /// Which way a [slice](Dag::slice) grows.
@@ -24,43 +25,39 @@ impl Dag {
     pub fn slice(&self, nodes: &[NodeId], direction: Direction, steps: usize) -> Self {
         let inside = self.reach(nodes, direction, steps);
         let mut slice = self.clone();
-        for index in self.indices().filter(|index| !inside[*index as usize]) {
-            slice.replace_edges(index, &[]);
-        }
-        for node in self.nodes().filter(|node| !inside[node.index as usize]) {
-            let is_used = slice.arena.use_count(node.index) > 0;
-            if !is_used && node.index == ENTRY {
-                slice.arena[ENTRY].set(Bits::HIDDEN, true);
+        slice.unrecord_all();
+        slice.cse.is_postponed = true;
+        let outside = || self.nodes().filter(|node| !inside[node.index]);
+        outside().for_each(|node| slice.detach_operands(node.index));
+        let mut source = slice.source.take().unwrap_or_default();
+        for node in outside() {
+            let is_used = slice.use_count(node.index) > 0;
+            if !is_used && node.index == NodeIndex::ENTRY {
+                source.lacks_entry = true;
             } else if !is_used {
-                slice.arena.remove(node.index);
+                slice.erase(node.index);
             } else if !node.is_leaf() {
-                let opcode = self.names.index(Opcode::NOT_SHOWN);
-                slice.arena[node.index] = NodeData::new(opcode, node.data.types);
+                let data = &mut slice.arena[node.index];
+                slice.payloads.remove(std::mem::replace(&mut data.payload, PayloadIndex::NONE));
+                (data.opcode, data.flags) = (OpcodeIndex::generic(Opcode::NOT_SHOWN), 0);
+                data.bits = 0;
             }
         }
-        for index in self.indices() {
-            if slice.arena.is_live(index) {
-                slice.arena[index].set(Bits::RECORDED, false);
-            }
-        }
-        slice.cse.clear();
-        slice.cse.postponed = true;
-        let last = self.sorted_indices().into_iter().rfind(|index| inside[*index as usize]);
+        let last = self.sorted_indices().into_iter().rfind(|index| inside[*index]);
         if last != Some(self.root.0) {
-            slice.root = (last.unwrap_or(NONE), 0);
+            slice.root = (last.unwrap_or(NodeIndex::NONE), 0);
         }
-        if let Some(source) = &mut slice.source {
-            (source.unseen_nodes, source.debug_values) = (0, Box::default());
-        }
+        (source.unseen_nodes, source.debug_values) = (0, Box::default());
+        slice.source = Some(source);
         slice
     }
 
     #[track_caller]
-    fn reach(&self, nodes: &[NodeId], direction: Direction, steps: usize) -> Vec<bool> {
+    fn reach(&self, nodes: &[NodeId], direction: Direction, steps: usize) -> NodeTable<bool> {
         let mut inside = self.table(false);
-        let mut frontier: Vec<Index> = nodes.iter().map(|node| self.expect(*node)).collect();
+        let mut frontier: Vec<NodeIndex> = nodes.iter().map(|node| self.expect(*node)).collect();
         for _ in 0..=steps {
-            frontier.retain(|index| !std::mem::replace(&mut inside[*index as usize], true));
+            frontier.retain(|index| !std::mem::replace(&mut inside[*index], true));
             if frontier.is_empty() {
                 break;
             }

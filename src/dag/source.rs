@@ -1,40 +1,104 @@
-//! What a DAG remembers of the text it was read from, and the labels of nodes.
+//! What a DAG remembers of where it came from, and the labels of nodes.
 
-use super::{Dag, ENTRY, Index, NodeId};
+use super::{Dag, NodeId, NodeIndex};
 use crate::ir::{Label, Style};
 
 /// The distance between the addresses of consecutive nodes.
-pub(crate) const STRIDE: u64 = 0x20;
+const STRIDE: u64 = 0x20;
 
 /// Twelve digits, like a heap address.
 const ADDRESS_BASE: u64 = 0x5000_0000_0000;
 
-#[derive(Clone)]
+/// How many DAGs get a base of their own. More would not fit twelve digits.
+const ADDRESS_BASES: u32 = 0x2000;
+
+/// One value beside the graph. It goes by persistent id, so removing a node need not tell it.
+#[derive(Clone, Default)]
 pub(crate) struct Source {
-    pub(crate) style: Style,
-    /// The label of each node that was read, by persistent id.
-    pub(crate) labels: Vec<u64>,
-    pub(crate) has_addresses: bool,
-    /// The first label above all of those.
-    pub(crate) next_label: u64,
+    /// How the text was printed, if there was one.
+    pub(crate) style: Option<Style>,
+    pub(super) nodes: Vec<NodeSource>,
+    pub(super) spellings: Vec<Spelling>,
+    /// Whether labels are addresses. `None` leaves that to the build profile.
+    pub(crate) has_addresses: Option<bool>,
+    /// The label of the first node that is not in `nodes`.
+    pub(super) next_label: u64,
+    /// Whether the entry token is one that the text did not have.
+    pub(super) lacks_entry: bool,
     /// How many more nodes the header counted than the text showed.
-    pub(crate) unseen_nodes: i64,
+    pub(super) unseen_nodes: i64,
     /// The debug values that follow a verbose dump, a line each.
     pub(crate) debug_values: Box<str>,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct NodeSource {
+    pub(super) label: u64,
+    /// A position in [`Source::spellings`], or past its end.
+    pub(super) spelling: u32,
+    /// The text only showed the node inline, so that its label is made up.
+    pub(super) is_anonymous: bool,
+}
+
+/// What a node's text had besides its content.
+#[derive(Clone, Default)]
+pub(crate) struct Spelling {
+    /// All the flags as they were read, if some are unknown or in another order than ours.
+    pub(crate) flags: Box<str>,
+    /// `[ID=n]`, which LLVM's passes use as scratch space.
+    pub(crate) scratch_id: Option<i32>,
+    /// Verbose text gave the node no `# D:n`, as before LLVM 7.
+    pub(crate) lacks_divergence_mark: bool,
+    /// Debug values and whatever else verbose text adds.
+    pub(crate) remarks: Box<str>,
+    /// The end of the line under `-print-sdnode-addrs`: ` ; 0x…`.
+    pub(crate) address: Box<str>,
+    /// The node headed a group of the dump, whatever number of uses were linked to it.
+    pub(crate) heads_group: bool,
+}
+
 impl Source {
+    pub(crate) fn has_forced_heads(&self) -> bool {
+        self.spellings.iter().any(|spelling| spelling.heads_group)
+    }
+
     /// The label `steps` nodes after `label`.
-    pub(crate) fn label_after(label: u64, steps: u64, has_addresses: bool) -> u64 {
-        label.wrapping_add(steps * if has_addresses { STRIDE } else { 1 })
+    pub(super) fn label_after(&self, label: u64, steps: u64) -> u64 {
+        label.wrapping_add(steps * if self.has_addresses == Some(true) { STRIDE } else { 1 })
     }
 
     #[inline]
-    fn label(&self, index: Index) -> u64 {
-        self.labels.get(index as usize).copied().unwrap_or_else(|| {
-            let steps = index as usize - self.labels.len();
-            Self::label_after(self.next_label, steps as u64, self.has_addresses)
-        })
+    fn label(&self, id: u32) -> u64 {
+        match self.nodes.get(id as usize) {
+            Some(node) => node.label,
+            None => self.label_after(self.next_label, (id as usize - self.nodes.len()) as u64),
+        }
+    }
+
+    pub(super) fn is_anonymous(&self, id: u32) -> bool {
+        self.nodes.get(id as usize).is_some_and(|node| node.is_anonymous)
+    }
+
+    #[inline]
+    pub(super) fn spelling(&self, id: u32) -> Option<&Spelling> {
+        self.spellings.get(self.nodes.get(id as usize)?.spelling as usize)
+    }
+
+    /// For a node whose flags are no longer those that were read.
+    pub(super) fn forget_flags(&mut self, id: u32) {
+        if let Some(node) = self.nodes.get(id as usize)
+            && let Some(spelling) = self.spellings.get_mut(node.spelling as usize)
+        {
+            spelling.flags = Box::default();
+        }
+    }
+
+    /// For a node that has become another.
+    pub(super) fn forget_content(&mut self, id: u32) {
+        self.forget_flags(id);
+        if let Some(node) = self.nodes.get_mut(id as usize) {
+            node.is_anonymous = false;
+        }
     }
 }
 
@@ -44,49 +108,65 @@ impl Dag {
     /// It takes time in proportion to the DAG. If the text defined a label twice, this is the
     /// later node.
     pub fn find(&self, label: Label) -> Option<NodeId> {
-        let found = self.indices().rfind(|index| match label {
-            Label::Number(number) => self.number_of(*index) == number,
-            Label::Address(address) => self.address_of(*index) == address,
+        let found = self.nodes().rfind(|node| match label {
+            Label::Number(number) => self.number_of(node.data.id) == number,
+            Label::Address(address) => self.address_of(node.data.id) == address,
         });
-        found.map(|index| self.handle(index))
+        found.map(|node| node.id())
+    }
+
+    #[inline]
+    pub(crate) fn source(&self) -> Option<&Source> {
+        self.source.as_deref()
+    }
+
+    /// How the text that the DAG was read from was printed.
+    pub(crate) fn style(&self) -> Option<Style> {
+        self.source()?.style
     }
 
     pub(crate) fn was_read_with_addresses(&self) -> bool {
-        self.source.as_ref().is_some_and(|source| source.has_addresses)
+        self.source().is_some_and(|source| source.has_addresses == Some(true))
     }
 
-    /// The `N` of `t<N>`.
+    /// The persistent id of a live node or a dangling operand.
     #[inline]
-    pub(crate) fn number_of(&self, index: Index) -> u64 {
-        match &self.source {
-            Some(source) if !source.has_addresses => source.label(index),
-            _ => index.into(),
+    pub(crate) fn id_of(&self, index: NodeIndex) -> u32 {
+        self.arena.id_of(index)
+    }
+
+    /// The `N` of `t<N>`, for a persistent id.
+    #[inline]
+    pub(crate) fn number_of(&self, id: u32) -> u64 {
+        match self.source() {
+            Some(source) if source.has_addresses == Some(false) => source.label(id),
+            _ => id.into(),
         }
     }
 
     #[inline]
-    pub(crate) fn address_of(&self, index: Index) -> u64 {
-        match &self.source {
-            Some(source) if source.has_addresses => source.label(index),
-            Some(source) => ADDRESS_BASE.wrapping_add(source.label(index).wrapping_mul(STRIDE)),
-            None => self.arena_address() + u64::from(index) * STRIDE,
+    pub(crate) fn address_of(&self, id: u32) -> u64 {
+        match self.source().and_then(|source| Some((source, source.has_addresses?))) {
+            Some((source, true)) => source.label(id),
+            Some((source, false)) => {
+                ADDRESS_BASE.wrapping_add(source.label(id).wrapping_mul(STRIDE))
+            }
+            // The base differs from one DAG to the next, so that those of one log share no address.
+            None => {
+                let base = ADDRESS_BASE + (u64::from(self.stamps.of(0) % ADDRESS_BASES) << 32);
+                base + u64::from(id) * STRIDE
+            }
         }
     }
 
-    /// Differs from one arena to the next, so that the DAGs of one log do not share addresses.
-    #[inline]
-    pub(crate) fn arena_address(&self) -> u64 {
-        ADDRESS_BASE + (u64::from(self.arena.owner_of(ENTRY) % 0x2000) << 32)
-    }
-
-    pub(crate) fn short_label(&self, index: Index) -> Label {
-        Label::Number(self.number_of(index))
+    pub(crate) fn short_label(&self, index: NodeIndex) -> Label {
+        Label::Number(self.number_of(self.id_of(index)))
     }
 
     /// The label that the text had, or `t<N>`.
-    pub(crate) fn label_of(&self, index: Index) -> Label {
+    pub(crate) fn label_of(&self, index: NodeIndex) -> Label {
         if self.was_read_with_addresses() {
-            Label::Address(self.address_of(index))
+            Label::Address(self.address_of(self.id_of(index)))
         } else {
             self.short_label(index)
         }
@@ -94,7 +174,7 @@ impl Dag {
 
     /// The number in a dump's header.
     pub(crate) fn header_count(&self) -> u64 {
-        let unseen = self.source.as_ref().map_or(0, |source| source.unseen_nodes);
+        let unseen = self.source().map_or(0, |source| source.unseen_nodes);
         (self.node_count() as u64).saturating_add_signed(unseen)
     }
 }

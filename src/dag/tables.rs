@@ -3,14 +3,22 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::{Index, pool_index};
+use super::index::{OpcodeIndex, TypesIndex};
 use crate::ir::{GENERIC_NAMES, Opcode, ValueType};
+
+impl OpcodeIndex {
+    /// The index of a target-independent opcode, which is the same in every DAG.
+    #[inline]
+    pub(crate) const fn generic(opcode: Opcode) -> Self {
+        Self(opcode.0 as u32)
+    }
+}
 
 /// Numbers the opcodes of one DAG: the target-independent ones first, then the declared ones.
 #[derive(Clone, Default)]
-pub(crate) struct Names {
+pub(super) struct Names {
     declared: Vec<Declared>,
-    by_opcode: HashMap<Opcode, Index>,
+    by_opcode: HashMap<Opcode, OpcodeIndex>,
 }
 
 #[derive(Clone)]
@@ -21,11 +29,11 @@ struct Declared {
 }
 
 impl Names {
-    pub(crate) fn declare(&mut self, name: &str, is_machine: bool) -> Index {
+    pub(super) fn declare(&mut self, name: &str, is_machine: bool) -> OpcodeIndex {
         let mut attempt = 0;
         loop {
             let opcode = Opcode::declared(name, attempt);
-            let next = pool_index(GENERIC_NAMES.len() + self.declared.len());
+            let next = OpcodeIndex::new(GENERIC_NAMES.len() + self.declared.len());
             let index = *self.by_opcode.entry(opcode).or_insert_with(|| {
                 self.declared.push(Declared { opcode, name: name.into(), is_machine });
                 next
@@ -39,9 +47,9 @@ impl Names {
 
     #[inline]
     #[track_caller]
-    pub(crate) fn index(&self, opcode: Opcode) -> Index {
+    pub(super) fn index(&self, opcode: Opcode) -> OpcodeIndex {
         if opcode.is_generic() {
-            return opcode.0 as Index;
+            return OpcodeIndex::generic(opcode);
         }
         *self.by_opcode.get(&opcode).expect(
             "an opcode should be declared in the DAG that uses it, \
@@ -50,37 +58,38 @@ impl Names {
     }
 
     #[inline]
-    fn declared(&self, index: Index) -> Option<&Declared> {
-        self.declared.get((index as usize).checked_sub(GENERIC_NAMES.len())?)
+    fn declared(&self, index: OpcodeIndex) -> Option<&Declared> {
+        self.declared.get(index.get().checked_sub(GENERIC_NAMES.len())?)
     }
 
     #[inline]
-    pub(crate) fn opcode(&self, index: Index) -> Opcode {
-        self.declared(index).map_or(Opcode(index.into()), |declared| declared.opcode)
+    pub(super) fn opcode(&self, index: OpcodeIndex) -> Opcode {
+        self.declared(index).map_or(Opcode(index.0.into()), |declared| declared.opcode)
     }
 
     #[inline]
-    pub(crate) fn name(&self, index: Index) -> &str {
-        match GENERIC_NAMES.get(index as usize) {
+    pub(super) fn name(&self, index: OpcodeIndex) -> &str {
+        match GENERIC_NAMES.get(index.get()) {
             Some(name) => name,
-            None => &self.declared[index as usize - GENERIC_NAMES.len()].name,
+            None => &self.declared[index.get() - GENERIC_NAMES.len()].name,
         }
     }
 
-    pub(super) fn set_machine(&mut self, index: Index, is_machine: bool) {
-        self.declared[index as usize - GENERIC_NAMES.len()].is_machine = is_machine;
+    pub(super) fn set_machine(&mut self, index: OpcodeIndex, is_machine: bool) {
+        self.declared[index.get() - GENERIC_NAMES.len()].is_machine = is_machine;
     }
 
-    pub(crate) fn is_machine(&self, index: Index) -> bool {
+    pub(super) fn is_machine(&self, index: OpcodeIndex) -> bool {
         self.declared(index).is_some_and(|declared| declared.is_machine)
     }
 }
 
 /// Numbers the lists of result types. The common ones have fixed numbers and need no look-up.
 #[derive(Clone, Default)]
-pub(crate) struct TypeLists {
+pub(super) struct TypeLists {
     others: Vec<(Box<[ValueType]>, Box<str>)>,
-    by_types: HashMap<Box<[ValueType]>, Index>,
+    by_types: HashMap<Box<[ValueType]>, TypesIndex>,
+    by_text: HashMap<Box<str>, TypesIndex>,
 }
 
 macro_rules! common_lists {
@@ -97,71 +106,78 @@ macro_rules! common_lists {
 common_lists!(CHAIN "ch" I1 "i1" I8 "i8" I16 "i16" I32 "i32" I64 "i64" F32 "f32" F64 "f64");
 
 impl TypeLists {
-    const WITH_CHAIN: Index = 8;
-    pub(crate) const EMPTY: Index = 16;
-    const CHAIN_AND_GLUE: Index = 17;
+    const WITH_CHAIN: u32 = 8;
+    pub(super) const EMPTY: TypesIndex = TypesIndex(16);
+    const CHAIN_AND_GLUE: TypesIndex = TypesIndex(17);
 
-    #[inline(always)]
-    pub(crate) fn intern(&mut self, types: &[ValueType]) -> Index {
+    #[inline]
+    pub(super) fn intern(&mut self, types: &[ValueType]) -> TypesIndex {
         let common = match types {
-            [ty] => ty.common_position(),
+            [ty] => ty.common_position().map(TypesIndex),
             [ValueType::CHAIN, ValueType::GLUE] => Some(Self::CHAIN_AND_GLUE),
-            [ty, ValueType::CHAIN] => ty.common_position().map(|at| at + Self::WITH_CHAIN),
+            [ty, ValueType::CHAIN] => {
+                ty.common_position().map(|at| TypesIndex(at + Self::WITH_CHAIN))
+            }
             [] => Some(Self::EMPTY),
             _ => None,
         };
         common.unwrap_or_else(|| self.intern_other(types))
     }
 
-    /// The common list that is spelled `text`, if it is among those that text has most.
-    #[inline]
-    pub(crate) fn common(text: &str) -> Option<Index> {
-        let (first, offset) =
-            text.strip_suffix(",ch").map_or((text, 0), |first| (first, Self::WITH_CHAIN));
-        let ty = match first {
-            "ch" => ValueType::CHAIN,
-            "i1" => ValueType::I1,
-            "i8" => ValueType::I8,
-            "i16" => ValueType::I16,
-            "i32" => ValueType::I32,
-            "i64" => ValueType::I64,
-            "ch,glue" if offset == 0 => return Some(Self::CHAIN_AND_GLUE),
-            _ => return None,
-        };
-        Some(ty.common_position()? + offset)
-    }
-
-    fn intern_other(&mut self, types: &[ValueType]) -> Index {
+    fn intern_other(&mut self, types: &[ValueType]) -> TypesIndex {
         if let Some(index) = self.by_types.get(types) {
             return *index;
         }
-        let index = pool_index(COMMON.len() + self.others.len());
-        self.others.push((types.into(), types.iter().join(",").into()));
+        let index = self.push(types.into(), &types.iter().join(","));
         self.by_types.insert(types.into(), index);
         index
     }
 
+    fn push(&mut self, types: Box<[ValueType]>, text: &str) -> TypesIndex {
+        self.others.push((types, text.into()));
+        TypesIndex::new(COMMON.len() + self.others.len() - 1)
+    }
+
+    /// The list that is spelled `text`, which is names joined by commas.
     #[inline]
-    fn get(&self, index: Index) -> (&[ValueType], &str) {
-        COMMON.get(index as usize).copied().unwrap_or_else(|| {
-            let (types, text) = &self.others[index as usize - COMMON.len()];
+    pub(super) fn intern_text(&mut self, text: &str) -> TypesIndex {
+        match COMMON.iter().rposition(|(_, common)| *common == text) {
+            Some(position) => TypesIndex::new(position),
+            None => self.intern_other_text(text),
+        }
+    }
+
+    fn intern_other_text(&mut self, text: &str) -> TypesIndex {
+        if let Some(index) = self.by_text.get(text) {
+            return *index;
+        }
+        let types: Vec<ValueType> = text.split(',').filter_map(|name| name.parse().ok()).collect();
+        let index = self.intern(&types);
+        self.by_text.insert(text.into(), index);
+        index
+    }
+
+    #[inline]
+    fn get(&self, index: TypesIndex) -> (&[ValueType], &str) {
+        COMMON.get(index.get()).copied().unwrap_or_else(|| {
+            let (types, text) = &self.others[index.get() - COMMON.len()];
             (types, text)
         })
     }
 
     #[inline]
-    pub(crate) fn types(&self, index: Index) -> &[ValueType] {
+    pub(super) fn types(&self, index: TypesIndex) -> &[ValueType] {
         self.get(index).0
     }
 
     /// The types, joined by commas.
     #[inline]
-    pub(crate) fn text(&self, index: Index) -> &str {
+    pub(super) fn text(&self, index: TypesIndex) -> &str {
         self.get(index).1
     }
 
     #[inline]
-    pub(crate) fn has_glue(&self, index: Index) -> bool {
+    pub(super) fn has_glue(&self, index: TypesIndex) -> bool {
         index >= Self::CHAIN_AND_GLUE && self.types(index).contains(&ValueType::GLUE)
     }
 }
@@ -174,7 +190,7 @@ mod tests {
     fn common_lists_intern_to_their_own_position() {
         let mut lists = TypeLists::default();
         for (position, (types, text)) in COMMON.iter().enumerate() {
-            assert_eq!(lists.intern(types) as usize, position);
+            assert_eq!(lists.intern(types).get(), position);
             assert_eq!(types.iter().join(","), *text);
         }
     }

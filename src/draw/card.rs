@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Drawing;
-use crate::dag::{Edge, NONE, Node};
+use crate::dag::{Edge, Node};
 use crate::ir::{Dialect, ValueType};
 use crate::print::LineWriter;
 
@@ -50,18 +50,16 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
         |node: &Node<'_>| !drawing.fold_leaves || !node.is_shown() || lines.has_line(*node);
     let nodes: Vec<Node<'_>> =
         lines.topological_order().into_iter().map(|it| dag.view(it)).filter(has_card).collect();
-    let mut positions = dag.table(NONE);
+    let mut positions = dag.table(usize::MAX);
     for (position, node) in (0..).zip(&nodes) {
-        positions[node.index as usize] = position;
+        positions[node.index] = position;
     }
 
     let mut cards: Vec<Card> = nodes.iter().map(|node| card(*node, &lines)).collect();
     for (position, node) in nodes.iter().enumerate() {
         let mut leaves = Vec::new();
         for (number, edge) in node.edges().iter().enumerate() {
-            let def = positions
-                .get(edge.def as usize)
-                .and_then(|def| Some((*def as usize, cards.get(*def as usize)?)));
+            let def = positions.get(edge.def).and_then(|def| Some((*def, cards.get(*def)?)));
             let port = def.and_then(|(def, card)| Some((def, port_of(card, edge)?)));
             cards[position].operands.push(port);
             if port.is_none() {
@@ -130,7 +128,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         }),
         operands: Vec::new(),
         results,
-        is_root: node.index == node.dag.root.0,
+        is_root: node.is_root(),
         is_shown: node.is_shown(),
         has_memory: node.memory().is_some(),
     }

@@ -43,6 +43,7 @@ flags! {
     12 AFN "afn" "functions may be approximated",
     13 REASSOC "reassoc" "operations may be regrouped",
     14 NOFPEXCEPT "nofpexcept" "no floating-point exception is raised",
+    15 NOCONVERGENT "noconvergent" "the operation need not be convergent",
 }
 
 impl Flags {

@@ -69,6 +69,9 @@ pub enum Payload {
     MachineMemory(Box<[MemOperand]>),
     /// Anything else, printed as it is. Write it as `<…>` to have it read back.
     Text(Box<str>),
+    /// The accesses of a memory node that has more than one, as after LLVM 22:
+    /// `<(load (s32) from %ir.p), (store (s32) into %ir.q)>`.
+    Accesses(Box<[MemOperand]>),
 }
 
 /// A name with an offset and target flags.
@@ -148,11 +151,11 @@ impl Payload {
         Self::External(Box::new(symbol.into()))
     }
 
-    /// The memory accesses, for either kind of memory payload.
+    /// The memory accesses, for any kind of memory payload.
     pub(crate) fn accesses(&self) -> &[MemOperand] {
         match self {
             Self::Memory(access) => std::slice::from_ref(access),
-            Self::MachineMemory(accesses) => accesses,
+            Self::MachineMemory(accesses) | Self::Accesses(accesses) => accesses,
             _ => &[],
         }
     }
@@ -167,20 +170,19 @@ impl Payload {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn hash_identity(&self, hasher: &mut impl Hasher) {
         match self {
             Self::Int(value) => match value.to_i64() {
                 Some(small) => hasher.write_i64(small),
                 None => value.hash(hasher),
             },
-            // Memory nodes with equal operands rarely differ, so `same_identity` alone decides.
-            Self::Memory(_) => {}
+            Self::Memory(access) => (access.size, access.address_space).hash(hasher),
             _ => self.hash(hasher),
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         match self {
             Self::Int(value) => {
@@ -262,6 +264,13 @@ impl Payload {
                 for (position, access) in accesses.iter().enumerate() {
                     out.text(if position > 0 { " " } else { "<Mem:" });
                     access.spell_access(out);
+                }
+                out.text(if accesses.is_empty() { "" } else { ">" });
+            }
+            Self::Accesses(accesses) => {
+                for (position, access) in accesses.iter().enumerate() {
+                    out.text(if position > 0 { ", " } else { "<" });
+                    access.spell(out);
                 }
                 out.text(if accesses.is_empty() { "" } else { ">" });
             }

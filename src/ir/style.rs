@@ -53,4 +53,6 @@ pub(crate) struct Style {
     pub(crate) dialect: Dialect,
     pub(crate) layout: Layout,
     pub(crate) verbose: bool,
+    /// Whether a location follows the text before it with no separator, as in LLVM 3.7.
+    pub(crate) glues_locations: bool,
 }

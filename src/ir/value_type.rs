@@ -163,7 +163,7 @@ impl ValueType {
     }
 
     /// The position among `COMMON`.
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn common_position(&self) -> Option<u32> {
         Some(match *self {
             Self::CHAIN => 0,

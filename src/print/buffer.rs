@@ -47,7 +47,7 @@ impl<'a> Buffer<'a> {
     }
 
     /// Room for a piece of `len` bytes, at most `SHORT`, which counts as written.
-    #[inline(always)]
+    #[inline]
     fn claim(&mut self, len: usize) -> &mut [u8] {
         let mut start = self.len;
         if start > CAPACITY {
@@ -83,7 +83,7 @@ impl<'a> Buffer<'a> {
 }
 
 /// Copies `N` to `2 * N` bytes as two moves that may overlap.
-#[inline(always)]
+#[inline]
 fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
     let tail = from.len() - N;
     to[..N].copy_from_slice(&from[..N]);
@@ -91,7 +91,7 @@ fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
 }
 
 /// The eight hexadecimal digits of a number, worked out side by side in the bytes of one word.
-#[inline(always)]
+#[inline]
 fn hex_digits(number: u32) -> [u8; 8] {
     const ONES: u64 = 0x0101_0101_0101_0101;
     let mut nibbles = u64::from(number);
@@ -103,7 +103,7 @@ fn hex_digits(number: u32) -> [u8; 8] {
 }
 
 impl Sink for Buffer<'_> {
-    #[inline(always)]
+    #[inline]
     fn text(&mut self, text: &str) {
         let bytes = text.as_bytes();
         if bytes.len() > SHORT {
@@ -122,7 +122,7 @@ impl Sink for Buffer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn address(&mut self, address: u64) {
         if address >> 32 != self.page.0 {
             return self.address_on_other_page(address);
@@ -133,7 +133,7 @@ impl Sink for Buffer<'_> {
         room[6..14].copy_from_slice(&hex_digits(address as u32));
     }
 
-    #[inline(always)]
+    #[inline]
     fn spaces(&mut self, mut count: usize) {
         while count > SHORT && !self.has_failed() {
             self.claim(SHORT).fill(b' ');

@@ -8,16 +8,19 @@ use std::collections::VecDeque;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::dag::{Dag, ENTRY, Index, NONE, Node};
+use crate::dag::{Dag, Node, NodeIndex, NodeTable};
 use crate::ir::{Payload, Sink};
 
 /// Each round tells apart look-alike dead nodes whose difference is one turn further away.
 const MAX_REFINEMENTS: usize = 8;
 
+/// The position of a node that the root does not reach.
+const DEAD: u64 = u32::MAX as u64;
+
 pub(crate) struct Canonical {
     /// Every node, operands first.
-    pub(crate) order: Vec<Index>,
-    pub(super) numbers: Vec<u32>,
+    pub(crate) order: Vec<NodeIndex>,
+    pub(super) numbers: NodeTable<u32>,
     /// What each address in a payload prints as.
     aliases: HashMap<u64, u64>,
 }
@@ -26,18 +29,18 @@ impl Canonical {
     pub(crate) fn new(dag: &Dag, number_leaves_in_order: bool) -> Self {
         let order = canonical_order(dag);
         // Ids that never print come last, so that the ones that do are consecutive.
-        let prints = |index: &Index| {
+        let prints = |index: &NodeIndex| {
             let node = dag.view(*index);
             number_leaves_in_order
                 || !node.is_leaf()
                 || node.use_count() == 0
-                || *index == dag.root.0
+                || *index == dag.root_index()
         };
-        let (printed, unprinted): (Vec<Index>, Vec<Index>) =
+        let (printed, unprinted): (Vec<NodeIndex>, Vec<NodeIndex>) =
             order.iter().copied().partition(prints);
         let mut numbers = dag.table(order.len() as u32);
         for (number, index) in printed.into_iter().chain(unprinted).enumerate() {
-            numbers[index as usize] = number as u32;
+            numbers[index] = number as u32;
         }
         let mut aliases = HashMap::new();
         for node in
@@ -104,14 +107,15 @@ fn mix(state: u64, word: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-pub(crate) fn canonical_order(dag: &Dag) -> Vec<Index> {
-    let listed = |index: &Index| *index != ENTRY || dag.indices().next() == Some(ENTRY);
-    let live = dag.post_order([ENTRY, dag.root.0].into_iter().filter(listed), |_| {});
-    let mut positions = dag.table(NONE);
+pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
+    let listed = |index: &NodeIndex| *index != NodeIndex::ENTRY || !dag.hides_entry();
+    let live =
+        dag.post_order([NodeIndex::ENTRY, dag.root_index()].into_iter().filter(listed), |_| {});
+    let mut positions = dag.table(DEAD);
     for (position, index) in live.iter().enumerate() {
-        positions[*index as usize] = position as Index;
+        positions[*index] = position as u64;
     }
-    let is_dead = |index: &Index| positions[*index as usize] == NONE;
+    let is_dead = |index: &NodeIndex| positions[*index] == DEAD;
     let mut dead = dag.sorted_indices();
     dead.retain(is_dead);
     let colors = color_dead_nodes(dag, &dead, &positions);
@@ -119,26 +123,23 @@ pub(crate) fn canonical_order(dag: &Dag) -> Vec<Index> {
     // Nodes that are still alike after colouring are interchangeable only until one is placed, so
     // everything connected to it is placed next.
     // Going by constants first reads well, and is often the order in memory too.
-    let by_color = |index: &Index| {
+    let by_color = |index: &NodeIndex| {
         let node = dag.view(*index);
         let constant =
             [node].into_iter().chain(node.operand_nodes().take(4)).find_map(Node::constant);
-        (constant, colors[*index as usize], node.ir_order())
+        (constant, colors[*index], node.ir_order())
     };
-    let sinks_first = |index: &Index| (dag.arena.use_count(*index) > 0, by_color(index));
+    let sinks_first = |index: &NodeIndex| (dag.use_count(*index) > 0, by_color(index));
     let mut starts = live;
     let mut placed = dag.table(false);
     for seed in dead.iter().copied().sorted_by_cached_key(sinks_first) {
         let mut queue = VecDeque::from([seed]);
         while let Some(index) = queue.pop_front() {
-            if !std::mem::replace(&mut placed[index as usize], true) {
+            if !std::mem::replace(&mut placed[index], true) {
                 starts.push(index);
                 queue.extend(dag.view(index).operand_nodes().map(|it| it.index).filter(is_dead));
-                let first_position = |user: Index| dag.arena[user].first_edge;
-                let uses = dag.use_list(index).map(|at| (dag.edges[at as usize].user, at));
-                let users = uses.sorted_by_cached_key(|(user, at)| {
-                    (by_color(user), at - first_position(*user))
-                });
+                let uses = dag.placed_uses_of(index).map(|(at, edge)| (edge.user, at));
+                let users = uses.sorted_by_cached_key(|(user, at)| (by_color(user), *at));
                 queue.extend(users.map(|(user, _)| user));
             }
         }
@@ -147,43 +148,34 @@ pub(crate) fn canonical_order(dag: &Dag) -> Vec<Index> {
 }
 
 /// A hash for each of `dead`, which is in topological order. Live nodes count by their position.
-fn color_dead_nodes(dag: &Dag, dead: &[Index], positions: &[Index]) -> Vec<u64> {
-    let mut colors: Vec<u64> = positions.iter().map(|position| u64::from(*position)).collect();
+fn color_dead_nodes(dag: &Dag, dead: &[NodeIndex], positions: &NodeTable<u64>) -> NodeTable<u64> {
+    let mut colors = positions.clone();
     for node in dead.iter().map(|index| dag.view(*index)) {
-        let types = dag.type_lists.text(node.data.types);
+        let types = node.types_text();
         let payload = mask_addresses(node, |_| 0);
         let parts = [node.name(), types, &payload, node.location_text().unwrap_or("")];
         let flags = if node.flags().is_empty() { String::new() } else { node.flags().to_string() };
         let words = parts.into_iter().chain([flags.as_str()]);
         let bytes = words.flat_map(|word| word.bytes().chain([0]));
-        colors[node.index as usize] = bytes.map(u64::from).fold(node.is_divergent().into(), mix);
+        colors[node.index] = bytes.map(u64::from).fold(node.is_divergent().into(), mix);
     }
     let mut distinct = 0;
     for _ in 0..MAX_REFINEMENTS {
         for &index in dead {
-            colors[index as usize] =
-                dag.view(index).edges().iter().fold(colors[index as usize], |sum, edge| {
-                    mix(
-                        mix(sum, colors.get(edge.def as usize).copied().unwrap_or(0)),
-                        edge.result.into(),
-                    )
-                });
+            colors[index] = dag.view(index).edges().iter().fold(colors[index], |sum, edge| {
+                mix(mix(sum, colors.get(edge.def).copied().unwrap_or(0)), edge.result.into())
+            });
         }
         let before = distinct;
-        distinct =
-            dead.iter().map(|index| colors[*index as usize]).sorted_unstable().dedup().count();
+        distinct = dead.iter().map(|index| colors[*index]).sorted_unstable().dedup().count();
         if distinct == dead.len() || distinct == before {
             break;
         }
         for &index in dead.iter().rev() {
-            let users = dag.use_list(index).fold(0_u64, |sum, at| {
-                let user = dag.edges[at as usize].user;
-                sum.wrapping_add(mix(
-                    colors[user as usize],
-                    (at - dag.arena[user].first_edge).into(),
-                ))
-            });
-            colors[index as usize] = mix(colors[index as usize], users);
+            let users = dag
+                .placed_uses_of(index)
+                .fold(0_u64, |sum, (at, edge)| sum.wrapping_add(mix(colors[edge.user], at as u64)));
+            colors[index] = mix(colors[index], users);
         }
     }
     colors

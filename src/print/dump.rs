@@ -2,7 +2,7 @@
 
 use super::LineWriter;
 use super::buffer::Buffer;
-use crate::dag::{Dag, Edge, Index, NONE, Node};
+use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
 use crate::ir::{Layout, Sink};
 
 pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
@@ -23,20 +23,20 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         out.text("\n");
     }
 
-    let mut groups = Groups { lines, cycle_heads: cycle_heads(dag), stack: Vec::new() };
+    let mut groups = Groups { lines, extra_heads: extra_heads(dag), stack: Vec::new() };
     match &lines.canonical {
         Some(canonical) => groups.write_all(canonical.order.iter().copied(), out),
         None if lines.options.layout == Layout::Dump => groups.write_all(dag.indices(), out),
         // Text does not give the order of uses, on which LLVM's sort depends. Moving as little as
         // possible leaves a dump that LLVM sorted as it is.
-        None if dag.source.is_some() || dag.ranks.may_have_cycle => {
+        None if dag.style().is_some() || dag.may_have_cycle() => {
             groups.write_all(dag.sorted_indices().into_iter(), out);
         }
         None => groups.write_all(breadth_first(dag).into_iter(), out),
     }
 
     out.text("\n");
-    if let Some(source) = &dag.source
+    if let Some(source) = dag.source()
         && lines.options.verbose
         && lines.canonical.is_none()
     {
@@ -46,18 +46,17 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
 }
 
 /// LLVM's topological order: the leaves, then each node as its last operand is placed.
-fn breadth_first(dag: &Dag) -> Vec<Index> {
+fn breadth_first(dag: &Dag) -> Vec<NodeIndex> {
     let mut waiting = dag.table(0);
     for node in dag.nodes() {
-        waiting[node.index as usize] = node.operand_nodes().count();
+        waiting[node.index] = node.operand_nodes().count();
     }
-    let mut order: Vec<Index> =
-        dag.indices().filter(|index| waiting[*index as usize] == 0).collect();
+    let mut order: Vec<NodeIndex> = dag.indices().filter(|index| waiting[*index] == 0).collect();
     let mut placed = 0;
     while let Some(&index) = order.get(placed) {
         for edge in dag.uses_of(index) {
-            waiting[edge.user as usize] -= 1;
-            if waiting[edge.user as usize] == 0 {
+            waiting[edge.user] -= 1;
+            if waiting[edge.user] == 0 {
                 order.push(edge.user);
             }
         }
@@ -66,48 +65,53 @@ fn breadth_first(dag: &Dag) -> Vec<Index> {
     order
 }
 
-/// One node of each cycle of single-use nodes, which no group would reach, or leave.
-fn cycle_heads(dag: &Dag) -> Vec<bool> {
-    if !dag.ranks.may_have_cycle {
-        return Vec::new();
+/// The single-use nodes that head a group all the same: one of each cycle of such nodes, which no
+/// group would reach or leave, and those that did in the text.
+fn extra_heads(dag: &Dag) -> NodeTable<bool> {
+    if !dag.may_have_cycle() && !dag.source().is_some_and(|source| source.has_forced_heads()) {
+        return NodeTable::default();
     }
     let mut heads = dag.table(false);
-    let mut reached_from = dag.table(NONE);
+    for node in dag.nodes() {
+        heads[node.index] = node.spelling().is_some_and(|spelling| spelling.heads_group);
+    }
+    let mut reached_from = dag.table(NodeIndex::NONE);
     for start in dag.indices().rev() {
         let mut index = start;
-        while dag.arena.use_count(index) == 1 && reached_from[index as usize] == NONE {
-            reached_from[index as usize] = start;
+        while dag.use_count(index) == 1 && reached_from[index] == NodeIndex::NONE {
+            reached_from[index] = start;
             index = dag.uses_of(index).next().map_or(index, |edge| edge.user);
         }
-        heads[index as usize] |= reached_from[index as usize] == start;
+        heads[index] |= reached_from[index] == start;
     }
     heads
 }
 
 struct Groups<'a> {
     lines: &'a LineWriter<'a>,
-    cycle_heads: Vec<bool>,
+    extra_heads: NodeTable<bool>,
     /// The users that wait for their line, each with the operands it has yet to look at.
     stack: Vec<(Node<'a>, &'a [Edge])>,
 }
 
 impl<'a> Groups<'a> {
-    #[inline(always)]
-    fn is_nested(&self, index: Index) -> bool {
-        self.lines.dag.arena.use_count(index) == 1
-            && self.cycle_heads.get(index as usize) != Some(&true)
+    #[inline]
+    fn is_nested(&self, index: NodeIndex) -> bool {
+        self.lines.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
     }
 
-    fn write_all(&mut self, order: impl Iterator<Item = Index>, out: &mut Buffer<'_>) {
+    fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
         let dag = self.lines.dag;
         for index in order {
-            if !self.is_nested(index) && index != dag.root.0 && self.lines.has_line(dag.view(index))
+            if !self.is_nested(index)
+                && index != dag.root_index()
+                && self.lines.has_line(dag.view(index))
             {
                 self.write_group(dag.view(index), out);
             }
         }
         if let Some(root) =
-            dag.try_view(dag.root.0).filter(|root| root.is_shown() && dag.node_count() > 0)
+            dag.try_view(dag.root_index()).filter(|root| root.is_shown() && dag.node_count() > 0)
         {
             self.write_group(root, out);
         }
@@ -121,7 +125,7 @@ impl<'a> Groups<'a> {
             while let [edge, rest @ ..] = operands {
                 operands = rest;
                 if !self.is_nested(edge.def) {
-                    if lines.is_classic && edge.def != NONE {
+                    if lines.is_classic && edge.def != NodeIndex::NONE {
                         self.mark_shared(edge.def, out);
                     }
                 } else if let Some(operand) = lines.dag.try_view(edge.def)
@@ -144,7 +148,7 @@ impl<'a> Groups<'a> {
         }
     }
 
-    fn mark_shared(&self, index: Index, out: &mut Buffer<'_>) {
+    fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         out.text("\n");
         out.spaces((2 * self.stack.len() + 4).min(self.lines.options.max_indent));
         self.lines.id(index, out);

@@ -6,7 +6,7 @@ use std::fmt;
 use anstyle::{AnsiColor, Style};
 
 use super::{Canonical, Printer};
-use crate::dag::{Bits, Dag, Index, NONE, Node, Notes, STRIDE};
+use crate::dag::{Dag, Node, NodeIndex};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
 const ID_COLORS: [AnsiColor; 6] = [
@@ -24,8 +24,8 @@ pub(crate) struct LineWriter<'a> {
     pub(super) dag: &'a Dag,
     pub(super) canonical: Option<Canonical>,
     pub(super) is_classic: bool,
-    /// The base of addresses, where an id is no more than an offset from it.
-    plain_base: Option<u64>,
+    /// What comes before a location.
+    location_lead: &'static str,
     hook_result: Cell<fmt::Result>,
 }
 
@@ -38,10 +38,11 @@ impl<'a> LineWriter<'a> {
             canonical: (options.ids == Ids::Canonical)
                 .then(|| Canonical::new(options.dag, is_classic)),
             is_classic,
-            plain_base: (options.ids == Ids::Address
-                && !options.color
-                && options.dag.source.is_none())
-            .then(|| options.dag.address_of(0)),
+            location_lead: match options.dag.style() {
+                _ if !is_classic => ", ",
+                Some(style) if style.glues_locations => "",
+                _ => " dbg:",
+            },
             hook_result: Cell::new(Ok(())),
         }
     }
@@ -51,32 +52,33 @@ impl<'a> LineWriter<'a> {
     }
 
     /// Every node after its operands, in the order that the ids call for.
-    pub(crate) fn topological_order(&self) -> Vec<Index> {
+    pub(crate) fn topological_order(&self) -> Vec<NodeIndex> {
         let Some(canonical) = &self.canonical else { return self.dag.sorted_indices() };
         // A reader takes the last line for the root's.
         let mut order = canonical.order.clone();
         order.sort_by_key(|index| {
-            *index == self.dag.root.0 && self.dag.arena.use_count(*index) == 0
+            *index == self.dag.root_index() && self.dag.use_count(*index) == 0
         });
         order
     }
 
     /// Whether a node is written in place of its id.
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
-        node.data.is_inline_leaf() && !self.is_classic
+        node.is_leaf() && !self.is_classic
     }
 
     /// Whether a layout that shows every node gives this one a line.
     #[inline]
     pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
-        let stands_alone = || node.use_count() == 0 || node.index == self.dag.root.0;
+        let stands_alone = || node.use_count() == 0 || node.index == self.dag.root_index();
         node.is_shown() && (!self.is_inline(node) || stands_alone())
     }
 
-    /// line := id ": " types " = " name (details operands [", " location]  -- modern
-    ///                                   | operands details [" dbg:" location])  -- classic
-    #[inline(always)]
+    /// line := id ": " types " = " name (details operands [location]   -- modern
+    ///                                 | operands details [location]   -- classic
+    ///                                 | details [location] operands)  -- classic `once`
+    #[inline]
     pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
         let indent = indent.min(self.options.max_indent);
         out.spaces(indent);
@@ -86,6 +88,9 @@ impl<'a> LineWriter<'a> {
         if details_first {
             self.details(node, out);
             self.divergence(node, !is_once, out);
+            if self.is_classic {
+                self.location(node, out);
+            }
         }
         for (position, edge) in node.edges().iter().enumerate() {
             match position {
@@ -98,20 +103,30 @@ impl<'a> LineWriter<'a> {
             self.details(node, out);
             self.divergence(node, true, out);
         }
-        if let Some(location) = node.location_text().filter(|_| !is_once) {
-            out.text(if self.is_classic { " dbg:" } else { ", " });
-            out.text(location);
+        if !is_once {
+            self.location(node, out);
+        }
+        if let Some(spelling) = node.spelling().filter(|_| self.canonical.is_none()) {
+            out.text(&spelling.address);
         }
         if self.options.hook.is_some() {
             self.annotate(node, indent, out);
         }
     }
 
-    #[inline(always)]
+    #[inline]
+    fn location(&self, node: Node<'_>, out: &mut impl Sink) {
+        if let Some(location) = node.location_text() {
+            out.text(self.location_lead);
+            out.text(location);
+        }
+    }
+
+    #[inline]
     fn head(&self, node: Node<'_>, out: &mut impl Sink) {
         self.id(node.index, out);
         out.text(": ");
-        out.text(self.dag.type_lists.text(node.data.types));
+        out.text(node.types_text());
         out.text(" = ");
         if self.options.color {
             paint(Style::new().bold(), node.name(), out);
@@ -120,21 +135,19 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn id(&self, index: Index, out: &mut impl Sink) {
-        if let Some(base) = self.plain_base {
-            out.address(base + u64::from(index) * STRIDE);
-        } else if self.options.color {
+    #[inline]
+    pub(crate) fn id(&self, index: NodeIndex, out: &mut impl Sink) {
+        if self.options.color {
             self.colored_id(index, out);
         } else {
             self.plain_id(index, out);
         }
     }
 
-    #[inline(always)]
-    fn plain_id(&self, index: Index, out: &mut impl Sink) {
+    #[inline]
+    fn plain_id(&self, index: NodeIndex, out: &mut impl Sink) {
         if self.options.ids == Ids::Address {
-            out.address(self.dag.address_of(index));
+            out.address(self.dag.address_of(self.dag.id_of(index)));
         } else {
             out.text("t");
             out.number(self.number(index));
@@ -142,15 +155,18 @@ impl<'a> LineWriter<'a> {
     }
 
     #[inline]
-    fn number(&self, index: Index) -> u64 {
+    fn number(&self, index: NodeIndex) -> u64 {
         match &self.canonical {
-            Some(canonical) => canonical.numbers[index as usize].into(),
-            None => self.dag.number_of(index),
+            // A dangling operand gets a number that no node has.
+            Some(canonical) => {
+                canonical.numbers.get(index).map_or(canonical.order.len() as u64, |it| (*it).into())
+            }
+            None => self.dag.number_of(self.dag.id_of(index)),
         }
     }
 
     #[cold]
-    fn colored_id(&self, index: Index, out: &mut impl Sink) {
+    fn colored_id(&self, index: NodeIndex, out: &mut impl Sink) {
         let mut id = String::new();
         self.plain_id(index, &mut id);
         let color = ID_COLORS[(self.number(index) % ID_COLORS.len() as u64) as usize];
@@ -158,12 +174,12 @@ impl<'a> LineWriter<'a> {
     }
 
     /// operand := id [":" result] | name ":" types details | "<null>"
-    #[inline(always)]
-    pub(crate) fn operand(&self, def: Index, result: u32, out: &mut impl Sink) {
+    #[inline]
+    pub(crate) fn operand(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
         match self.dag.try_view(def) {
             // LLVM leaves out an inline leaf's result number.
             Some(leaf) if self.is_inline(leaf) => return self.inline_leaf(leaf, out),
-            None if def == NONE => return out.text("<null>"),
+            None if def == NodeIndex::NONE => return out.text("<null>"),
             Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
                 self.whole_leaf(leaf, out)
             }
@@ -183,20 +199,20 @@ impl<'a> LineWriter<'a> {
     fn whole_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
         self.head(leaf, out);
         self.details(leaf, out);
+        self.location(leaf, out);
     }
 
     pub(crate) fn inline_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
         out.text(leaf.name());
         out.text(":");
-        out.text(self.dag.type_lists.text(leaf.data.types));
+        out.text(leaf.types_text());
         self.details(leaf, out);
     }
 
     /// details := flags [payload] marks
-    #[inline(always)]
+    #[inline]
     pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
-        let notes = self.dag.notes.get(node.index);
-        if node.data.flags != 0 || notes.is_some_and(|notes| !notes.spelled_flags.is_empty()) {
+        if !node.flags().is_empty() || node.spelling().is_some() {
             self.flags(node, out);
         }
         if let Some(payload) = node.payload() {
@@ -205,31 +221,32 @@ impl<'a> LineWriter<'a> {
                 None => payload.spell(out),
             }
         }
-        if self.options.verbose || self.is_classic && notes.is_some() {
-            self.marks(node, notes.copied().unwrap_or_default(), out);
+        if self.options.verbose || self.is_classic {
+            self.marks(node, out);
         }
     }
 
     pub(crate) fn flags(&self, node: Node<'_>, out: &mut impl Sink) {
-        match self.dag.notes.get(node.index).map(|notes| notes.spelled_flags) {
-            Some(spelled) if !spelled.is_empty() => out.text(self.dag.notes.text(spelled)),
+        match node.spelling() {
+            Some(spelling) if !spelling.flags.is_empty() => out.text(&spelling.flags),
             _ => node.flags().names().for_each(|name| out.text_in(" ", name, "")),
         }
     }
 
     /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] remarks
-    fn marks(&self, node: Node<'_>, notes: Notes, out: &mut impl Sink) {
-        if notes.ir_order != 0 {
-            out.number_in(" [ORD=", notes.ir_order, "]");
+    fn marks(&self, node: Node<'_>, out: &mut impl Sink) {
+        if let Some(order) = node.ir_order() {
+            out.number_in(" [ORD=", order, "]");
         }
-        if let Some(id) = notes.scratch_id.filter(|_| self.canonical.is_none()) {
+        let spelling = node.spelling().filter(|_| self.canonical.is_none());
+        if let Some(id) = spelling.and_then(|spelling| spelling.scratch_id) {
             out.number_in(" [ID=", id, "]");
         }
         if self.options.verbose && !self.omits_divergence(node) {
             out.text(if node.is_divergent() { " # D:1" } else { " # D:0" });
         }
-        if self.options.verbose && self.canonical.is_none() {
-            out.text(self.dag.notes.text(notes.remarks));
+        if let Some(spelling) = spelling.filter(|_| self.options.verbose) {
+            out.text(&spelling.remarks);
         }
     }
 
@@ -243,10 +260,10 @@ impl<'a> LineWriter<'a> {
                 | Opcode::CONSTANT_FP
                 | Opcode::TARGET_CONSTANT_FP
         );
-        is_constant || node.data.has(Bits::NO_DIVERGENCE_MARK)
+        is_constant || node.spelling().is_some_and(|it| it.lacks_divergence_mark)
     }
 
-    #[inline(always)]
+    #[inline]
     fn divergence(&self, node: Node<'_>, wanted: bool, out: &mut impl Sink) {
         if node.is_divergent() && wanted && !self.options.verbose {
             out.text(" # D:1");

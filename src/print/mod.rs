@@ -16,7 +16,7 @@ use std::fmt::{self, Write};
 use std::io::{self, Write as _};
 use std::rc::Rc;
 
-use crate::dag::{Dag, Index, Node, NodeId, Value};
+use crate::dag::{Dag, Node, NodeId, NodeIndex, Value};
 use crate::ir::{Dialect, Ids, Layout, Sink};
 use buffer::Buffer;
 
@@ -66,10 +66,8 @@ impl Dag {
     /// The defaults are the classic dump, with `t<N>` ids if this library was compiled with debug
     /// assertions and addresses if it was not. A DAG that was read keeps the ids it had.
     pub fn display(&self) -> Printer<'_> {
-        let addresses = match &self.source {
-            Some(source) => source.has_addresses,
-            None => !cfg!(debug_assertions),
-        };
+        let addresses = self.source().and_then(|source| source.has_addresses);
+        let addresses = addresses.unwrap_or(!cfg!(debug_assertions));
         Printer {
             dag: self,
             subject: Subject::Graph { start: None },
@@ -113,7 +111,7 @@ impl Dag {
     }
 
     /// How messages show a node: its whole line, with the ids that the user has seen.
-    pub(crate) fn quote(&self, node: Index) -> String {
+    pub(crate) fn quote(&self, node: NodeIndex) -> String {
         self.display_node(self.handle(node))
             .dialect(Dialect::Llvm22)
             .ids(self.seen_ids())
@@ -121,7 +119,7 @@ impl Dag {
     }
 
     /// As [`quote`](Self::quote), but a leaf that the text only showed inline stays inline.
-    pub(crate) fn quote_as_seen(&self, node: Index) -> String {
+    pub(crate) fn quote_as_seen(&self, node: NodeIndex) -> String {
         match self.view(node).label() {
             Some(_) => self.quote(node),
             None => self.display_value(self.value(node, 0)).dialect(Dialect::Llvm22).to_string(),
@@ -132,7 +130,7 @@ impl Dag {
 impl<'a> Printer<'a> {
     /// Takes the dialect, layout and verbosity from the text that the DAG was read from, if it was.
     pub fn as_read(self) -> Self {
-        match self.dag.source.as_ref().map(|source| source.style) {
+        match self.dag.style() {
             Some(style) => self.dialect(style.dialect).layout(style.layout).verbose(style.verbose),
             None => self,
         }

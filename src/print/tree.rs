@@ -2,7 +2,7 @@
 
 use super::LineWriter;
 use super::buffer::Buffer;
-use crate::dag::{Bits, ENTRY, Index, Node};
+use crate::dag::{Node, NodeIndex, NodeTable};
 use crate::ir::{Dialect, Layout, Sink};
 
 /// The depth of LLVM's `printrFull`.
@@ -11,19 +11,19 @@ const TREE_DEPTH: usize = 10;
 pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &mut Buffer<'_>) {
     let (dag, options) = (lines.dag, lines.options);
     let is_tree = options.layout == Layout::Tree;
-    let read_as = dag.source.as_ref().map(|source| source.style);
+    let read_as = dag.style();
     let read_as_tree = read_as.filter(|style| style.layout == Layout::Tree);
     let mut walk = Walk {
         lines,
         is_tree,
         depth: options.depth.unwrap_or(if is_tree { TREE_DEPTH } else { usize::MAX }),
         // The earliest LLVMs followed chains in a tree, all the way to the entry token.
-        follows_chains: read_as_tree.is_some() && dag.indices().next() == Some(ENTRY),
+        follows_chains: read_as_tree.is_some() && !dag.hides_entry(),
         invents_leaf_lines: read_as_tree.is_none_or(|style| style.dialect != options.dialect),
         printed: dag.table(false),
         line_count: 0,
     };
-    if let Some(root) = start.or(dag.try_view(dag.root.0)).filter(|root| root.is_shown()) {
+    if let Some(root) = start.or(dag.try_view(dag.root_index())).filter(|root| root.is_shown()) {
         walk.write_from(root, 0, out);
     }
 
@@ -32,7 +32,7 @@ pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &
         read_as.is_some_and(|it| matches!(it.layout, Layout::Once | Layout::Tree));
     if read_root_first && start.is_none() && options.depth.is_none() {
         for node in dag.nodes().filter(|node| lines.has_line(*node)) {
-            if !walk.printed[node.index as usize] {
+            if !walk.printed[node.index] {
                 walk.write_from(node, 2, out);
             }
         }
@@ -46,19 +46,19 @@ struct Walk<'a> {
     follows_chains: bool,
     /// Whether a leaf that the text only showed inline gets a line, under a made-up id.
     invents_leaf_lines: bool,
-    printed: Vec<bool>,
+    printed: NodeTable<bool>,
     line_count: usize,
 }
 
 impl Walk<'_> {
     fn write_from(&mut self, root: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
-        let mut stack: Vec<(Index, usize)> = vec![(root.index, 0)];
+        let mut stack: Vec<(NodeIndex, usize)> = vec![(root.index, 0)];
         while let Some((index, level)) = stack.pop() {
             let node = self.lines.dag.view(index);
             let is_cut = level >= self.depth;
             let is_skipped = match self.is_tree {
                 true => !is_cut && !node.is_shown(),
-                false => is_cut || !node.is_shown() || self.printed[index as usize],
+                false => is_cut || !node.is_shown() || self.printed[index],
             };
             if is_skipped {
                 continue;
@@ -70,7 +70,7 @@ impl Walk<'_> {
                 continue;
             }
             self.lines.line(node, indent + 2 * level, out);
-            self.printed[index as usize] = true;
+            self.printed[index] = true;
             if !self.is_tree {
                 out.text("\n");
             }
@@ -81,7 +81,7 @@ impl Walk<'_> {
                 if self.follows(node, position, operand, level + 1 >= self.depth) {
                     stack.push((operand.index, level + 1));
                 } else if !self.is_tree {
-                    self.printed[operand.index as usize] = true;
+                    self.printed[operand.index] = true;
                 }
             }
         }
@@ -115,7 +115,7 @@ impl Walk<'_> {
         }
         let has_line = match lines.options.dialect {
             Dialect::Llvm22 => !lines.is_inline(operand),
-            _ => is_cut || self.invents_leaf_lines || !operand.data.has(Bits::ANONYMOUS),
+            _ => is_cut || self.invents_leaf_lines || !operand.is_anonymous(),
         };
         has_line && (self.follows_chains || !user.operand_is_chain(position))
     }

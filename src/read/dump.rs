@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use super::collect::Collector;
+use super::scan::Found;
 use super::section::Section;
-use super::{Diagnostic, Event, link};
+use super::{Diagnostic, Event, build};
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
 
@@ -40,7 +40,7 @@ pub struct Dump {
 }
 
 impl Dump {
-    pub(super) fn new(found: Collector, events: Vec<Event>) -> Self {
+    pub(super) fn new((found, events): Found) -> Self {
         Self {
             title: found.title,
             function: found.function,
@@ -112,7 +112,7 @@ impl Dump {
 
     /// The graph, to change or to keep.
     pub fn into_dag(self) -> Dag {
-        self.parsed.into_inner().map_or_else(|| link::build(&self.section).0, |parsed| parsed.0)
+        self.parsed.into_inner().map_or_else(|| build(&self.section).0, |parsed| parsed.0)
     }
 
     /// What is wrong with its text.
@@ -121,12 +121,12 @@ impl Dump {
     }
 
     fn parsed(&self) -> &(Dag, Vec<Diagnostic>) {
-        self.parsed.get_or_init(|| link::build(&self.section).into())
+        self.parsed.get_or_init(|| build(&self.section).into())
     }
 
     /// The line that defines each id.
     pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
-        let id = |row| super::landmark::starts_node(self.section.text(row));
+        let id = |row| super::syntax::starts_node(self.section.text(row));
         self.section.nodes().filter_map(move |row| Some((id(row)?, row.number)))
     }
 }

@@ -2,14 +2,7 @@
 
 use std::{fmt, io};
 
-/// The longest line, in bytes.
-pub(super) const MAX_LINE_BYTES: usize = 16 << 20;
-/// The deepest nesting of `<…>` in a payload.
-pub(super) const MAX_NESTING: usize = 1000;
-/// The most lines in one DAG.
-pub(super) const MAX_DAG_LINES: usize = 4_000_000;
-/// The most text in one DAG, without indentation.
-pub(super) const MAX_DAG_BYTES: usize = 1 << 30;
+use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_LINE_BYTES, MAX_UNCOUNTED_NODES};
 
 /// Why a [`Reader`](crate::Reader) cannot go on.
 #[derive(Debug)]
@@ -21,8 +14,43 @@ pub enum ReadError {
     Compressed,
     /// The line with this number is longer than 16 MiB.
     LineTooLong(u64),
-    /// The DAG that starts on this line has more than 4,000,000 lines or 1 GiB of text.
+    /// The DAG that starts on this line has more than 1 GiB of text, 32,000,000 lines, or
+    /// 4,000,000 nodes beyond those that its header counts.
     DagTooLarge(u64),
+    /// The input is an archive, or is compressed with something other than gzip.
+    #[non_exhaustive]
+    Packed {
+        /// The format's name, such as `zstd`.
+        format: &'static str,
+        /// A command that writes such a file's content to standard output, such as `zstd -dc`.
+        command: &'static str,
+    },
+}
+
+/// A format that is no text: its first bytes, its name, and the command that unpacks it.
+pub(super) struct Archive(&'static [u8], &'static str, &'static str);
+
+impl Archive {
+    pub(super) fn of(start: &[u8]) -> Option<Self> {
+        let known = [
+            Self(b"\x1f\x8b", "gzip", "gzip -dc"),
+            Self(b"\x28\xb5\x2f\xfd", "zstd", "zstd -dc"),
+            Self(b"\xfd7zXZ\0", "xz", "xz -dc"),
+            Self(b"PK\x03\x04", "zip", "unzip -p"),
+            Self(b"7z\xbc\xaf\x27\x1c", "7z", "7z x -so"),
+            Self(b"\x04\x22\x4d\x18", "lz4", "lz4 -dc"),
+        ];
+        // Between these two comes a digit, the size of its blocks.
+        let is_bzip2 = start.starts_with(b"BZh") && start.get(4..10) == Some(b"1AY&SY");
+        let bzip2 = is_bzip2.then_some(Self(b"BZh", "bzip2", "bzip2 -dc"));
+        known.into_iter().find(|archive| start.starts_with(archive.0)).or(bzip2)
+    }
+}
+
+impl From<Archive> for ReadError {
+    fn from(Archive(_, format, command): Archive) -> Self {
+        if format == "gzip" { Self::Compressed } else { Self::Packed { format, command } }
+    }
 }
 
 impl fmt::Display for ReadError {
@@ -35,9 +63,13 @@ impl fmt::Display for ReadError {
             }
             Self::DagTooLarge(line) => write!(
                 f,
-                "the DAG at line {line} is over the limit of {MAX_DAG_LINES} node lines or {} GiB",
+                "the DAG at line {line} is over the limit of {} GiB, {MAX_DAG_LINES} lines, or \
+                 {MAX_UNCOUNTED_NODES} nodes more than its header counts",
                 MAX_DAG_BYTES >> 30
             ),
+            Self::Packed { format, command } => {
+                write!(f, "the input is a {format} file; unpack it with `{command} FILE`")
+            }
         }
     }
 }

@@ -1,35 +1,30 @@
 //! Reading DAGs back from text, as LLVM wrote it or as people pasted it.
 //!
-//! `decode` and `lines` turn bytes into clean lines. `scan` finds the DAGs among them, and
-//! `collect` decides where each ends. On demand, `link` parses a DAG's lines by the `grammar`,
-//! after `mend` has rejoined any that were wrapped, and `audit` checks the result.
+//! Each stage uses only those before it:
+//!
+//! | Stage | Takes | Gives |
+//! |---|---|---|
+//! | `text` | bytes | numbered lines |
+//! | `syntax` | one line | a node, a title, an event, or what was expected |
+//! | `repair` | lines that `syntax` refused | lines that it accepts |
+//! | `scan` | lines | the sections of a log |
+//! | `link` | a section, on demand | a `Dag`, and diagnostics |
 
-mod audit;
-mod collect;
-mod cursor;
-mod decode;
 mod dump;
 mod error;
-mod event;
-mod grammar;
-mod landmark;
-mod lines;
+mod limits;
 mod link;
-mod memory;
-mod mend;
-mod payload;
-mod prefix;
+mod repair;
 mod scan;
 mod section;
-mod unescape;
-mod verbatim;
+mod syntax;
+mod text;
 
 pub use dump::{Dump, DumpKind};
 pub use error::{Diagnostic, ReadError};
-pub use event::{Failure, FailureKind};
+pub use syntax::{Failure, FailureKind};
 
-pub(crate) use event::{Event, Role};
-pub(crate) use landmark::ids_in;
+pub(crate) use syntax::{Event, Role, ids_in};
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -39,6 +34,22 @@ use std::str::FromStr;
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
 use scan::Scanner;
+use section::Section;
+
+/// A clean section is parsed once. Only one with a line that was refused is mended and parsed again.
+fn build(section: &Section) -> (Dag, Vec<Diagnostic>) {
+    if section.rows.iter().all(|row| row.is_node) {
+        let linked = link::link(section, Vec::new());
+        if linked.is_complete {
+            return (linked.dag, linked.diagnostics);
+        }
+    }
+    let mut diagnostics = Vec::new();
+    let mended = repair::mend(section, &mut diagnostics);
+    let mut linked = link::link(&mended, diagnostics);
+    linked.diagnostics.sort_by_key(Diagnostic::line);
+    (linked.dag, linked.diagnostics)
+}
 
 /// Finds the DAGs in a log, a crash report or a paste, one at a time.
 ///
@@ -132,9 +143,10 @@ impl<R: BufRead> Iterator for Reader<R> {
         if self.has_failed {
             return None;
         }
-        let found = self.scanner.next_dump().transpose()?;
+        // A compiler may hang after a dump, which must not hold that dump back.
+        let found = self.scanner.next_dag(|dag| build(&dag.section).1.is_empty()).transpose()?;
         self.has_failed = found.is_err();
-        Some(found.map(|dump| self.place(dump)))
+        Some(found.map(|found| self.place(Dump::new(found))))
     }
 }
 
@@ -173,7 +185,10 @@ impl FromStr for Dag {
         // With its newline, a bad last line is not taken for input that was cut short.
         let mut scanner = Scanner::new(std::io::Read::chain(text.as_bytes(), &b"\n"[..]));
         scanner.expect_one_dag();
-        let mut next = || scanner.next_dump().map_err(|cause| error(1, &cause.to_string()));
+        let mut next = || {
+            let found = scanner.next_dag(|_| false).map_err(|cause| error(1, &cause.to_string()));
+            found.map(|found| found.map(Dump::new))
+        };
         let dump =
             next()?.ok_or_else(|| error(1, "expected a node such as `t2: i32 = add t0, t1`"))?;
         if let Some(second) = next()? {

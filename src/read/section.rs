@@ -2,7 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use super::error::{Diagnostic, MAX_DAG_BYTES, MAX_DAG_LINES};
+use super::error::Diagnostic;
+use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_UNCOUNTED_NODES};
 
 /// One line, without its prefix.
 #[derive(Clone, Copy)]
@@ -27,6 +28,14 @@ pub(super) struct Section {
     pub(super) is_elided: bool,
     /// Whether the input stopped in the last row.
     pub(super) is_cut: bool,
+    /// Whether U+FFFD in a row may stand for bytes that are not UTF-8.
+    pub(super) has_bad_bytes: bool,
+    /// The width of the title, which no wrap can be short of.
+    pub(super) title_width: usize,
+    /// Whether a prefix or a wrapped title shows that the lines are not as LLVM broke them.
+    pub(super) is_reformatted: bool,
+    /// How many rows are `<multiple use>` markers.
+    markers: usize,
     pub(super) debug_values: String,
 }
 
@@ -34,7 +43,7 @@ impl Section {
     /// The same DAG with no rows yet.
     pub(super) fn emptied(&self) -> Self {
         let debug_values = self.debug_values.clone();
-        Self { text: String::new(), rows: Vec::new(), debug_values, ..*self }
+        Self { text: String::new(), rows: Vec::new(), markers: 0, debug_values, ..*self }
     }
 
     /// Drops the rows, and makes room for this many.
@@ -48,6 +57,7 @@ impl Section {
     pub(super) fn push(&mut self, text: &str, number: u64, indent: usize, is_node: bool) {
         let start = self.text.len();
         self.text.push_str(text);
+        self.markers += usize::from(text.ends_with(": <multiple use>"));
         self.rows.push(Row { start, end: self.text.len(), number, indent, is_node });
     }
 
@@ -64,17 +74,30 @@ impl Section {
         &self.text[row.start..row.end]
     }
 
+    pub(super) fn has_markers(&self) -> bool {
+        self.markers > 0
+    }
+
     pub(super) fn byte_count(&self) -> usize {
         self.text.len() + self.debug_values.len()
     }
 
     #[inline]
     pub(super) fn is_too_large(&self) -> bool {
-        self.rows.len() > MAX_DAG_LINES || self.byte_count() > MAX_DAG_BYTES
+        let counted = self.header.map_or(u64::MAX, |(_, count)| count);
+        (self.rows.len().saturating_sub(self.markers) as u64).saturating_sub(counted)
+            >= MAX_UNCOUNTED_NODES
+            || self.rows.len() > MAX_DAG_LINES
+            || self.byte_count() > MAX_DAG_BYTES
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Row> {
         self.rows.iter().filter(|row| row.is_node)
+    }
+
+    /// Each node's row, with the other rows that follow it.
+    pub(super) fn chunks(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|_, next| !next.is_node)
     }
 
     /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.

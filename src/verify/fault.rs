@@ -5,7 +5,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::dag::{Dag, Index, NodeId};
+use crate::dag::{Dag, NodeId, NodeIndex};
 use crate::print::Printer;
 
 /// The invariant that a [`Fault`] breaks.
@@ -54,8 +54,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(dag: &Dag, kind: FaultKind, message: String, nodes: &[Index]) -> Self {
-        let has_line = |index: &Index| dag.try_view(*index).is_some_and(|node| node.is_shown());
+    pub(super) fn new(dag: &Dag, kind: FaultKind, message: String, nodes: &[NodeIndex]) -> Self {
+        let has_line = |index: &NodeIndex| dag.try_view(*index).is_some_and(|node| node.is_shown());
         let nodes = nodes.iter().copied().filter(has_line).unique();
         let (nodes, lines) = nodes.map(|index| (dag.handle(index), dag.quote(index))).unzip();
         Self { kind, message, nodes, lines }

@@ -6,7 +6,7 @@ mod types;
 
 pub use fault::{Fault, FaultKind, Faults};
 
-use crate::dag::{Dag, Index};
+use crate::dag::{Dag, NodeIndex};
 
 impl Dag {
     /// Checks the invariants that [`FaultKind`] lists, in any build profile and in linear time.
@@ -49,7 +49,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     /// The first of `nodes` is the one at fault.
-    fn report(&mut self, kind: FaultKind, message: String, nodes: &[Index]) {
+    fn report(&mut self, kind: FaultKind, message: String, nodes: &[NodeIndex]) {
         self.faults.push(Fault::new(self.dag, kind, message, nodes));
     }
 }

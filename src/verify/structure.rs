@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{FaultKind, Verifier};
-use crate::dag::{Bits, NONE, Node};
+use crate::dag::{Node, NodeIndex};
 use crate::ir::Opcode;
 
 impl Verifier<'_> {
     pub(super) fn check_cse(&mut self) {
         let dag = self.dag;
-        for node in dag.nodes().filter(|node| node.data.has(Bits::RECORDED)) {
+        for node in dag.nodes().filter(|node| dag.is_recorded(node.index)) {
             let id = dag.label_of(node.index);
             match dag.look_up(node.index) {
                 Some(found) if found == node.index => {}
@@ -29,12 +29,11 @@ impl Verifier<'_> {
                 }
             }
         }
-        let is_recorded = |index| dag.arena.get(index).is_some_and(|node| node.has(Bits::RECORDED));
-        for index in dag.cse.indices().filter(|index| !is_recorded(*index)).sorted() {
+        for index in dag.cse_entries().filter(|index| !dag.is_recorded(*index)).sorted() {
             let message = format!(
                 "each entry of the CSE table should be a live, recorded node, but {} {}",
                 dag.label_of(index),
-                if dag.arena.is_live(index) { "is not recorded" } else { "was removed" },
+                if dag.is_live(index) { "is not recorded" } else { "was removed" },
             );
             self.report(FaultKind::CseStray, message, &[index]);
         }
@@ -44,19 +43,12 @@ impl Verifier<'_> {
         let dag = self.dag;
         let mut counts = dag.table(0);
         for operand in dag.nodes().flat_map(Node::operand_nodes) {
-            counts[operand.index as usize] += 1;
+            counts[operand.index] += 1;
         }
         for node in dag.nodes() {
-            let operands = counts[node.index as usize];
+            let operands = counts[node.index];
             // One more than there should be is enough to tell, and ends a list that loops.
-            let listed = dag.use_list(node.index).take(operands + 1).map(|position| {
-                let edge = &dag.edges[position as usize];
-                let user = dag.arena.get(edge.user);
-                edge.def == node.index
-                    && user.is_some_and(|it| it.edge_range().contains(&(position as usize)))
-            });
-            let (total, right) =
-                listed.fold((0, 0), |sum, is_right| (sum.0 + 1, sum.1 + usize::from(is_right)));
+            let (total, right) = dag.audit_use_list(node.index, operands + 1);
             if [total, right, node.use_count()] != [operands; 3] {
                 let message = format!(
                     "the use list of {} should hold the {operands} operands that name it, \
@@ -80,12 +72,12 @@ impl Verifier<'_> {
                 &cycle,
             );
         }
-        let (root, result) = dag.root;
-        if root != NONE && !dag.arena.is_live(root) {
+        let (root, result) = dag.root().output();
+        if root != NodeIndex::NONE && !dag.is_live(root) {
             let message =
                 format!("the root should be a live node, but {} was removed", dag.label_of(root));
             self.report(FaultKind::DeadOperand, message, &[]);
-        } else if root != NONE && !dag.has_result(root, result) {
+        } else if root != NodeIndex::NONE && !dag.has_result(root, result) {
             let message =
                 format!("the root should be a result of its node, which has no result {result}");
             self.report(FaultKind::NoSuchResult, message, &[root]);
@@ -95,11 +87,12 @@ impl Verifier<'_> {
     /// Each fault prints the node's line, so each kind is reported for its first operand only.
     pub(super) fn check_operands(&mut self, node: Node<'_>) {
         let dag = self.dag;
-        let is_live = |def| dag.arena.get(def).is_some_and(|def| !def.is(Opcode::DELETED_NODE));
+        let is_live =
+            |def| dag.try_view(def).is_some_and(|def| def.opcode() != Opcode::DELETED_NODE);
         let edges = || node.edges().iter().enumerate();
         if let Some((position, edge)) = edges().find(|(_, edge)| !is_live(edge.def)) {
             let cause = match edge.def {
-                NONE => "it is null".into(),
+                NodeIndex::NONE => "it is null".into(),
                 def => format!("{} was removed", dag.label_of(def)),
             };
             let message = format!("operand {position} should be a live node, but {cause}");
@@ -119,7 +112,7 @@ impl Verifier<'_> {
 
     pub(super) fn check_glue(&mut self, node: Node<'_>) {
         let dag = self.dag;
-        if !dag.type_lists.has_glue(node.data.types) {
+        if !node.has_glue() {
             return;
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
@@ -143,8 +136,7 @@ mod tests {
     #[test]
     fn a_use_list_that_lost_a_use_is_reported() {
         let mut dag: Dag = "t1: i32 = freeze undef:i32\nt2: i32 = add t1, t1".parse().unwrap();
-        let head = dag.use_list(1).next().unwrap();
-        dag.edges[head as usize].next = crate::dag::NONE;
+        dag.break_use_list(dag.find("t1".parse().unwrap()).unwrap().index);
         insta::assert_snapshot!(dag.verify().unwrap_err(), @r"
         the use list of t1 should hold the 2 operands that name it, but counts 2 and holds 1 of them
           t1: i32 = freeze undef:i32

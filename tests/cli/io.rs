@@ -1,30 +1,75 @@
-use std::io::{Read, Write};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use flate2::{Compression, write::GzEncoder};
 
 use crate::support::fixture;
-use crate::{command, pipe, run, sdag};
+use crate::{command, output, pipe, run, sdag};
 
 #[test]
 fn gzip_gives_the_same_as_plain_text_and_a_cut_one_is_an_error() {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(fixture("logs/combines.log").as_bytes()).unwrap();
     let gzip = encoder.finish().unwrap();
-    assert_eq!(pipe("print -", &gzip), sdag("print logs/combines.log"));
+    let plain = output("print logs/combines.log", "");
+    assert_eq!(output("print -", &gzip), plain);
+    assert_eq!(output("print -", [&gzip[..], &[0; 512], &gzip, &[0; 9]].concat()), plain.repeat(2));
     assert_eq!(pipe("print", &gzip[..gzip.len() / 2]).status, 2);
 }
 
 #[test]
 fn a_long_log_keeps_its_order() {
-    let once = sdag("print logs/bytes.log").out;
-    assert_eq!(pipe("print", once.repeat(60)).out, once.repeat(60));
+    let dump = |number| format!("SelectionDAG has 1 nodes:\n  t1: i32 = Constant<{number}>\n\n\n");
+    let log: String = (0..20_000).map(dump).collect();
+    assert!(output("print", &log) == log);
+}
+
+#[test]
+fn each_dag_is_shown_as_it_arrives() {
+    for (name, last_line) in [("print", "  t1: i32 = Constant<7>"), ("list", "dump")] {
+        let mut child = command(name).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+        for _ in 0..2 {
+            let dump = b"SelectionDAG has 1 nodes:\n  t1: i32 = Constant<7>\n\n\n";
+            child.stdin.as_mut().unwrap().write_all(dump).unwrap();
+            // The input is still open, so output that was held back would never come.
+            assert!(lines.any(|line| line.contains(last_line)));
+        }
+        assert!(child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn output_that_is_appended_to_the_input_is_refused() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&log, "t1: i8 = abs t0\n").unwrap();
+    let appending = || File::options().append(true).open(&log).unwrap();
+    let by_name = command("print").arg(log.path()).stdout(appending()).output();
+    let by_stream = command("list").stdin(File::open(&log).unwrap()).stdout(appending()).output();
+    for run in [by_name.unwrap(), by_stream.unwrap()] {
+        assert_eq!(run.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&run.stderr).contains("is also the output"));
+    }
+    assert_eq!(fs::read_to_string(&log).unwrap(), "t1: i8 = abs t0\n");
+}
+
+#[test]
+fn escape_codes_in_assembly_are_kept_and_compared() {
+    let dump = |code| {
+        format!("t2: ch = inlineasm t0, TargetExternalSymbol:i64'\x1b[{code}m', MDNode:ch<null>\n")
+    };
+    assert_eq!(output("print", dump(31)), dump(31));
+    let other = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&other, dump(32)).unwrap();
+    let diff = run(command("diff --color always -").arg(other.path()), dump(31));
+    assert!(diff.out.contains("'\u{241b}[31m'") && diff.out.contains("'\u{241b}[32m'"), "{diff}");
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("long.log");
-    std::fs::write(&log, fixture("logs/bytes.log").repeat(200)).unwrap();
+    fs::write(&log, fixture("logs/bytes.log").repeat(200)).unwrap();
     for name in ["print", "list"] {
         let mut child = command(name).arg(&log).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
@@ -43,6 +88,20 @@ fn colour_can_be_forced_and_no_color_wins_over_the_environment() {
     assert!(!has_color("print", &[]));
     assert!(has_color("print", &["CLICOLOR_FORCE"]) && has_color("print --color always", &[]));
     assert!(!has_color("print", &["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+#[test]
+fn colour_is_off_in_all_output_when_it_is_asked_to_be() {
+    for args in ["print", "--help", "print --no-such-option"] {
+        let has_color = |option: &str, force: &str| {
+            let mut command = command(&format!("{option} {args}"));
+            run(command.env("CLICOLOR_FORCE", force), "t1: i8 = abs t0 t0")
+                .to_string()
+                .contains('\x1b')
+        };
+        assert!(has_color("", "1"), "{args}");
+        assert!(!has_color("", "0") && !has_color("--color never", "1"), "{args}");
+    }
 }
 
 #[test]

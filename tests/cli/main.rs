@@ -61,6 +61,14 @@ fn sdag(args: &str) -> Run {
     pipe(args, "")
 }
 
+/// What a command that must succeed prints, which is not nothing.
+#[track_caller]
+fn output(args: &str, input: impl AsRef<[u8]>) -> String {
+    let run = pipe(args, input);
+    assert!(run.status == 0 && !run.out.is_empty(), "{run}");
+    run.out
+}
+
 /// Each command with what it does, for one snapshot.
 fn transcript(commands: &[&str]) -> String {
     commands.iter().map(|args| format!("$ sdag {args}\n{}\n", sdag(args))).collect()

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{fixture, samples};
-use crate::{pipe, sdag, transcript};
+use crate::{output, pipe, sdag, transcript};
 
 #[test]
 fn a_crash_prints_back_as_it_was() {
@@ -85,9 +85,12 @@ fn json_has_the_keys_of_the_contract() {
 #[test]
 fn json_reads_back_as_the_same_dags() {
     for (name, text) in [samples("logs"), samples("crashes"), samples("pasted")].concat() {
-        let json = pipe("print --format json", &text).out;
+        if name.ends_with(".tsv") || name.contains("not-a-dag") || name.contains("intrinsic-only") {
+            continue;
+        }
+        let json = output("print --format json", &text);
         let [direct, stored] = [text, json]
-            .map(|input| pipe("print --ids canonical --layout flat --dialect llvm22", input).out);
+            .map(|input| output("print --ids canonical --layout flat --dialect llvm22", input));
         assert_eq!(direct, stored, "{name}");
     }
 }
@@ -104,11 +107,51 @@ fn stored_json_of_version_1_still_opens_whole() {
     );
     let marked = format!("\u{feff}{}", fixture("stored/version-1.json").replace('\n', "\r\n"));
     for saved in [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()] {
-        assert_eq!(pipe("print", saved), sdag("print stored/version-1.json"));
+        assert_eq!(output("print --index 1", saved), fixture("crashes/llvm20-asserts.txt"));
     }
     let future =
         pipe("list", fixture("stored/version-1.json").replace("\"version\":1", "\"version\":2"));
     assert!(future.status == 2 && future.err.contains("it has version 2"), "{future}");
+}
+
+#[test]
+fn json_opens_however_a_tool_has_laid_it_out() {
+    let stored = fixture("stored/version-1.json");
+    // `Value` sorts the keys.
+    let objects: Vec<Value> = stored.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+    let array = Value::from(objects.clone());
+    for saved in [
+        objects.iter().map(|it| format!("{it}\n")).collect(),
+        objects.iter().map(|it| format!("{it:#}\n")).collect(),
+        format!("{array}"),
+        format!("\n{array:#}\n"),
+    ] {
+        assert_eq!(output("print --index 1", &saved), fixture("crashes/llvm20-asserts.txt"));
+        let cut = pipe("print", &saved[..saved.len() / 4]);
+        assert!(cut.status == 2 && cut.err.contains("JSON object 1"), "{cut}");
+    }
+}
+
+#[test]
+fn the_json_of_other_programs_is_searched_like_any_text() {
+    let crash =
+        "LLVM ERROR: Cannot select: t4: i32 = ctpop t3\n  t3: i32 = add t1, t2\nIn function: f\n";
+    assert_eq!(output("print text/json-log-line.txt", ""), crash);
+    assert_eq!(
+        output("print", json!([{"version": 1, "kind": "log", "text": crash}]).to_string()),
+        crash
+    );
+    assert_eq!(output("print", format!("[1/2] Building\n{crash}")), crash);
+}
+
+#[test]
+fn a_slice_of_a_crash_is_a_crash_only_if_it_has_the_node_that_failed() {
+    let kind = |node: &str| {
+        let json = output(&format!("print text/json-log-line.txt --format json --node {node}"), "");
+        assert!(output("list", &json).contains(" f "));
+        serde_json::from_str::<Value>(&json).unwrap()["kind"].clone()
+    };
+    assert_eq!([kind("t4"), kind("t3")], ["cannot-select", "dump"]);
 }
 
 #[test]

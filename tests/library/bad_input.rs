@@ -102,11 +102,23 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
-fn compressed_input_is_named() {
-    assert!(matches!(
-        Reader::new(&[0x1f, 0x8b, 8, 0][..]).next(),
-        Some(Err(ReadError::Compressed))
-    ));
+fn a_dump_may_have_as_many_nodes_as_its_header_counts() {
+    let text = format!("SelectionDAG has 4000002 nodes:\n{}", "t1: i = x\n".repeat(4_000_002));
+    assert!(matches!(Reader::new(text.as_bytes()).next(), Some(Ok(_))));
+}
+
+#[test]
+fn compressed_input_is_named_with_the_command_that_unpacks_it() {
+    let error = |start: &[u8]| Reader::new(start).next().unwrap().unwrap_err();
+    assert!(matches!(error(&[0x1f, 0x8b, 8, 0]), ReadError::Compressed));
+    for (start, command) in [
+        (&b"\x28\xb5\x2f\xfd\x24\n"[..], "`zstd -dc FILE`"),
+        (b"\xfd7zXZ\0\0", "`xz -dc FILE`"),
+        (b"BZh91AY&SY", "`bzip2 -dc FILE`"),
+        (b"PK\x03\x04\x14", "`unzip -p FILE`"),
+    ] {
+        assert!(error(start).to_string().ends_with(command));
+    }
 }
 
 #[test]

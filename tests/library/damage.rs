@@ -15,7 +15,7 @@ fn meaning(dump: &Dump) -> String {
     )
 }
 
-/// Single DAGs. No damage can be undone inside raw text: assembly, or a name with spaces.
+/// Single DAGs.
 fn pastes() -> Vec<String> {
     let logs = samples("logs").into_iter().flat_map(|(_, log)| read(log).into_iter().step_by(3));
     let dumps =
@@ -31,28 +31,40 @@ fn pastes() -> Vec<String> {
         .into_iter()
         .map(|it| it.1)
         .chain(pasted.map(|it| fixture(&format!("pasted/{it}.txt"))));
-    dumps
-        .chain(others)
-        .chain([paths.into()])
-        .filter(|text| !["inlineasm", "DbgVal", "odd: name"].iter().any(|raw| text.contains(raw)))
-        .collect()
+    dumps.chain(others).chain([paths.into()]).collect()
+}
+
+/// Whether a paste has text in which each space and newline is the program's own.
+fn has_raw_text(paste: &str) -> bool {
+    ["inlineasm", "INLINEASM", "DbgVal", "odd: name"].iter().any(|raw| paste.contains(raw))
 }
 
 #[track_caller]
 fn check<T: AsRef<[u8]>>(damage: impl Fn(&str) -> T) {
-    check_by(meaning, damage);
+    check_by(pastes(), meaning, damage);
+}
+
+/// For damage that loses what raw text had, so that nothing could undo it there.
+#[track_caller]
+fn check_lossy<T: AsRef<[u8]>>(damage: impl Fn(&str) -> T) {
+    check_by(pastes().into_iter().filter(|paste| !has_raw_text(paste)), meaning, damage);
 }
 
 /// Where a wrap falls inside a name or a path, the text cannot always show if a space was there.
 #[track_caller]
 fn check_wrap(damage: impl Fn(&str) -> String) {
     let opcodes = |dump: &Dump| dump.dag().nodes().map(Node::name).collect::<Vec<_>>().join(",");
-    check_by(|dump| meaning(dump).replace(' ', "") + &opcodes(dump), damage);
+    let pastes = pastes().into_iter().filter(|paste| !has_raw_text(paste));
+    check_by(pastes, |dump| meaning(dump).replace(' ', "") + &opcodes(dump), damage);
 }
 
 #[track_caller]
-fn check_by<T: AsRef<[u8]>>(meaning: impl Fn(&Dump) -> String, damage: impl Fn(&str) -> T) {
-    for clean in pastes() {
+fn check_by<T: AsRef<[u8]>>(
+    pastes: impl IntoIterator<Item = String>,
+    meaning: impl Fn(&Dump) -> String,
+    damage: impl Fn(&str) -> T,
+) {
+    for clean in pastes {
         let damaged = damage(&clean);
         let [expected, found] = [clean.as_bytes(), damaged.as_ref()]
             .map(|text| read(text).iter().map(&meaning).collect::<String>());
@@ -74,6 +86,8 @@ fn each_line(text: &str, change: impl Fn(usize, &str) -> String) -> String {
 fn line_ends_and_encodings() {
     check(|text| text.replace('\n', "\r\n"));
     check(|text| text.replace('\n', "\r"));
+    check(|text| text.replace('\n', "\r") + "\n");
+    check(|text| text.replace('\n', "\r\r\n"));
     check(|text| text.trim_end().to_owned());
     check(|text| format!("\u{feff}{text}"));
     for mark in ["\u{feff}", ""] {
@@ -92,33 +106,34 @@ fn line_ends_and_encodings() {
 #[test]
 fn stray_bytes() {
     check(|text| [b"caf\xe9 \xff\n", text.as_bytes(), b"\xc3"].concat());
-    check(|text| {
+    check_lossy(|text| {
         text.lines().flat_map(|line| [line.as_bytes(), b"\xff\n"].concat()).collect::<Vec<_>>()
     });
-    check(|text| {
+    check_lossy(|text| {
         text.lines().flat_map(|line| [b"\x80", line.as_bytes(), b"\n"].concat()).collect::<Vec<_>>()
     });
 }
 
 #[test]
 fn spacing() {
-    check(|text| each_line(text, |_, line| line.trim_start().into()));
-    check(|text| each_line(text, |number, line| " ".repeat(number * 7 % 5) + line.trim_start()));
-    check(|text| each_line(text, |_, line| format!("{line} \t ")));
-    check(|text| text.replace("  ", "\t"));
-    check(|text| text.replace(" = ", "\t=\t"));
+    check_lossy(|text| each_line(text, |_, line| line.trim_start().into()));
+    check_lossy(|text| {
+        each_line(text, |number, line| " ".repeat(number * 7 % 5) + line.trim_start())
+    });
+    check_lossy(|text| each_line(text, |_, line| format!("{line} \t ")));
+    check_lossy(|text| text.replace("  ", "\t"));
+    check_lossy(|text| text.replace(" = ", "\t=\t"));
     check(|text| text.replace(' ', "\u{a0}"));
     check(|text| text.replace('\n', "\n\n"));
-    check(|text| text.replace("\n\n", "\n").replace("\n\n", "\n"));
+    check_lossy(|text| text.replace("\n\n", "\n").replace("\n\n", "\n"));
 }
 
-const PREFIXES: [fn(usize) -> String; 14] = [
+const PREFIXES: [fn(usize) -> String; 13] = [
     |_| "> ".into(),
     |_| ">> > ".into(),
     |_| "// ".into(),
     |_| "# ".into(),
     |_| "+".into(),
-    |line| ["+", "-", " "][line % 3].into(),
     |line| if line == 0 { "; CHECK: " } else { "; CHECK-NEXT: " }.into(),
     |_| "12>".into(),
     |line| format!("2025-06-03T09:14:{:02}.{line:07}Z ", line % 60),
@@ -131,14 +146,17 @@ const PREFIXES: [fn(usize) -> String; 14] = [
 
 #[test]
 fn a_prefix_on_every_line() {
+    let double_spaced = |text: &str, prefix: fn(usize) -> String| {
+        let text = text.replace('\n', "\n\n");
+        each_line(&text, |number, line| (prefix(number) + line).trim_end().into())
+    };
     for prefix in PREFIXES {
         check(|text| each_line(text, |number, line| prefix(number) + line));
-        check(|text| {
-            each_line(&text.replace('\n', "\n\n"), |number, line| {
-                (prefix(number) + line).trim_end().into()
-            })
-        });
+        check(|text| double_spaced(text, prefix));
     }
+    let diff_mark = |line: usize| ["+", "-", " "][line % 3].to_owned();
+    check_lossy(|text| each_line(text, |number, line| diff_mark(number) + line));
+    check_lossy(|text| double_spaced(text, diff_mark));
 }
 
 #[test]
@@ -201,7 +219,7 @@ fn hard_wraps_at_a_column() {
     for width in [60, 72, 79, 80, 100, 120] {
         check_wrap(|text| each_line(text, |_, line| wrap_columns(line, width)));
         check_wrap(|text| {
-            each_line(text, |number, line| wrap_columns(&(PREFIXES[8](number) + line), width + 29))
+            each_line(text, |number, line| wrap_columns(&(PREFIXES[7](number) + line), width + 29))
         });
     }
 }
@@ -308,7 +326,7 @@ fn a_line_that_is_elided_keeps_what_is_whole_of_it() {
 
 #[test]
 fn no_other_node_takes_the_place_of_a_failed_one_that_cannot_be_read() {
-    let dump = &read("Cannot select: t12: i32 = abs t10 <-- here\n  t10: i32 = abs t2\n")[0];
+    let dump = &read("Cannot select: t12: i32 = abs t10 t10\n  t10: i32 = abs t2\n")[0];
     let root = dump.dag().at(dump.dag().root());
     assert_eq!((root.label(), root.is_shown()), (Some(Label::Number(12)), false));
 }
@@ -328,4 +346,26 @@ fn unannounced_dags_end_at_a_prompt_or_a_second_root() {
         read("t5: i8 = abs t2\n  t2: i8 = abs t1\n\nt9: i8 = abs t8\n  t8: i8 = abs t7\n").len(),
         2
     );
+}
+
+#[test]
+fn quoted_printable_can_start_after_a_clean_dump() {
+    let dumps = read(fixture("text/quoted-printable-after-dump.txt"));
+    let found: Vec<_> = dumps.iter().map(|it| (it.function(), it.diagnostics().len())).collect();
+    assert_eq!(found, [(Some("f"), 0), (Some("g"), 0)]);
+}
+
+#[test]
+fn a_line_may_have_any_number_of_soft_breaks() {
+    let text = format!("t2: ch =3D TokenFactor t1{}\n", "=\n, t1".repeat(300_000));
+    let dag = read(text).remove(0).into_dag();
+    assert_eq!(dag.at(dag.root()).operands().len(), 300_001);
+}
+
+#[test]
+fn lines_that_carriage_returns_end_are_counted() {
+    let log = fixture("logs/bytes.log");
+    let lines = |text: &str| read(text).iter().map(Dump::line).collect::<Vec<_>>();
+    assert!(lines(&log).len() > 5);
+    assert_eq!(lines(&log.replace('\n', "\r")), lines(&log));
 }

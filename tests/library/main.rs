@@ -15,6 +15,7 @@ mod damage;
 mod diff;
 mod draw;
 mod mutation;
+mod names;
 mod payloads;
 mod print;
 mod random;
@@ -22,6 +23,7 @@ mod read;
 mod rewrite;
 mod trace;
 mod verify;
+mod versions;
 
 use selection_dag::{Dag, Dialect, Dump, Ids, Label, Printer, Reader, Value};
 

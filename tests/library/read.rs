@@ -59,13 +59,18 @@ fn every_payload_of_llvm_is_typed() {
 
 #[test]
 fn every_row_of_the_expected_answers_holds() {
-    let table = fixture("pasted/expected.tsv");
-    assert_eq!(table.lines().count(), 31);
+    check_answers("pasted", 30);
+    check_answers("edited", 8);
+}
+
+fn check_answers(folder: &str, rows: usize) {
+    let table = fixture(&format!("{folder}/expected.tsv"));
+    assert_eq!(table.lines().count(), rows + 1);
     for row in table.lines().skip(1) {
         let [file, count, answers @ ..] = &row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
-        let dumps = read(fixture(&format!("pasted/{file}")));
+        let dumps = read(fixture(&format!("{folder}/{file}")));
         assert_eq!(dumps.len().to_string(), *count, "{file}");
         for (position, dump) in dumps.iter().enumerate() {
             let (dag, expected) =
@@ -79,7 +84,10 @@ fn every_row_of_the_expected_answers_holds() {
                 root.name(),
                 dump.function().unwrap_or("-"),
             ];
-            assert_eq!(found, [0, 1, 2, 3].map(expected), "{file}");
+            // Only a function can be absent. Any other `-` is an answer that is not known.
+            for column in (0..4).filter(|column| *column == 3 || expected(*column) != "-") {
+                assert_eq!(found[column], expected(column), "{file}");
+            }
             assert!(!dump.diagnostics().iter().any(Diagnostic::is_error), "{file}");
         }
     }

@@ -1,26 +1,22 @@
 //! `sdag`: read, slice, compare, trace and draw LLVM's SelectionDAG dumps.
 //!
-//! It uses the library's public API only.
+//! `cli` names the commands. Each command uses `options`, `input` and `output`, and nothing points
+//! back. All of it uses the library's public API only.
 
-mod args;
+mod cli;
 mod commands;
-mod console;
 mod input;
-mod json;
-mod names;
-mod pipeline;
-mod select;
+mod interrupt;
+mod options;
+mod output;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use args::Args;
-use console::Console;
+use output::console::Console;
 
 fn main() -> ExitCode {
-    let args = Args::parse();
-    let mut console = Console::new(args.color);
-    let result = commands::run(&args, &mut console);
-    console.finish(result)
+    let cli = cli::Cli::from_environment();
+    let mut console = Console::new();
+    let outcome = cli.run(&mut console);
+    console.finish(outcome)
 }

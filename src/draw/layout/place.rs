@@ -23,7 +23,7 @@ pub(super) fn place(items: &[Item], layers: &[Vec<usize>]) -> Vec<f64> {
         let is_down = sweep % 2 == 0;
         for step in 0..layers.len() {
             let layer = &layers[if is_down { step } else { layers.len() - 1 - step }];
-            settle(items, layer, &mut xs, |item, xs| wish(items, item, xs, sweep));
+            settle(items, layer, &mut xs, |item, xs| target_of(items, item, xs, sweep));
         }
     }
     xs.iter_mut().for_each(|x| *x = (*x + 0.25).floor());
@@ -34,7 +34,7 @@ pub(super) fn place(items: &[Item], layers: &[Vec<usize>]) -> Vec<f64> {
 
 /// Where an item's wires pull it, and how hard. The first sweeps only follow the layer before, to
 /// move far. Later, a wire pulls less the more it slants, so that most end up upright.
-fn wish(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
+fn target_of(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
     let Item { above, below, is_box, .. } = &items[item];
     let sides: [&[Link]; 2] = match sweep {
         0 | 2 if !above.is_empty() => [above, &[]],
@@ -52,13 +52,13 @@ fn wish(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
     (sum / total, total)
 }
 
-/// Puts a layer as near to its wishes as its order and spacing allow: items that would collide are
+/// Puts a layer as near to its targets as its order and spacing allow: items that would collide are
 /// pooled, and move together to their weighted mean.
 fn settle(
     items: &[Item],
     layer: &[usize],
     xs: &mut [f64],
-    wish: impl Fn(usize, &[f64]) -> (f64, f64),
+    target_of: impl Fn(usize, &[f64]) -> (f64, f64),
 ) {
     let mut offsets = vec![0.0; layer.len()];
     // Each pool's first position, its x less that position's offset, and its weight.
@@ -68,7 +68,7 @@ fn settle(
             offsets[position] =
                 offsets[position - 1] + pitch(&items[layer[position - 1]], &items[*item]);
         }
-        let (x, weight) = wish(*item, xs);
+        let (x, weight) = target_of(*item, xs);
         let mut pool = (position, x - offsets[position], weight);
         while let Some((first, x, weight)) = pools.pop_if(|before| before.1 > pool.1) {
             pool = (first, (x * weight + pool.1 * pool.2) / (weight + pool.2), weight + pool.2);

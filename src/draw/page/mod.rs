@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::markup::Escaped;
 use super::{card, svg};
 use crate::compare::{Change, DiffOptions, Fate, History, Transition};
-use crate::dag::Index;
+use crate::dag::NodeIndex;
 use crate::read::{Dump, DumpKind};
 
 /// At about 600 bytes a node, this keeps a page small enough to attach to a bug report.
@@ -105,7 +105,7 @@ impl Page {
         write!(out, r#" data-index="{}" data-line="{}""#, dump.index(), dump.line())?;
         let dag = dump.dag();
         if is_crash && dag.contains(dag.root()) {
-            write!(out, r#" data-failed="{}""#, dag.label_of(dag.root.0))?;
+            write!(out, r#" data-failed="{}""#, dag.label_of(dag.root_index()))?;
         }
         if before.is_some() && dump.is_unchanged() {
             return writeln!(out, " data-unchanged></template>");
@@ -121,7 +121,7 @@ impl Page {
 fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::Result {
     let dag = dump.dag();
     let (mut changes, mut removed) = (HashMap::new(), Vec::new());
-    let mut sources: HashMap<Index, Vec<_>> = HashMap::new();
+    let mut sources: HashMap<NodeIndex, Vec<_>> = HashMap::new();
     if let Some(before) = before {
         let old = before.dag();
         for change in DiffOptions::new().match_ids(true).diff(old, dag).changes() {
@@ -137,7 +137,8 @@ fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::
                 Change::Removed(from) => removed.push(old.quote(from.index)),
             }
         }
-        for (index, fate) in (0..).zip(Transition::new(before, dump).fates) {
+        let fates = Transition::new(before, dump).fates;
+        for (index, fate) in old.indices().map(|index| (index, fates[index])) {
             if let Fate::Replaced(node) | Fate::Folded(node) = fate {
                 sources
                     .entry(node)
@@ -147,7 +148,7 @@ fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::
         }
     }
     writeln!(out, r#"<div class="lines">"#)?;
-    let has_line = |index: &Index| {
+    let has_line = |index: &NodeIndex| {
         let node = dag.view(*index);
         node.is_shown() && (!node.is_leaf() || node.use_count() == 0)
     };

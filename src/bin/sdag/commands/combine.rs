@@ -2,12 +2,12 @@
 
 use selection_dag::{Endian, LoadCombine};
 
-use super::print::{DagWriter, Style};
-use crate::args::File;
-use crate::console::{Console, Outcome};
-use crate::names;
-use crate::pipeline::for_each_dag;
-use crate::select::Selectors;
+use crate::input::pipeline::for_each_dag;
+use crate::options::File;
+use crate::options::Selectors;
+use crate::output::console::{Console, Outcome};
+use crate::output::dags::{DagWriter, Style};
+use crate::output::names;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

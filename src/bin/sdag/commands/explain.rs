@@ -9,11 +9,12 @@ use selection_dag::{
 };
 
 use super::hint;
-use crate::args::File;
-use crate::console::{Console, Outcome, Stop};
 use crate::input::Input;
-use crate::names;
-use crate::select::{Selection, Selectors};
+use crate::input::select::Selection;
+use crate::options::File;
+use crate::options::Selectors;
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::names;
 
 /// What fits on one screen beside the prose.
 const MAX_NODE_LINES: usize = 20;
@@ -191,9 +192,16 @@ fn write_operands(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome {
     };
     let printer =
         shown.display().dialect(Dialect::Llvm22).layout(Layout::Once).ids(Ids::Persistent);
-    for line in printer.start_at(node).color(console.has_color).annotate(mark).to_string().lines() {
-        writeln!(console, "  {line}")?;
-    }
+    let printer = printer.start_at(node).annotate(mark);
+    console.paint(|color| {
+        printer
+            .clone()
+            .color(color)
+            .to_string()
+            .lines()
+            .map(|it| format!("  {it}\n"))
+            .collect::<String>()
+    })?;
     let more = line_count(&slice(usize::MAX)) - line_count(&shown);
     if let Some(label) = dag.at(node).label().filter(|_| more > 0) {
         writeln!(

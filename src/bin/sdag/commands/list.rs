@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
-use crate::args::{File, TextOrJson};
-use crate::console::{Console, Outcome};
-use crate::input::Input;
-use crate::select::{Selection, Selectors};
-use crate::{json, names};
+use selection_dag::Layout;
+
+use crate::input::pipeline::{Needs, for_each_dump};
+use crate::options::Selectors;
+use crate::options::{File, TextOrJson};
+use crate::output::console::{Console, Outcome};
+use crate::output::{json, names};
 
 /// A longer name does not widen its column for the rows after it.
 const MAX_COLUMN: usize = 40;
@@ -24,22 +26,20 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let mut input = Input::open(&args.file.path, console)?;
-    let mut selection = Selection::new(selectors);
     let mut widths = [20, 16];
     let mut needs_heading = console.is_terminal;
     let mut nodes: u64 = 0;
-    while let Some(dump) = selection.next(&mut input)? {
+    for_each_dump(&args.file.path, selectors, Needs::Titles, console, |name, dump, console| {
         if nodes < CHECKED_NODES || args.format == TextOrJson::Json {
-            console.diagnose(&input.name, &dump);
+            console.diagnose(name, dump);
         }
         nodes = nodes.saturating_add(dump.node_count());
         if args.format == TextOrJson::Json {
-            json::write_dag(&dump, dump.dag(), &dump.dag().display().as_read(), console)?;
-            continue;
+            let printer = dump.dag().display().as_read().layout(Layout::Flat);
+            return Ok(json::write_dag(dump, dump.dag(), &printer, console)?);
         }
         let (function, block) =
-            (dump.function().unwrap_or("-"), names::block(&dump).unwrap_or("-".into()));
+            (dump.function().unwrap_or("-"), names::block(dump).unwrap_or("-".into()));
         widths = [
             widths[0].max(function.len().min(MAX_COLUMN)),
             widths[1].max(block.len().min(MAX_COLUMN)),
@@ -50,12 +50,12 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
             )?;
         }
         let (index, stage, count) =
-            (dump.index().to_string(), names::stage(&dump), dump.node_count().to_string());
+            (dump.index().to_string(), names::stage(dump), dump.node_count().to_string());
         let mark = if dump.is_unchanged() { "  unchanged" } else { "" };
         console
             .write_all(row([&index, function, &block, &stage, &count, mark], widths).as_bytes())?;
-    }
-    selection.finish(&input)
+        Ok(())
+    })
 }
 
 fn row(

@@ -5,12 +5,13 @@ use std::io::Write;
 use selection_dag::{Dump, History, Label, StepKind, Trace};
 use serde::Serialize;
 
-use super::print::no_such_node;
-use crate::args::{File, TextOrJson};
-use crate::console::{Console, Outcome, Stop};
 use crate::input::Input;
-use crate::select::{Selection, Selectors};
-use crate::{json, names};
+use crate::input::select::Selection;
+use crate::input::select::no_such_node;
+use crate::options::Selectors;
+use crate::options::{File, TextOrJson};
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::{json, names};
 
 /// How many blocks an ambiguous id lists.
 const MAX_CANDIDATES: usize = 30;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use crate::args::File;
-use crate::console::{Console, Outcome};
-use crate::names;
-use crate::pipeline::for_each_dag;
-use crate::select::Selectors;
+use crate::input::pipeline::for_each_dag;
+use crate::options::File;
+use crate::options::Selectors;
+use crate::output::console::{Console, Outcome};
+use crate::output::names;
 
 pub(crate) fn run(file: &File, selectors: &Selectors, console: &mut Console) -> Outcome {
     for_each_dag(&file.path, selectors, console, |name, dump, console| {

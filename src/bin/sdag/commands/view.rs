@@ -1,16 +1,16 @@
 //! `sdag view`
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use selection_dag::{Dump, History, Page};
 
-use crate::args::File;
-use crate::console::{Console, Outcome, Stop};
-use crate::input::{Input, is_stdin};
-use crate::names;
-use crate::select::{Selection, Selectors};
+use crate::input::Input;
+use crate::input::select::Selection;
+use crate::options::File;
+use crate::options::Selectors;
+use crate::options::is_standard;
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::{file, names};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,7 +23,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     let output = args.output.display();
-    if is_same_file(&args.file.path, &args.output) {
+    if !is_standard(&args.output) && file::is_same_file(&args.file.path, &args.output) {
         return Err(Stop::Error(format!(
             "{output} is the input; choose another name for the page"
         )));
@@ -46,42 +46,9 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         })?;
     }
     selection.finish(&input)?;
-    if is_stdin(&args.output) {
-        return Ok(write!(console, "{page}")?);
+    if is_standard(&args.output) {
+        return Ok(console.write_exactly(page.to_string().as_bytes())?);
     }
-    replace_file(&args.output, &page.to_string())
+    file::replace(&args.output, &page.to_string())
         .map_err(|error| Stop::Error(format!("cannot write {output}: {error}")))
-}
-
-#[cfg(unix)]
-fn is_same_file(input: &Path, output: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let identity = |path: &Path| {
-        fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|it| (it.dev(), it.ino()))
-    };
-    let input = identity(if is_stdin(input) { Path::new("/dev/stdin") } else { input });
-    input.is_some() && input == identity(output)
-}
-
-#[cfg(not(unix))]
-fn is_same_file(input: &Path, output: &Path) -> bool {
-    fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(output).is_ok_and(|it| it == input))
-}
-
-/// A reader of `path` sees the old file or the new one, never a part.
-fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    // A device or a pipe is written to, and not replaced.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, text);
-    }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-    if let Some(old) = old {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }

@@ -2,15 +2,16 @@
 
 mod report;
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use selection_dag::{DiffOptions, Dump, DumpKind, Phase};
+use selection_dag::{DiffOptions, DumpKind, Pair};
 
-use crate::args::TextOrJson;
-use crate::console::{Console, Outcome, Stop};
-use crate::input::{Input, is_stdin};
-use crate::select::{Selection, Selectors};
+use crate::input::Input;
+use crate::input::select::Selection;
+use crate::options::Selectors;
+use crate::options::TextOrJson;
+use crate::options::is_standard;
+use crate::output::console::{Console, Outcome, Stop};
 use report::{Report, Side};
 
 #[derive(clap::Args)]
@@ -40,7 +41,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         DiffOptions::new().ignore_flags(args.ignore_flags).ignore_locations(args.ignore_locations);
     match &args.new {
         None => between_phases(args, &options.match_ids(true), selectors, console),
-        Some(new) if is_stdin(new) && is_stdin(&args.old) => {
+        Some(new) if is_standard(new) && is_standard(&args.old) => {
             Err(Stop::Error("only one of the two logs can be standard input".into()))
         }
         Some(new) => between_logs(args, new, &options, selectors, console),
@@ -77,35 +78,6 @@ fn between_phases(
     Ok(())
 }
 
-/// DAGs with the same key are paired in the order in which they come.
-type Key = (Option<String>, Option<u32>, Option<Phase>);
-
-fn key(dump: &Dump) -> Key {
-    let block = dump.title().and_then(|title| title.block_number());
-    (dump.function().map(String::from), block, dump.phase().cloned())
-}
-
-/// One log's selected DAGs, with room to look ahead.
-struct Log<'a> {
-    input: Input,
-    selection: Selection<'a>,
-    ahead: VecDeque<Dump>,
-}
-
-impl<'a> Log<'a> {
-    fn open(path: &Path, selectors: &'a Selectors, console: &mut Console) -> Outcome<Self> {
-        let (mut input, mut selection) = (Input::open(path, console)?, Selection::new(selectors));
-        let first = [selection.next(&mut input)?, selection.next(&mut input)?];
-        Ok(Self { input, selection, ahead: first.into_iter().flatten().collect() })
-    }
-
-    fn next(&mut self) -> Outcome<Option<Dump>> {
-        self.ahead
-            .pop_front()
-            .map_or_else(|| self.selection.next(&mut self.input), |it| Ok(Some(it)))
-    }
-}
-
 fn between_logs(
     args: &Args,
     new: &Path,
@@ -113,38 +85,23 @@ fn between_logs(
     selectors: &Selectors,
     console: &mut Console,
 ) -> Outcome {
-    let (mut old, mut new) =
-        (Log::open(&args.old, selectors, console)?, Log::open(new, selectors, console)?);
-    // Two lone DAGs are surely meant for each other, unless their titles say otherwise.
-    let is_one_pair = old.ahead.len() == 1
-        && new.ahead.len() == 1
-        && (old.ahead[0].title().is_none() || new.ahead[0].title().is_none());
-    let key = |dump: &Dump| if is_one_pair { Key::default() } else { key(dump) };
-
+    let [mut old_selection, mut new_selection] = [(); 2].map(|()| Selection::new(selectors));
+    let (mut old, mut new) = (Input::open(&args.old, console)?, Input::open(new, console)?);
+    let names = [old.name.clone(), new.name.clone()];
     let mut report = Report::new(args);
-    // The new log is read only as far as needed, so logs in the same order take little memory.
-    let mut waiting: HashMap<Key, VecDeque<Dump>> = HashMap::new();
-    while let Some(before) = old.next()? {
-        let wanted = key(&before);
-        while waiting.get(&wanted).is_none_or(VecDeque::is_empty)
-            && let Some(dump) = new.next()?
-        {
-            waiting.entry(key(&dump)).or_default().push_back(dump);
+    for pair in Pair::all(old_selection.dumps(&mut old), new_selection.dumps(&mut new)) {
+        let pair = pair?;
+        let dumps = [pair.old_dump(), pair.new_dump()];
+        for (name, dump) in names.iter().zip(dumps) {
+            dump.inspect(|dump| console.diagnose(name, dump));
         }
-        console.diagnose(&old.input.name, &before);
-        match waiting.get_mut(&wanted).and_then(VecDeque::pop_front) {
-            Some(after) => {
-                console.diagnose(&new.input.name, &after);
-                report.pair(&before, &after, options, console)?;
-            }
-            None => report.only_in(Side::Old, &old.input.name, &before, console)?,
+        match dumps {
+            [Some(old), Some(new)] => report.pair(old, new, options, console)?,
+            [Some(old), None] => report.only_in(Side::Old, &names[0], old, console)?,
+            [None, Some(new)] => report.only_in(Side::New, &names[1], new, console)?,
+            [None, None] => {}
         }
-    }
-    let mut unpaired: BTreeMap<usize, Dump> =
-        waiting.into_values().flatten().map(|it| (it.index(), it)).collect();
-    while let Some(dump) = unpaired.pop_first().map_or_else(|| new.next(), |it| Ok(Some(it.1)))? {
-        report.only_in(Side::New, &new.input.name, &dump, console)?;
     }
     report.summarize(console)?;
-    old.selection.finish(&old.input).and(new.selection.finish(&new.input))
+    old_selection.finish(&old).and(new_selection.finish(&new))
 }

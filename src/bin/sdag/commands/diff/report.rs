@@ -7,10 +7,10 @@ use selection_dag::{Change, Dag, Dialect, DiffOptions, Dump, NodeId};
 use serde::Serialize;
 
 use super::Args;
-use crate::args::TextOrJson;
-use crate::console::{Console, Outcome};
-use crate::json::{self, Head};
-use crate::names;
+use crate::options::TextOrJson;
+use crate::output::console::{Console, Outcome};
+use crate::output::json::{self, Head};
+use crate::output::names;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -105,22 +105,20 @@ impl<'a> Report<'a> {
                 PairObject { head, phase, old_line: old.line(), new_line: new.line(), changes };
             return Ok(json::write_line(&object, console)?);
         }
-        let bold = if console.has_color { Style::new().bold() } else { Style::new() };
-        write!(
-            console,
-            "{bold}@@ {} (lines {} and {}){bold:#}",
-            names::describe(new),
-            old.line(),
-            new.line()
-        )?;
+        let heading =
+            format!("@@ {} (lines {} and {})", names::describe(new), old.line(), new.line());
+        console.paint(|color| {
+            let bold = if color { Style::new().bold() } else { Style::new() };
+            format!("{bold}{heading}{bold:#}")
+        })?;
         let count = diff.changes().len();
-        let text = diff.color(console.has_color).to_string();
+        let text = diff.to_string();
         if self.args.summary {
             writeln!(console, ": {count} {}", if count == 1 { "change" } else { "changes" })?;
         } else if text == self.last_diff && old.continues_block() {
             writeln!(console, ": the same differences as above")?;
         } else {
-            write!(console, "\n{text}")?;
+            console.paint(|color| format!("\n{}", diff.clone().color(color)))?;
         }
         self.last_diff = text;
         Ok(())

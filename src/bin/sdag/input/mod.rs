@@ -1,0 +1,122 @@
+//! Opening a file or standard input, whether plain, gzipped or our own JSON.
+
+mod gzip;
+mod json;
+pub(crate) mod pipeline;
+pub(crate) mod select;
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, IsTerminal, Read};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use selection_dag::{Dump, Reader};
+
+use crate::options::is_standard;
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::file::is_same_file;
+
+/// A shorter read shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+
+type Bytes = Box<dyn Read + Send>;
+
+/// The DAGs of one input.
+pub(crate) struct Input {
+    pub(crate) name: String,
+    pub(crate) reader: Reader<BufReader<Bytes>>,
+    /// Whether it is a regular file, which never keeps a reader waiting.
+    is_file: bool,
+}
+
+impl Input {
+    pub(crate) fn open(path: &Path, console: &mut Console) -> Outcome<Self> {
+        let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
+        if is_standard(path) && io::stdin().is_terminal() {
+            console.note("sdag: reading standard input; paste the text, then press Ctrl-D");
+        }
+        if is_same_file(path, Path::new("-")) {
+            return Err(Stop::Error(format!(
+                "{name} is also the output; send that to another file"
+            )));
+        }
+        let text = open_text(path, &console.progress);
+        let text = text.map_err(|error| Stop::Error(format!("cannot read {name}: {error}")))?;
+        let is_file = !is_standard(path) && path.is_file();
+        Ok(Self { name, reader: Reader::new(BufReader::new(text)), is_file })
+    }
+
+    pub(crate) fn with_events(self) -> Self {
+        Self { reader: self.reader.with_events(), ..self }
+    }
+}
+
+impl Iterator for Input {
+    type Item = Outcome<Dump>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let dump = self.reader.next()?;
+        Some(dump.map_err(|error| Stop::Error(format!("cannot read {}: {error}", self.name))))
+    }
+}
+
+fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Bytes> {
+    let mut bytes: Bytes = if is_standard(path) {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path)?;
+        bar.set_length(bar.length().unwrap_or(0) + file.metadata()?.len());
+        Box::new(file)
+    };
+    let is_typed = is_standard(path) && io::stdin().is_terminal();
+    if io::stderr().is_terminal() && !is_typed {
+        bytes = Box::new(Progress { bytes, bar: bar.clone(), start: Some(Instant::now()) });
+    }
+    let mut start = Vec::new();
+    let mut bytes = UntilEnd(Some(bytes));
+    bytes.by_ref().take(gzip::MAGIC.len() as u64).read_to_end(&mut start)?;
+    let is_gzip = start == gzip::MAGIC;
+    let mut bytes: Bytes = Box::new(Cursor::new(start).chain(bytes));
+    if is_gzip {
+        bytes = Box::new(gzip::Members::new(BufReader::new(bytes)));
+    }
+    // PowerShell saves JSON as UTF-16 too, so it is decoded before it can be recognised.
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    json::as_log(Box::new(text))
+}
+
+/// A terminal that has reported the end of its input would wait for more if asked again.
+struct UntilEnd(Option<Bytes>);
+
+impl Read for UntilEnd {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.as_mut().map_or(Ok(0), |bytes| bytes.read(buffer))?;
+        self.0.take_if(|_| len == 0 && !buffer.is_empty());
+        Ok(len)
+    }
+}
+
+struct Progress {
+    bytes: Bytes,
+    bar: ProgressBar,
+    /// Until the bar is shown.
+    start: Option<Instant>,
+}
+
+impl Read for Progress {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.start.take_if(|start| start.elapsed() > PROGRESS_DELAY).is_some() {
+            let template = match self.bar.length() {
+                Some(1..) => "reading {bar:30} {bytes} of {total_bytes}",
+                _ => "reading {spinner} {bytes}",
+            };
+            self.bar.set_style(ProgressStyle::with_template(template).map_err(io::Error::other)?);
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        let len = self.bytes.read(buffer)?;
+        self.bar.inc(len as u64);
+        Ok(len)
+    }
+}

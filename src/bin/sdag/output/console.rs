@@ -1,0 +1,212 @@
+//! Standard output and standard error: colour, progress, diagnostics and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::AnsiColor;
+use indicatif::ProgressBar;
+use selection_dag::{Diagnostic, Dump};
+
+/// After this many, diagnostics are only counted.
+const MAX_DIAGNOSTICS: usize = 50;
+/// How many characters of a long line are shown on each side of a problem.
+const EXCERPT_RADIUS: usize = 60;
+
+/// Why a command stopped.
+pub(crate) enum Stop {
+    /// Exit 1.
+    NothingFound(String),
+    /// Exit 2.
+    Error(String),
+    Output(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Stop>;
+
+/// Writing to it writes to standard output.
+pub(crate) struct Console {
+    out: BufWriter<Screen>,
+    pub(crate) progress: ProgressBar,
+    has_color: bool,
+    pub(crate) is_terminal: bool,
+    pub(crate) is_at_line_start: bool,
+    keeps_bytes: bool,
+    /// Whether the escape codes that are being written are ours.
+    is_painting: bool,
+    status: u8,
+    diagnostics: usize,
+}
+
+/// Standard output, which takes the progress bar away while it writes.
+struct Screen(Box<dyn Write>, ProgressBar);
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.1.suspend(|| self.0.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl Console {
+    pub(crate) fn new() -> Self {
+        let stdout = io::stdout().lock();
+        let (has_color, is_terminal) =
+            (AutoStream::choice(&stdout) != ColorChoice::Never, stdout.is_terminal());
+        let stream: Box<dyn Write> =
+            if has_color { Box::new(AutoStream::always(stdout)) } else { Box::new(stdout) };
+        let progress = ProgressBar::hidden();
+        let out = BufWriter::with_capacity(64 << 10, Screen(stream, progress.clone()));
+        Self {
+            out,
+            progress,
+            has_color,
+            is_terminal,
+            is_at_line_start: true,
+            keeps_bytes: false,
+            is_painting: false,
+            status: 0,
+            diagnostics: 0,
+        }
+    }
+
+    /// Lets the input's control characters through, so that a dump comes back byte for byte. A
+    /// terminal never gets them.
+    pub(crate) fn keep_bytes(&mut self) {
+        self.keeps_bytes = !self.is_terminal;
+    }
+
+    /// Writes what `text` gives, in colour if that is on. If the input has escape codes of its own,
+    /// it gets none of ours, so that the input's can be shown for what they are.
+    pub(crate) fn paint<T: Display>(&mut self, text: impl Fn(bool) -> T) -> io::Result<()> {
+        if !self.has_color || text(false).to_string().contains('\x1b') {
+            return write!(self, "{}", text(false));
+        }
+        self.is_painting = true;
+        let result = write!(self, "{}", text(true));
+        self.is_painting = false;
+        result
+    }
+
+    /// Writes bytes that a program will read, such as JSON.
+    pub(crate) fn write_exactly(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.keep_bytes();
+        self.write_all(bytes)
+    }
+
+    /// Sets exit status 1, for differences or faults.
+    pub(crate) fn mark_found(&mut self) {
+        self.status = self.status.max(1);
+    }
+
+    /// Writes a line to standard error, after the output so far.
+    pub(crate) fn note(&mut self, message: impl Display) {
+        self.note_painted(&visible(&message.to_string(), false));
+    }
+
+    fn note_painted(&mut self, message: &str) {
+        // A failure to write comes up again at the last flush, or has nowhere to be reported.
+        let _ = self.out.flush();
+        let _ = self.progress.suspend(|| writeln!(anstream::stderr(), "{message}"));
+    }
+
+    /// Reports what is wrong with a dump's text.
+    pub(crate) fn diagnose(&mut self, file: &str, dump: &Dump) {
+        for diagnostic in dump.diagnostics() {
+            self.status = if diagnostic.is_error() { 2 } else { self.status };
+            self.diagnostics += 1;
+            if self.diagnostics <= MAX_DIAGNOSTICS {
+                self.note_painted(&render(file, diagnostic));
+            }
+        }
+    }
+
+    pub(crate) fn finish(mut self, outcome: Outcome) -> ExitCode {
+        self.progress.finish_and_clear();
+        if self.diagnostics > MAX_DIAGNOSTICS {
+            self.note(format!(
+                "sdag: {} more problems are not shown",
+                self.diagnostics - MAX_DIAGNOSTICS
+            ));
+        }
+        let (status, message) = match outcome.and_then(|()| Ok(self.out.flush()?)) {
+            Ok(()) => return self.status.into(),
+            Err(Stop::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return self.status.into();
+            }
+            Err(Stop::Output(error)) => (2, format!("error: cannot write the output: {error}")),
+            Err(Stop::Error(message)) => (2, format!("error: {message}")),
+            Err(Stop::NothingFound(message)) => (1, message),
+        };
+        self.note(format!("sdag: {message}"));
+        self.status.max(status).into()
+    }
+}
+
+impl Write for Console {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let has_control =
+            || bytes.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~' | b'\n'));
+        match self.keeps_bytes || !has_control() {
+            true => self.out.write_all(bytes)?,
+            false => {
+                let text = visible(&String::from_utf8_lossy(bytes), self.is_painting);
+                self.out.write_all(text.as_bytes())?;
+            }
+        }
+        self.is_at_line_start = bytes.last().map_or(self.is_at_line_start, |last| *last == b'\n');
+        if self.is_terminal && self.is_at_line_start {
+            self.out.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
+
+/// The text with Unicode's picture for each control character, such as U+241B for an escape.
+fn visible(text: &str, keeps_escapes: bool) -> String {
+    const PICTURES: u32 = 0x2400;
+    let picture = |c: char| match c {
+        '\n' | '\t' => c,
+        '\x1b' if keeps_escapes => c,
+        '\x7f' => '\u{2421}',
+        _ if !c.is_control() => c,
+        _ => char::from_u32(PICTURES + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}'),
+    };
+    text.chars().map(picture).collect()
+}
+
+fn render(file: &str, diagnostic: &Diagnostic) -> String {
+    let (text, offset) = diagnostic.excerpt();
+    let (before, after) = text.split_at(offset);
+    let start = before.char_indices().nth_back(EXCERPT_RADIUS).map_or(0, |(at, _)| at);
+    let before = format!("{}{}", if start > 0 { "..." } else { "" }, &before[start..])
+        .replace(['\n', '\t'], " ");
+    let after: String = after.chars().take_while(|c| *c != '\n').take(EXCERPT_RADIUS).collect();
+    let (level, color) = if diagnostic.is_error() {
+        ("error", AnsiColor::Red)
+    } else {
+        ("warning", AnsiColor::Yellow)
+    };
+    let (style, padding) = (color.on_default().bold(), " ".repeat(before.chars().count()));
+    let [file, before, after, message] =
+        [file, &before, &after, diagnostic.message()].map(|text| visible(text, false));
+    format!(
+        "{file}:{}:{}: {style}{level}{style:#}: {message}\n  {before}{after}\n  {padding}{style}^{style:#}",
+        diagnostic.line(),
+        diagnostic.column(),
+    )
+}

@@ -1,0 +1,120 @@
+//! The JSON form of a DAG, version 1.
+
+use std::collections::HashMap;
+use std::io;
+
+use selection_dag::{Dag, Dump, DumpKind, Node, Printer};
+use serde::Serialize;
+
+use super::console::Console;
+use super::names;
+
+pub(crate) const VERSION: u32 = 1;
+
+/// The keys that every object has.
+#[derive(Serialize)]
+pub(crate) struct Head {
+    version: u32,
+    kind: String,
+    function: Option<String>,
+    block: Option<String>,
+    block_number: Option<u32>,
+}
+
+impl Head {
+    pub(crate) fn new(kind: &str, dump: &Dump) -> Self {
+        Self {
+            version: VERSION,
+            kind: kind.into(),
+            function: dump.function().map(String::from),
+            block: dump.title().and_then(|title| title.block_name()).map(String::from),
+            block_number: dump.title().and_then(|title| title.block_number()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct DagObject {
+    #[serde(flatten)]
+    head: Head,
+    phase: Option<String>,
+    line: u64,
+    index: usize,
+    title: Option<String>,
+    unchanged: bool,
+    node_count: u64,
+    root: Option<usize>,
+    nodes: Vec<NodeObject>,
+}
+
+#[derive(Serialize)]
+struct NodeObject {
+    id: Option<String>,
+    opcode: Option<String>,
+    types: Vec<String>,
+    operands: Vec<OperandObject>,
+    flags: Vec<String>,
+    details: Option<String>,
+    location: Option<String>,
+    text: Option<String>,
+}
+
+#[derive(Serialize)]
+struct OperandObject {
+    node: Option<usize>,
+    result: u32,
+}
+
+pub(crate) fn write_line(object: &impl Serialize, out: &mut Console) -> io::Result<()> {
+    let mut line = serde_json::to_vec(object)?;
+    line.push(b'\n');
+    out.write_exactly(&line)
+}
+
+/// `dag` is the dump's own, or a slice or a rewrite of it, and `printer` is that DAG's.
+pub(crate) fn write_dag(
+    dump: &Dump,
+    dag: &Dag,
+    printer: &Printer<'_>,
+    out: &mut Console,
+) -> io::Result<()> {
+    let lines: Vec<(Node<'_>, String)> = printer.lines().collect();
+    let is_whole = std::ptr::eq(dag, dump.dag());
+    let positions: HashMap<_, _> =
+        lines.iter().enumerate().map(|(at, (node, _))| (node.id(), at)).collect();
+    let node = |(node, text): (Node<'_>, String)| NodeObject {
+        id: node.label().and(text.split(':').next()).map(String::from),
+        opcode: node.is_shown().then(|| node.name().into()),
+        types: node.types().iter().map(ToString::to_string).collect(),
+        operands: node
+            .operands()
+            .map(|value| OperandObject {
+                node: positions.get(&value.node()).copied(),
+                result: value.result(),
+            })
+            .collect(),
+        flags: node.flags().names().map(String::from).collect(),
+        details: node
+            .payload()
+            .map(|it| it.to_string().trim_start().into())
+            .filter(|it: &String| !it.is_empty()),
+        location: node.location_text().map(String::from),
+        text: node.label().filter(|_| node.is_shown()).map(|_| text),
+    };
+    // A slice of a crash need not have the node that failed.
+    let is_other_part =
+        dump.kind() == DumpKind::CannotSelect && !is_whole && !names::is_crash(dump, dag);
+    let kind = if is_other_part { "dump" } else { names::kind(dump) };
+    let object = DagObject {
+        head: Head::new(kind, dump),
+        phase: dump.phase().map(ToString::to_string),
+        line: dump.line(),
+        index: dump.index(),
+        title: dump.title().map(ToString::to_string),
+        unchanged: dump.is_unchanged(),
+        node_count: if is_whole { dump.node_count() } else { dag.node_count() as u64 },
+        root: positions.get(&dag.root().node()).copied(),
+        nodes: lines.into_iter().map(node).collect(),
+    };
+    write_line(&object, out)
+}

@@ -1,0 +1,289 @@
+//! Pairing the nodes of two DAGs.
+//!
+//! Each pass is linear and pairs what the surer passes before it have left. A poor pair can make a
+//! diff longer but never hides a difference, because pairs are compared afterwards.
+
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
+use hashbrown::HashMap;
+
+use super::content::Side;
+use crate::dag::{Edge, Node, NodeIndex, NodeTable};
+use crate::print::canonical_order;
+
+pub(super) const OLD: usize = 0;
+pub(super) const NEW: usize = 1;
+
+pub(super) struct Matching<'a> {
+    pub(super) sides: [Side<'a>; 2],
+    partners: [NodeTable<NodeIndex>; 2],
+}
+
+/// How much of two nodes must agree for them to be paired from below.
+#[derive(Clone, Copy)]
+enum Likeness {
+    All,
+    AllButLeaves,
+    Operands,
+    /// For leaves that stand alone.
+    Types,
+}
+
+impl<'a> Matching<'a> {
+    pub(super) fn new(sides: [Side<'a>; 2], by_id: bool) -> Self {
+        let partners =
+            [sides[OLD].dag.table(NodeIndex::NONE), sides[NEW].dag.table(NodeIndex::NONE)];
+        let mut matching = Self { sides, partners };
+        if by_id {
+            matching.pair_ids();
+        } else {
+            matching.pair_unique(Self::hashes_from_below);
+            matching.pair_downwards(false);
+            matching.pair_unique(Self::hashes_from_above);
+        }
+        matching.pair_downwards(false);
+        matching.pair_upwards(&[Likeness::All]);
+        matching.pair_downwards(true);
+        matching.pair_upwards(&[
+            Likeness::All,
+            Likeness::AllButLeaves,
+            Likeness::Operands,
+            Likeness::Types,
+        ]);
+        matching.pair_blocks();
+        if !by_id {
+            matching.pair_in_order();
+        }
+        matching
+    }
+
+    pub(super) fn partner(&self, side: usize, index: NodeIndex) -> Option<NodeIndex> {
+        self.partners[side].get(index).copied().filter(|partner| *partner != NodeIndex::NONE)
+    }
+
+    pub(super) fn view(&self, side: usize, index: NodeIndex) -> Node<'a> {
+        self.sides[side].dag.view(index)
+    }
+
+    pub(super) fn pair(&mut self, old: NodeIndex, new: NodeIndex) {
+        (self.partners[OLD][old], self.partners[NEW][new]) = (new, old);
+    }
+
+    /// Whether a node has no partner and a line of its own. Other leaves are compared by content.
+    pub(super) fn is_free(&self, side: usize, index: NodeIndex) -> bool {
+        let Side { dag, .. } = &self.sides[side];
+        let is_inline = self.sides[side].is_leaf(index) && dag.use_count(index) > 0;
+        dag.is_live(index) && self.partner(side, index).is_none() && !is_inline
+    }
+
+    pub(super) fn has_same_content(&self, old: NodeIndex, new: NodeIndex) -> bool {
+        self.sides[OLD].content(old) == self.sides[NEW].content(new)
+    }
+
+    pub(super) fn is_same_operand(&self, old: &Edge, new: &Edge) -> bool {
+        let [before, after] = &self.sides;
+        let are_equal_leaves = || {
+            before.is_leaf(old.def)
+                && !before.is_block(old.def)
+                && after.is_leaf(new.def)
+                && self.has_same_content(old.def, new.def)
+        };
+        let are_missing = || !before.dag.is_live(old.def) && !after.dag.is_live(new.def);
+        old.result == new.result
+            && (self.partner(OLD, old.def) == Some(new.def) || are_equal_leaves() || are_missing())
+    }
+
+    pub(super) fn is_same_node(&self, old: NodeIndex, new: NodeIndex) -> bool {
+        let (before, after) = (self.view(OLD, old).edges(), self.view(NEW, new).edges());
+        self.has_same_content(old, new)
+            && before.len() == after.len()
+            && before.iter().zip(after).all(|(old, new)| self.is_same_operand(old, new))
+    }
+
+    fn pair_ids(&mut self) {
+        let labels = |side: usize| {
+            self.sides[side].dag.nodes().filter_map(|it| Some((it.label()?, it.index)))
+        };
+        let ids: HashMap<_, _> = labels(NEW).collect();
+        let pairs: Vec<_> =
+            labels(OLD).filter_map(|(label, old)| Some((old, *ids.get(&label)?))).collect();
+        for (old, new) in pairs {
+            if self.is_free(OLD, old) && self.is_free(NEW, new) {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// The passes can go astray among twins. If the graphs may yet be equal, their canonical orders
+    /// decide that.
+    fn pair_in_order(&mut self) {
+        let [old, new] = &self.sides;
+        let total = |side: &Side<'_>| {
+            side.order.iter().map(|it| side.content(*it)).fold(0, u64::wrapping_add)
+        };
+        let is_settled = |old: &NodeIndex| {
+            self.partner(OLD, *old)
+                .map_or(!self.is_free(OLD, *old), |new| self.is_same_node(*old, new))
+        };
+        if total(old) != total(new) || old.order.iter().all(is_settled) {
+            return;
+        }
+        let pairs: Vec<_> =
+            canonical_order(old.dag).into_iter().zip(canonical_order(new.dag)).collect();
+        let earlier = self.partners.clone();
+        pairs.iter().for_each(|(old, new)| self.pair(*old, *new));
+        if !pairs.iter().all(|(old, new)| self.is_same_node(*old, *new)) {
+            self.partners = earlier;
+        }
+    }
+
+    /// Equal for nodes that are equal all the way down.
+    fn hashes_from_below(side: &Side<'_>) -> NodeTable<u64> {
+        let mut hashes = side.dag.table(0_u64);
+        for &index in &side.order {
+            let mut hasher = FixedState::default().build_hasher();
+            hasher.write_u64(side.content(index));
+            for edge in side.dag.view(index).edges() {
+                (hashes.get(edge.def), edge.result).hash(&mut hasher);
+            }
+            hashes[index] = hasher.finish();
+        }
+        hashes
+    }
+
+    /// Equal for nodes whose users are equal all the way up. It tells apart twins, as glue makes.
+    fn hashes_from_above(side: &Side<'_>) -> NodeTable<u64> {
+        let mut hashes = side.dag.table(0_u64);
+        for &index in side.order.iter().rev() {
+            let edges = side.dag.view(index).edges();
+            let mut hasher = FixedState::default().build_hasher();
+            (side.content(index), hashes[index]).hash(&mut hasher);
+            edges.iter().for_each(|edge| {
+                side.is_leaf(edge.def).then(|| side.content(edge.def)).hash(&mut hasher)
+            });
+            hashes[index] = hasher.finish();
+            for (position, edge) in edges.iter().enumerate() {
+                if let Some(sum) = hashes.get_mut(edge.def) {
+                    *sum = sum.wrapping_add(FixedState::default().hash_one((
+                        hasher.finish(),
+                        position,
+                        edge.result,
+                    )));
+                }
+            }
+        }
+        hashes
+    }
+
+    /// Pairs free nodes with equal hashes, where each side has one such.
+    fn pair_unique(&mut self, hashes_of: fn(&Side<'_>) -> NodeTable<u64>) {
+        let mut found: Vec<(u64, u32, NodeIndex)> = Vec::new();
+        for (position, side) in self.sides.iter().enumerate() {
+            let hashes = hashes_of(side);
+            let free = side.order.iter().filter(|index| self.is_free(position, **index));
+            found.extend(free.map(|index| (hashes[*index], position as u32, *index)));
+        }
+        // Sorting reads memory in order, and so scales better than a table.
+        found.sort_unstable_by_key(|(hash, ..)| *hash);
+        for equals in found.chunk_by(|a, b| a.0 == b.0) {
+            if let [(_, 0, old), (_, 1, new)] | [(_, 1, new), (_, 0, old)] = *equals {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// Pairs the roots, and what paired nodes have at the same position among their operands.
+    fn pair_downwards(&mut self, allows_change: bool) {
+        let [old, new] = &self.sides;
+        let roots = (old.dag.root_index(), new.dag.root_index());
+        let paired =
+            old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
+        let mut queue: VecDeque<_> = paired.collect();
+        let offer =
+            |matching: &mut Self, (old, new): (NodeIndex, NodeIndex), allows_change: bool| {
+                let is_free = matching.is_free(OLD, old) && matching.is_free(NEW, new);
+                let fits = is_free && (allows_change || matching.has_same_content(old, new));
+                fits.then(|| matching.pair(old, new)).map(|()| (old, new))
+            };
+        queue.extend(offer(self, roots, allows_change));
+        while let Some((old, new)) = queue.pop_front() {
+            let (before, after) = (self.view(OLD, old), self.view(NEW, new));
+            // Positions mean the same only under the same opcode.
+            let allows_change = allows_change && before.name() == after.name();
+            for (old, new) in before.edges().iter().zip(after.edges()) {
+                queue.extend(offer(self, (old.def, new.def), allows_change));
+            }
+        }
+    }
+
+    /// Pairs each block with the first equal one that stands where it stood.
+    fn pair_blocks(&mut self) {
+        for position in 0..self.sides[OLD].order.len() {
+            let user = self.sides[OLD].order[position];
+            let Some(partner) = self.partner(OLD, user) else { continue };
+            for (old, new) in
+                self.view(OLD, user).edges().iter().zip(self.view(NEW, partner).edges())
+            {
+                let is_open = |side: usize, block| {
+                    self.sides[side].is_block(block) && self.partner(side, block).is_none()
+                };
+                if is_open(OLD, old.def)
+                    && is_open(NEW, new.def)
+                    && self.has_same_content(old.def, new.def)
+                {
+                    self.pair(old.def, new.def);
+                }
+            }
+        }
+    }
+
+    /// Pairs nodes whose operands are paired, operands first, so that each pair enables the next.
+    fn pair_upwards(&mut self, likenesses: &[Likeness]) {
+        let mut candidates: HashMap<u64, VecDeque<NodeIndex>> = HashMap::new();
+        for &new in self.sides[NEW].order.iter().filter(|new| self.is_free(NEW, **new)) {
+            for key in likenesses.iter().filter_map(|likeness| self.key(NEW, new, *likeness)) {
+                candidates.entry(key).or_default().push_back(new);
+            }
+        }
+        for position in 0..self.sides[OLD].order.len() {
+            let old = self.sides[OLD].order[position];
+            let mut keys = likenesses
+                .iter()
+                .filter(|_| self.is_free(OLD, old))
+                .filter_map(|it| self.key(OLD, old, *it));
+            let found = keys.find_map(|key| {
+                let queue = candidates.get_mut(&key)?;
+                std::iter::from_fn(|| queue.pop_front()).find(|new| self.is_free(NEW, *new))
+            });
+            if let Some(new) = found {
+                self.pair(old, new);
+            }
+        }
+    }
+
+    /// A hash of what `likeness` compares, with operands as nodes of the new DAG.
+    fn key(&self, side: usize, index: NodeIndex, likeness: Likeness) -> Option<u64> {
+        let (graph, node) = (&self.sides[side], self.view(side, index));
+        let mut hasher = FixedState::with_seed(likeness as u64).build_hasher();
+        match (likeness, node.edges().is_empty()) {
+            (Likeness::All | Likeness::AllButLeaves, _) => hasher.write_u64(graph.content(index)),
+            (Likeness::Operands, false) => {}
+            (Likeness::Types, true) if graph.is_leaf(index) => node.types().hash(&mut hasher),
+            _ => return None,
+        }
+        for edge in node.edges() {
+            let operand = match (graph.is_leaf(edge.def), likeness) {
+                (true, Likeness::AllButLeaves) => 0,
+                (true, _) => graph.content(edge.def),
+                (false, _) if side == OLD => {
+                    self.sides[NEW].dag.id_of(self.partner(OLD, edge.def)?).into()
+                }
+                (false, _) => graph.dag.id_of(edge.def).into(),
+            };
+            (graph.is_leaf(edge.def), operand, edge.result).hash(&mut hasher);
+        }
+        Some(hasher.finish())
+    }
+}

@@ -1,0 +1,55 @@
+//! The pool of payloads.
+
+use super::index::PayloadIndex;
+use crate::ir::Payload;
+
+#[derive(Clone, Default)]
+pub(super) struct PayloadPool {
+    all: Vec<Payload>,
+    free: Vec<PayloadIndex>,
+}
+
+impl PayloadPool {
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        self.free.clear();
+    }
+
+    pub(super) fn reserve(&mut self, payloads: usize) {
+        self.all.reserve(payloads);
+    }
+
+    #[inline]
+    pub(super) fn get(&self, index: PayloadIndex) -> Option<&Payload> {
+        self.all.get(index.get())
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, index: PayloadIndex) -> Option<&mut Payload> {
+        self.all.get_mut(index.get())
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, payload: Option<Payload>) -> PayloadIndex {
+        let Some(payload) = payload else { return PayloadIndex::NONE };
+        if let Some(index) = self.free.pop() {
+            self.all[index.get()] = payload;
+            return index;
+        }
+        self.all.push(payload);
+        PayloadIndex::new(self.all.len() - 1)
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, index: PayloadIndex) -> Option<Payload> {
+        let stored = self.all.get_mut(index.get())?;
+        self.free.push(index);
+        // Any payload that owns no memory will do for a free place.
+        Some(std::mem::replace(stored, Payload::FrameIndex(0)))
+    }
+
+    pub(super) fn replace(&mut self, old: PayloadIndex, new: Option<Payload>) -> PayloadIndex {
+        self.remove(old);
+        self.insert(new)
+    }
+}

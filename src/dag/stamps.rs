@@ -1,0 +1,53 @@
+//! Telling whose a handle is. A slot map resolves another map's key without complaint.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// The number that a DAG stamps on the handles of its nodes.
+pub(super) struct Stamps {
+    own: u32,
+    /// The first id that was created under `own`. Earlier ones came with a clone.
+    own_from: u32,
+    /// For each DAG that this one descends from, its stamp and the end of its ids.
+    ancestors: Vec<(u32, u32)>,
+    before_clear: Option<u32>,
+}
+
+/// The crate's only shared state. No output but the base of printed addresses depends on it.
+fn new_stamp() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+impl Stamps {
+    pub(super) fn new() -> Self {
+        Self { own: new_stamp(), own_from: 0, ancestors: Vec::new(), before_clear: None }
+    }
+
+    pub(super) fn clear(&mut self) {
+        *self = Self { before_clear: Some(self.own), ..Self::new() };
+    }
+
+    /// A clone takes a new stamp, so that the nodes each side creates later are not confused.
+    pub(super) fn for_clone(&self, next_id: u32) -> Self {
+        let mut ancestors = self.ancestors.clone();
+        if next_id > self.own_from {
+            ancestors.push((self.own, next_id));
+        }
+        Self { own: new_stamp(), own_from: next_id, ancestors, before_clear: self.before_clear }
+    }
+
+    /// The stamp of the node with this persistent id.
+    #[inline]
+    pub(super) fn of(&self, id: u32) -> u32 {
+        if id >= self.own_from { self.own } else { self.of_ancestor(id) }
+    }
+
+    #[cold]
+    fn of_ancestor(&self, id: u32) -> u32 {
+        self.ancestors[self.ancestors.partition_point(|(_, end)| *end <= id)].0
+    }
+
+    pub(super) fn is_from_before_clear(&self, stamp: u32) -> bool {
+        self.before_clear == Some(stamp)
+    }
+}

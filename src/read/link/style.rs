@@ -1,0 +1,49 @@
+//! Working out how a DAG's text was printed, and with that, which line is the root's.
+
+use super::audit::Findings;
+use crate::dag::{Node, NodeIndex, Output, RawBuilder};
+use crate::ir::{Dialect, Layout, Style, ValueType};
+use crate::read::section::Section;
+use crate::read::syntax::Clues;
+
+/// `ends` are the nodes of the first and the last line that could be read.
+pub(super) fn style_of(
+    builder: &RawBuilder,
+    section: &Section,
+    (clues, findings): (Clues, &Findings),
+    [first, last]: [NodeIndex; 2],
+) -> Style {
+    let dag = builder.graph();
+    let is_used = |index| dag.use_count(index) > 0;
+    let starts_with_user = dag.try_view(first).is_some_and(|it| !it.edges().is_empty());
+    let is_root_first =
+        starts_with_user && !is_used(first) && (is_used(last) || clues.classic_once);
+    let has_locations = || dag.nodes().any(|node| node.location_text().is_some());
+    let layout = match section.header {
+        Some(_) => Layout::Dump,
+        None if section.is_crash => Layout::Tree,
+        None if !is_root_first => Layout::Flat,
+        None if clues.classic_once => Layout::Once,
+        None if clues.classic || findings.has_leaf_rows || has_locations() => Layout::Tree,
+        None if findings.repeated.is_empty() => Layout::Once,
+        None => Layout::Tree,
+    };
+    let is_named_leaf =
+        |node: Node<'_>| node.is_leaf() && builder.has_label(node.index) && node.use_count() > 0;
+    let is_classic =
+        clues.classic || clues.classic_once || !clues.modern && dag.nodes().any(is_named_leaf);
+    let dialect = match findings.has_leaf_rows {
+        _ if is_classic => Dialect::Classic,
+        true => Dialect::Llvm20,
+        false => Dialect::Llvm22,
+    };
+    let verbose = clues.verbose || clues.marks && !is_classic;
+    Style { dialect, layout, verbose, glues_locations: clues.glued_location }
+}
+
+/// The result that text means by a root's line. That of a whole block is its chain.
+pub(super) fn root_result(builder: &RawBuilder, layout: Layout, root: NodeIndex) -> Output {
+    let node = builder.graph().try_view(root).filter(|_| layout == Layout::Dump);
+    let chain = node.and_then(|it| it.types().iter().position(|ty| *ty == ValueType::CHAIN));
+    (root, chain.unwrap_or(0) as u32)
+}

@@ -1,0 +1,89 @@
+//! Gathering the lines that a raw newline has made of a title or a node's line.
+
+use std::io::Read;
+
+use crate::read::error::ReadError;
+use crate::read::limits::{MAX_ASSEMBLY_LINES, MAX_WRAPPED_LINES};
+use crate::read::repair::{Lines, prefix};
+use crate::read::syntax::{HEADER, RawText, find_node, has_node_head};
+
+/// How the lines of a paste differ from LLVM's.
+#[derive(Clone, Copy)]
+pub(super) struct Framing<'a> {
+    pub(super) prefix: &'a str,
+    pub(super) is_double_spaced: bool,
+}
+
+/// The lines that go on with the node in `first`, which are taken from `lines`.
+pub(super) fn rest_of_node(
+    first: &str,
+    lines: &mut Lines<impl Read>,
+    framing: Framing<'_>,
+) -> Result<Vec<String>, ReadError> {
+    // Only assembly has spaces. Any other symbol that is left open was more likely wrapped.
+    let is_assembly = |open: &RawText| {
+        *open != RawText::Symbol || !first.contains("Symbol:") && first.contains("Symbol'")
+    };
+    let mut open = RawText::open_in(first).filter(is_assembly);
+    let mut rest = Vec::new();
+    while let Some(kind) = open
+        && let Some(pieces) = up_to_closing(kind, lines, framing)?
+    {
+        let goes_on = pieces.last().is_some_and(|last| RawText::ends_with_debug_value(last));
+        open = goes_on.then_some(RawText::DebugValue);
+        rest.extend(pieces);
+    }
+    Ok(rest)
+}
+
+/// The lines up to the one that closes `kind`. If none does, the text was cut short or wrapped.
+fn up_to_closing(
+    kind: RawText,
+    lines: &mut Lines<impl Read>,
+    framing: Framing<'_>,
+) -> Result<Option<Vec<String>>, ReadError> {
+    let (mut pieces, mut position) = (Vec::new(), 0);
+    while pieces.len() < MAX_ASSEMBLY_LINES {
+        let is_blank = |line: &str| prefix::strip(line, framing.prefix).trim().is_empty();
+        if framing.is_double_spaced && lines.peek(position)?.is_some_and(|it| is_blank(&it.text)) {
+            position += 1;
+        }
+        let Some(next) = lines.peek(position)? else { break };
+        let piece = prefix::strip(&next.text, framing.prefix);
+        let is_node = || find_node(piece).is_some_and(|(at, _)| has_node_head(&piece[at..]));
+        let is_another = match kind {
+            RawText::Assembly => RawText::starts_symbol(piece),
+            RawText::Symbol => RawText::starts_symbol(piece) || piece.starts_with(HEADER),
+            RawText::DebugValue | RawText::Function => is_node() || piece.contains(HEADER),
+        };
+        if is_another {
+            break;
+        }
+        position += 1;
+        pieces.push(piece.to_owned());
+        if kind.is_closed_by(piece) {
+            lines.advance(position);
+            return Ok(Some(pieces));
+        }
+    }
+    Ok(None)
+}
+
+/// A title with the lines that newlines in its names have made. LLVM's header follows the last.
+pub(super) fn whole_title(
+    first: &str,
+    lines: &mut Lines<impl Read>,
+) -> Result<Option<String>, ReadError> {
+    let mut title = None::<String>;
+    for position in 0..MAX_WRAPPED_LINES {
+        let Some(next) = lines.peek(position)? else { break };
+        if next.text.starts_with(HEADER) && title.as_deref().unwrap_or(first).ends_with('\'') {
+            lines.advance(position);
+            return Ok(title);
+        } else if next.text.contains(" selection DAG: %bb.") {
+            break;
+        }
+        title.get_or_insert_with(|| first.into()).extend(["\n", &next.text]);
+    }
+    Ok(None)
+}

@@ -1,0 +1,70 @@
+//! Getting quickly through the two kinds of line that make up most of a log: those between dumps,
+//! and the plain node lines within them.
+
+use std::io::Read;
+
+use memchr::memchr;
+
+use super::collect::Collector;
+use crate::read::error::ReadError;
+use crate::read::syntax::has_node_head;
+use crate::read::text::{NextMatch, TextLines};
+
+pub(super) struct Skimmer {
+    landmarks: NextMatch,
+    oddities: NextMatch,
+}
+
+impl Skimmer {
+    pub(super) fn new() -> Self {
+        // Each line that starts a DAG, names a function or reports a failure has one of these,
+        // unless a soft break or NULs have split it.
+        let landmarks = ["DAG", "Cannot", "LLVM ERROR", "=== ", "=\n", "=\r"];
+        // What may be damage, or raw text that goes on in the next line.
+        let is_odd = |byte: u8| {
+            let is_unprintable = ((byte as i8) < b' ' as i8) & (byte != b'\n');
+            let is_quote = (byte == b'\'') | (byte == b'"');
+            is_unprintable | is_quote | (byte == b'\\') | (byte == b'&') | (byte == b';')
+        };
+        Self {
+            landmarks: NextMatch::new(&landmarks, |byte| byte == 0),
+            oddities: NextMatch::new(&["<de"], is_odd),
+        }
+    }
+
+    /// Passes over the lines that hold no landmark.
+    pub(super) fn skip_to_landmark(
+        &mut self,
+        text: &mut TextLines<impl Read>,
+    ) -> Result<(), ReadError> {
+        while text.fill()? {
+            let (found, len) = (self.landmarks.find(text.waiting()), text.waiting().0.len());
+            text.pass_lines_before(found);
+            if found < len || !text.waiting().0.is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `dag` the waiting lines that are nodes just as LLVM writes them.
+    #[inline]
+    pub(super) fn take_plain_nodes(
+        &mut self,
+        text: &mut TextLines<impl Read>,
+        dag: &mut Collector,
+    ) {
+        let (waiting, first_number) = (text.waiting(), text.line_count() + 1);
+        let plain = &waiting.0[..self.oddities.find(waiting)];
+        let (mut rest, mut count) = (plain, 0);
+        while let Some(end) = memchr(b'\n', rest.as_bytes()) {
+            let indent = rest.bytes().take_while(|byte| *byte == b' ').count();
+            if !has_node_head(&rest[indent..end]) {
+                break;
+            }
+            dag.push_plain_node(&rest[indent..end], first_number + count, indent);
+            (rest, count) = (&rest[end + 1..], count + 1);
+        }
+        text.pass(plain.len() - rest.len(), count);
+    }
+}

@@ -1,0 +1,133 @@
+//! A position in a line, and the tokens that every part of the grammar needs.
+
+use std::str::FromStr;
+
+/// Where a line stopped making sense.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::read) struct Expected {
+    pub(in crate::read) at: usize,
+    pub(in crate::read) what: &'static str,
+    /// Where the text that LLVM does not escape starts, if the line ends inside such text.
+    pub(in crate::read) raw_from: Option<usize>,
+}
+
+impl Expected {
+    pub(in crate::read) fn new(at: usize, what: &'static str) -> Self {
+        Self { at, what, raw_from: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'t> {
+    text: &'t str,
+    pub(in crate::read) at: usize,
+}
+
+impl<'t> Cursor<'t> {
+    pub(super) fn new(text: &'t str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    #[inline]
+    pub(super) fn rest(&self) -> &'t str {
+        &self.text[self.at..]
+    }
+
+    #[inline]
+    pub(super) fn bytes(&self) -> &'t [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline]
+    pub(super) fn is_done(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    #[inline]
+    pub(super) fn since(&self, start: usize) -> &'t str {
+        &self.text[start..self.at]
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self, len: usize) -> &'t str {
+        self.at += len;
+        self.since(self.at - len)
+    }
+
+    /// `wanted` must say the same of all bytes that are not ASCII.
+    #[inline]
+    pub(super) fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
+        self.take(self.bytes().iter().take_while(|byte| wanted(**byte)).count())
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, token: &str) -> bool {
+        let found = self.bytes().starts_with(token.as_bytes());
+        self.at += if found { token.len() } else { 0 };
+        found
+    }
+
+    /// As `eat`, for use with `?`.
+    #[inline]
+    pub(super) fn need(&mut self, token: &str) -> Option<()> {
+        self.eat(token).then_some(())
+    }
+
+    #[inline]
+    pub(super) fn one_of<T: Copy>(&mut self, words: &[(T, &str)]) -> Option<T> {
+        words.iter().find(|(_, word)| self.eat(word)).map(|(value, _)| *value)
+    }
+
+    /// number := ["-"] digits
+    #[inline]
+    pub(super) fn number<T: FromStr>(&mut self) -> Option<T> {
+        let start = self.at;
+        self.eat("-");
+        self.take_while(|byte| byte.is_ascii_digit());
+        self.since(start).parse().ok()
+    }
+
+    /// Runs `rule`, and goes back if it does not match.
+    #[inline]
+    pub(super) fn attempt<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let start = self.at;
+        let found = rule(self);
+        if found.is_none() {
+            self.at = start;
+        }
+        found
+    }
+
+    /// `before`, a number, `after`; or nothing.
+    #[inline]
+    pub(super) fn number_in<T: FromStr>(&mut self, before: &str, after: &str) -> Option<T> {
+        self.attempt(|it| {
+            it.need(before)?;
+            let number = it.number()?;
+            it.need(after).map(|()| number)
+        })
+    }
+
+    pub(super) fn expected<T>(&self, what: &'static str) -> Result<T, Expected> {
+        Err(Expected::new(self.at, what))
+    }
+
+    /// For raw text that starts here and is not closed.
+    pub(super) fn unclosed<T>(&self, what: &'static str) -> Result<T, Expected> {
+        Err(Expected { at: self.text.len(), what, raw_from: Some(self.at) })
+    }
+}
+
+/// A byte of a type, a flag or a plain name.
+#[inline]
+pub(in crate::read) fn is_word(byte: u8) -> bool {
+    static IS_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
+}

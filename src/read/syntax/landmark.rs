@@ -1,0 +1,158 @@
+//! Recognising the lines that matter, wherever in the line they start.
+
+use super::cursor::{Cursor, is_word};
+use crate::ir::{Label, Phase, Title};
+
+pub(in crate::read) const HEADER: &str = "SelectionDAG has ";
+
+/// The id at the start of `text`, if a definition could follow it.
+#[inline]
+pub(in crate::read) fn starts_node(text: &str) -> Option<Label> {
+    let (label, len) = Label::scan(text.as_bytes())?;
+    matches!(text.as_bytes()[len..], [b':'] | [b':', b' ' | b'\t', ..]).then_some(label)
+}
+
+/// head := id ": " (types " = " | "<multiple use>")
+#[inline]
+pub(in crate::read) fn has_node_head(text: &str) -> bool {
+    let Some([b':', b' ', rest @ ..]) =
+        Label::scan(text.as_bytes()).map(|it| &text.as_bytes()[it.1..])
+    else {
+        return false;
+    };
+    let types = rest.iter().take_while(|it| is_word(**it) || **it == b',').count();
+    types > 0 && rest[types..].starts_with(b" = ") || rest.starts_with(b"<multiple use>")
+}
+
+/// Every id that is a word of its own, with its offset.
+pub(crate) fn ids_in(line: &str) -> impl Iterator<Item = (usize, Label)> {
+    let bytes = line.as_bytes();
+    memchr::memchr2_iter(b't', b'0', bytes)
+        .filter(|at| *at == 0 || !bytes[at - 1].is_ascii_alphanumeric())
+        .filter_map(|at| Some((at, Label::scan(&bytes[at..])?.0)))
+}
+
+/// Where a line's definition starts. A prefix can hold things like ids, so a whole head wins.
+pub(in crate::read) fn find_node(line: &str) -> Option<(usize, Label)> {
+    let mut starts = ids_in(line).filter(|(at, _)| starts_node(&line[*at..]).is_some());
+    let first = starts.next()?;
+    std::iter::once(first).chain(starts).find(|(at, _)| has_node_head(&line[*at..])).or(Some(first))
+}
+
+/// `str::find`, without the setup that is most of its cost on one line.
+pub(in crate::read) fn locate(text: &str, word: &str) -> Option<usize> {
+    let (text, word) = (text.as_bytes(), word.as_bytes());
+    memchr::memchr_iter(word[0], text).find(|at| text[*at..].starts_with(word))
+}
+
+fn split_at_word<'t>(text: &'t str, word: &str) -> Option<(&'t str, &'t str)> {
+    locate(text, word).map(|at| (&text[..at], &text[at + word.len()..]))
+}
+
+/// A line that opens or closes a DAG. Offsets are where the line's prefix ends.
+pub(in crate::read) enum Landmark<'t> {
+    Title(TitleLine<'t>),
+    Header(usize, u64),
+    /// `Cannot select:`, with the offset of what follows it.
+    Crash(usize),
+    /// `In function:`, and the name.
+    Function(usize, &'t str),
+    /// `=== name`, with which a log starts on a function.
+    NextFunction(&'t str),
+}
+
+/// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] [" '" function ":" block "'"]
+pub(in crate::read) struct TitleLine<'t> {
+    pub(in crate::read) start: usize,
+    phase: &'t str,
+    block: Option<&'t str>,
+    /// What is in the quotes, or all that follows the first if there is no other.
+    pub(in crate::read) names: Option<&'t str>,
+    /// All that follows ` selection DAG:`.
+    pub(in crate::read) rest: &'t str,
+    /// Whether LLVM could have written the line.
+    pub(in crate::read) is_exact: bool,
+}
+
+/// The lines of LLVM's own that show a name or assembly, and are no part of a DAG.
+const NAMING_LINES: [&str; 4] =
+    ["# Machine code for function ", "# End machine code for function ", "INLINEASM", "====="];
+
+pub(in crate::read) fn landmark(line: &str) -> Option<Landmark<'_>> {
+    if let Some(name) = line.strip_prefix("=== ") {
+        return Some(Landmark::NextFunction(name));
+    }
+    if NAMING_LINES.iter().any(|start| line.trim_start().starts_with(start)) {
+        return None;
+    }
+    // A name can say anything, so only what comes first in the line counts.
+    let mut lead = &line[..find_node(line).map_or(line.len(), |(at, _)| at)];
+    let mut found = None;
+    if let Some(at) = locate(lead, "In function:") {
+        found = Some(Landmark::Function(at, line[at + "In function:".len()..].trim()));
+        lead = &lead[..at];
+    }
+    if let Some((before, after)) = split_at_word(lead, "select:")
+        && (before.ends_with("Cannot ") || before.ends_with("Cannot yet "))
+    {
+        found = Some(Landmark::Crash(lead.len() - after.trim_start().len()));
+        lead = before;
+    }
+    if let Some(before) = locate(lead, "DAG:").and_then(|at| lead[..at].strip_suffix(" selection "))
+    {
+        let rest = &line[before.len() + " selection DAG:".len()..];
+        return Some(Landmark::Title(TitleLine::new(before, rest)));
+    }
+    let Some((before, after)) = split_at_word(lead, HEADER) else { return found };
+    let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+    let words = after[digits..].trim_end_matches(|c: char| !c.is_ascii_graphic());
+    let count = after[..digits].parse().unwrap_or(u64::MAX);
+    (digits > 0 && " nodes:".starts_with(words)).then_some(Landmark::Header(before.len(), count))
+}
+
+impl<'t> TitleLine<'t> {
+    fn new(before: &'t str, rest: &'t str) -> Self {
+        /// LLVM's phases have up to three words. Prose that ends like a title has many more.
+        const MAX_WORDS: usize = 3;
+        let text = &mut Cursor::new(rest.trim_matches([' ', '\t']));
+        let has_block = text.eat("%bb.") || text.eat("BB#");
+        let block = has_block.then(|| text.take_while(|byte| byte.is_ascii_digit()));
+        let quoted = text.rest().split_once('\'');
+        let closed = quoted.and_then(|(_, inside)| inside.rsplit_once('\''));
+        let is_exact = match quoted {
+            // A name can hold a newline, so any text can follow the first quote but a whole dump.
+            Some((gap, inside)) => {
+                gap.len() <= 1 && (inside.ends_with('\'') || !inside.contains(HEADER))
+            }
+            _ => text.is_done() || text.rest().starts_with(HEADER) && rest.ends_with(" nodes:"),
+        };
+
+        // Only a title's first word is capitalised.
+        let last_word = before.trim_end_matches(|c: char| !c.is_whitespace()).len();
+        let is_short =
+            |start: &usize| has_block || before[*start..].matches(' ').count() < MAX_WORDS;
+        let words =
+            before.strip_suffix(')').and_then(|it| it.rsplit_once('(')).map_or(before, |it| it.0);
+        let start = words.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
+        let names = closed.map(|it| it.0).or(quoted.map(|it| it.1));
+        Self { start, phase: &before[start..], block, names, rest, is_exact }
+    }
+
+    /// Either name can hold a colon. The last one parts them, unless the log has named `function`.
+    pub(in crate::read) fn to_title(&self, function: Option<&str>) -> Title {
+        let names = self.names.map(|names| {
+            let known =
+                function.and_then(|it| Some((it, names.strip_prefix(it)?.strip_prefix(':')?)));
+            let parted = known.or_else(|| names.rsplit_once(':'));
+            parted.map_or((names, None), |(function, block)| (function, Some(block)))
+        });
+        Title {
+            phase: Phase::spelled(self.phase),
+            is_bare: self.block.is_none() && names.is_none(),
+            block_number: self.block.and_then(|digits| digits.parse().ok()),
+            old_block_syntax: self.rest.trim_start().starts_with("BB#"),
+            function: names.map(|names| names.0.into()),
+            block_name: names.and_then(|names| names.1).map(Into::into),
+        }
+    }
+}

@@ -1,0 +1,390 @@
+//! The grammar of the node line, in every dialect at once.
+
+use super::cursor::{Cursor, Expected, is_word};
+use super::location::{holds_operands, is_closed, is_location, length_before_operands};
+use super::payload::{Context, Place, payload, spaced};
+use super::raw_text::is_assembly_opcode;
+use crate::ir::{CondCode, Flags, Label, Opcode, Payload, ValueType};
+
+/// All of a node but its id, operands and location.
+#[derive(Default)]
+pub(in crate::read) struct Body<'t> {
+    pub(in crate::read) types: &'t str,
+    pub(in crate::read) name: &'t str,
+    pub(in crate::read) opcode: Option<Opcode>,
+    pub(in crate::read) flags: Flags,
+    pub(in crate::read) payload: Option<Payload>,
+    pub(in crate::read) divergence: Option<bool>,
+    pub(in crate::read) rare: Option<Box<RareDetails<'t>>>,
+    /// The text of all that follows the name and types.
+    pub(in crate::read) details: &'t str,
+}
+
+/// Apart from [`Body`], so that it is small enough to move cheaply.
+#[derive(Default)]
+pub(in crate::read) struct RareDetails<'t> {
+    /// The flags' text, if they would not print back as it.
+    pub(in crate::read) spelled_flags: &'t str,
+    pub(in crate::read) ir_order: u32,
+    pub(in crate::read) scratch_id: Option<i32>,
+    pub(in crate::read) remarks: &'t str,
+    /// The location of a leaf that classic `once` defines among its user's operands.
+    pub(in crate::read) location: &'t str,
+}
+
+pub(in crate::read) enum Operand<'t> {
+    Null,
+    Id(Label, u32),
+    Leaf(Body<'t>),
+    /// Classic `once` defines a leaf where it is used.
+    Definition(Label, Body<'t>),
+}
+
+/// What a line shows of the way it was printed.
+#[derive(Clone, Copy, Default)]
+pub(in crate::read) struct Clues {
+    pub(in crate::read) classic: bool,
+    pub(in crate::read) modern: bool,
+    pub(in crate::read) classic_once: bool,
+    /// `[ORD=n]` or `[ID=n]`, which the modern dialects only print when verbose.
+    pub(in crate::read) marks: bool,
+    pub(in crate::read) verbose: bool,
+    pub(in crate::read) glued_location: bool,
+}
+
+/// A parsed line. It is reused from line to line.
+#[derive(Default)]
+pub(in crate::read) struct NodeLine<'t> {
+    pub(in crate::read) body: Body<'t>,
+    pub(in crate::read) operands: Vec<Operand<'t>>,
+    pub(in crate::read) location: &'t str,
+    /// ` ; 0x…`, which `-print-sdnode-addrs` adds.
+    pub(in crate::read) address: &'t str,
+    /// Of all lines so far.
+    pub(in crate::read) clues: Clues,
+    /// How many parts are allowed but unusual, as a wrong guess at a wrapped line makes them.
+    pub(in crate::read) unusual_parts: u32,
+    /// Whether the id is an address, as in every LLVM old enough to put spaces before payloads.
+    has_address: bool,
+}
+
+impl<'t> NodeLine<'t> {
+    /// line := head details [location] [" " operand {", " operand}] details [location] [address]
+    pub(in crate::read) fn parse(&mut self, line: &'t str) -> Result<(), Expected> {
+        let (line, address) = split_address(line);
+        let text = &mut Cursor::new(line);
+        self.operands.clear();
+        (self.location, self.address, self.unusual_parts) = ("", address, 0);
+        let Some((label, len)) = Label::scan(text.bytes()) else {
+            return text.expected("a node id such as `t7` or `0x55e1007204e0`");
+        };
+        self.has_address = label.is_address();
+        text.take(len);
+        self.body = self.head(text)?;
+        let clues = self.clues;
+        let mut last_comma = None;
+        let Err(expected) = self.after_head(text, &mut last_comma) else { return Ok(()) };
+
+        // A location follows a comma too, and a file's name can start like an operand.
+        let is_file = |comma: &Comma| {
+            let rest = &line[comma.end..];
+            is_location(rest) && is_closed(rest) && !holds_operands(rest)
+        };
+        let comma = last_comma.filter(is_file).ok_or(expected)?;
+        self.operands.truncate(comma.operands);
+        (self.location, self.unusual_parts) = (&line[comma.end..], comma.unusual_parts);
+        self.clues = Clues { modern: true, classic_once: clues.classic_once, ..self.clues };
+        Ok(())
+    }
+
+    /// Parses as much of a line that was cut short as is certainly whole. Returns whether any is.
+    pub(in crate::read) fn parse_start(&mut self, line: &'t str) -> bool {
+        /// One operand, even with a memory access, has fewer words.
+        const MAX_WORDS: usize = 48;
+        let dots = ["...", "\u{2026}"].iter().filter_map(|dots| line.find(dots)).min();
+        let ends = line[..dots.unwrap_or(line.len())].rmatch_indices([',', ' ', '<']);
+        ends.take(MAX_WORDS).any(|(end, _)| self.parse(&line[..end]).is_ok())
+    }
+
+    #[inline]
+    fn after_head(
+        &mut self,
+        text: &mut Cursor<'t>,
+        last_comma: &mut Option<Comma>,
+    ) -> Result<(), Expected> {
+        let mut body = std::mem::take(&mut self.body);
+        let details = self.details(text, &mut body, Place::OwnLine);
+        let has_details = !body.details.is_empty();
+        let follows_newline = body.details.ends_with('\n');
+        let place =
+            if is_assembly_opcode(body.name) { Place::OperandOfAssembly } else { Place::Operand };
+        self.body = body;
+        details?;
+
+        self.location = self.classic_location(text, true);
+        let has_operands = match text.bytes() {
+            [] | [b',', ..] => false,
+            _ => text.eat(" ") || follows_newline,
+        };
+        if has_operands {
+            let first = self.operand(text, place)?;
+            self.operands.push(first);
+            self.clues.classic_once |= !self.location.is_empty();
+            self.clues.modern |= has_details;
+        }
+        while let [b',', b' ' | b'\n', ..] = text.bytes() {
+            text.take(2);
+            let (operands, unusual_parts) = (self.operands.len(), self.unusual_parts);
+            *last_comma = Some(Comma { end: text.at, operands, unusual_parts });
+            if !has_operands {
+                return text.expected("a location after the comma");
+            }
+            let next = self.operand(text, place)?;
+            self.operands.push(next);
+        }
+        if !has_details && matches!(self.operands.last(), Some(Operand::Id(..) | Operand::Null)) {
+            self.classic_ending(text)?;
+        }
+        match text.bytes() {
+            [] => Ok(()),
+            [b',', ..] => {
+                text.take(1);
+                text.expected("an operand or a location after the comma")
+            }
+            _ => text.expected("`, ` or the end of the line"),
+        }
+    }
+
+    /// The details and the location that the classic dialect puts after the operands.
+    #[inline]
+    fn classic_ending(&mut self, text: &mut Cursor<'t>) -> Result<(), Expected> {
+        if text.is_done() {
+            return Ok(());
+        }
+        let (mut body, start) = (Body { payload: None, rare: None, ..self.body }, text.at);
+        self.details(text, &mut body, Place::OwnLine)?;
+        let location = self.classic_location(text, false);
+        // Otherwise the last operand may yet turn out to be the start of a file's name.
+        if text.is_done() && text.at > start {
+            (self.body, self.clues.classic) = (body, true);
+            self.location = if location.is_empty() { self.location } else { location };
+        }
+        Ok(())
+    }
+
+    /// classic_location := " dbg:" location | location, which LLVM 3.7 glues to the details
+    #[inline]
+    fn classic_location(&mut self, text: &mut Cursor<'t>, precedes_operands: bool) -> &'t str {
+        let is_glued = match text.bytes() {
+            [] | [b',', ..] => return "",
+            [b' ', ..] if text.eat(" dbg:") => false,
+            [b' ', ..] => return "",
+            _ => true,
+        };
+        let rest = text.rest();
+        let whole = || (!is_glued || is_location(rest) && is_closed(rest)).then_some(rest.len());
+        let before_operands = || length_before_operands(rest).filter(|_| precedes_operands);
+        let follows_details = text.since(0).ends_with([']', '>']);
+        let Some(len) = before_operands().or_else(whole).filter(|_| !is_glued || follows_details)
+        else {
+            return "";
+        };
+        self.unusual_parts += u32::from(!is_location(&rest[..len]));
+        self.clues.classic = true;
+        self.clues.glued_location |= is_glued;
+        text.take(len)
+    }
+
+    /// head := id ": " type {"," type} " = " name
+    #[inline]
+    fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
+        if !text.eat(": ") {
+            return text.expected("`: ` after the node's id");
+        }
+        let types = types(text)?;
+        if !text.eat(" = ") {
+            text.eat(" =");
+            return text.expected("` = ` and an opcode after the types");
+        }
+        let Some(name) = name(text) else { return text.expected("an opcode") };
+        Ok(self.body(name, types))
+    }
+
+    #[inline]
+    fn body(&mut self, name: &'t str, types: &'t str) -> Body<'t> {
+        let mut body = Body { types, name, opcode: Opcode::generic(name), ..Body::default() };
+        if body.opcode.is_none() && name.starts_with(|c: char| c.is_ascii_lowercase()) {
+            body.payload = CondCode::from_name(name).map(Payload::CondCode);
+            match body.payload {
+                Some(_) => body.opcode = Some(Opcode::COND_CODE),
+                None => self.unusual_parts += u32::from(!name.contains('.')),
+            }
+        }
+        body
+    }
+
+    /// operand := id [":" result] | name ":" types details | head details | "<null>"
+    #[inline]
+    fn operand(&mut self, text: &mut Cursor<'t>, place: Place) -> Result<Operand<'t>, Expected> {
+        if let Some((label, len)) = Label::scan(text.bytes())
+            && !text.bytes().get(len).is_some_and(|next| is_word(*next) || *next == b'.')
+        {
+            text.take(len);
+            if text.bytes().starts_with(b": ") {
+                let mut body = self.head(text)?;
+                self.details(text, &mut body, Place::Operand)?;
+                let location = self.classic_location(text, true);
+                if !location.is_empty() {
+                    body.rare.get_or_insert_default().location = location;
+                }
+                self.clues.classic_once = true;
+                return Ok(Operand::Definition(label, body));
+            }
+            return match text.eat(":").then(|| text.number()) {
+                Some(None) => text.expected("a result number"),
+                result => Ok(Operand::Id(label, result.flatten().unwrap_or(0))),
+            };
+        }
+        if text.eat("<null>") {
+            return Ok(Operand::Null);
+        }
+        let Some(name) = text.attempt(|text| name(text).filter(|_| text.eat(":"))) else {
+            return text
+                .expected("an operand such as `t7`, `t7:1` or `Constant:i32<1>`, or a location");
+        };
+        let mut body = self.body(name, types(text)?);
+        self.details(text, &mut body, place)?;
+        self.clues.modern = true;
+        Ok(Operand::Leaf(body))
+    }
+
+    /// details := {" " flag} [payload] marks
+    #[inline]
+    fn details(
+        &mut self,
+        text: &mut Cursor<'t>,
+        body: &mut Body<'t>,
+        place: Place,
+    ) -> Result<(), Expected> {
+        let start = text.at;
+        if matches!(text.bytes(), [] | [b',', ..]) {
+            return Ok(());
+        }
+        let mut prints_back = true;
+        while let Some(word) = text.attempt(flag) {
+            let known = Flags::from_name(word);
+            prints_back &= known.is_some_and(|flag| body.flags.all_print_before(flag));
+            self.unusual_parts += u32::from(known.is_none());
+            body.flags |= known.unwrap_or_default();
+        }
+        if !prints_back {
+            body.rare.get_or_insert_default().spelled_flags = text.since(start);
+        }
+        let context = Context { opcode: body.opcode, types: body.types, place };
+        let may_be_spaced = self.has_address && place == Place::OwnLine;
+        if let Some(payload) =
+            payload(text, context)?.or_else(|| may_be_spaced.then(|| spaced(text))?)
+        {
+            self.unusual_parts += u32::from(matches!(payload, Payload::Text(_)));
+            body.payload = Some(payload);
+        }
+        if let [b' ', b'[' | b'#' | b'D', ..] = text.bytes() {
+            self.marks(text, body);
+        }
+        body.details = text.since(start);
+        Ok(())
+    }
+
+    /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] {" [" text "]" | debug_value}
+    fn marks(&mut self, text: &mut Cursor<'t>, body: &mut Body<'t>) {
+        let ir_order = text.number_in(" [ORD=", "]").unwrap_or(0);
+        let scratch_id = text.number_in(" [ID=", "]");
+        body.divergence = text.number_in::<u8>(" # D:", "").map(|mark| mark != 0);
+        let start = text.at;
+        while text.attempt(remark).is_some() {}
+        let (remarks, has_numbers) = (text.since(start), ir_order != 0 || scratch_id.is_some());
+        if has_numbers || !remarks.is_empty() {
+            let rare = body.rare.get_or_insert_default();
+            (rare.ir_order, rare.scratch_id, rare.remarks) = (ir_order, scratch_id, remarks);
+        }
+        self.clues.marks |= has_numbers;
+        self.clues.verbose |= body.divergence == Some(false) || !remarks.is_empty();
+    }
+}
+
+/// A comma after which the location may start, and what the line had before it.
+#[derive(Clone, Copy)]
+struct Comma {
+    end: usize,
+    operands: usize,
+    unusual_parts: u32,
+}
+
+/// address := " ; 0x" digits
+#[inline]
+fn split_address(line: &str) -> (&str, &str) {
+    let digits = line.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
+    let start = line[..line.len() - digits].strip_suffix(" ; 0x").filter(|_| digits > 0);
+    line.split_at(start.map_or(line.len(), str::len))
+}
+
+#[inline]
+fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
+    let start = text.at;
+    loop {
+        let before = *text;
+        let ty = text.take_while(is_word);
+        if !(1..=ValueType::MAX_NAME).contains(&ty.len()) || ty.as_bytes()[0].is_ascii_digit() {
+            return before.expected("a type such as `i32` or `ch`");
+        }
+        match text.bytes() {
+            [b',', next, ..] if is_word(*next) => text.at += 1,
+            _ => return Ok(text.since(start)),
+        }
+    }
+}
+
+/// name := "<<" text ">>" | word {"::" word}
+#[inline]
+fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
+    let start = text.at;
+    if text.bytes().starts_with(b"<<") {
+        return Some(text.take(text.rest().find(">>")? + 2));
+    } else if text.bytes().starts_with(b"..") {
+        return None;
+    }
+    loop {
+        text.take_while(|byte| is_word(byte) || matches!(byte, b'.' | b'$' | b'-'));
+        if text.at == start || !text.eat("::") {
+            return (text.at > start).then(|| text.since(start));
+        }
+    }
+}
+
+/// A lower-case word that is neither an id nor the start of a leaf.
+#[inline]
+fn flag<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
+    text.need(" ")?;
+    let word = text.take_while(|byte| byte.is_ascii_lowercase());
+    let ends = matches!(text.bytes(), [] | [b' ' | b',' | b'<' | b'[', ..]);
+    (word.len() > 1 && ends).then_some(word)
+}
+
+/// debug_value := " DbgVal(" text '):"' name '"' ["!DIExpression(" text ")" newline]
+fn remark(text: &mut Cursor<'_>) -> Option<()> {
+    if text.eat(" [") {
+        text.take_while(|byte| byte != b']');
+        return text.need("]");
+    }
+    text.eat(" ");
+    text.need("DbgVal(")?;
+    text.take(text.rest().find(":\"")? + 2);
+    text.take_while(|byte| byte != b'"');
+    text.need("\"")?;
+    if text.eat("!DIExpression(") {
+        text.take_while(|byte| byte != b')');
+        text.need(")")?;
+        text.eat("\n");
+    }
+    Some(())
+}
