@@ -63,7 +63,7 @@ fn is_whole_node(line: &str) -> bool {
 }
 
 /// Outer layers come first, and of two that undo the same thing, the one that changes less.
-const DAMAGE: [Damage; 20] = [
+const DAMAGE: [Damage; 21] = [
     Damage {
         undo: encoding(characters::drop_nuls, |line| !line.contains('\0')),
         example: ["t\x001\0:\0 \0i\08\0 \0=\0 \0a\0b\0s\0", "t1: i8 = abs"],
@@ -127,6 +127,11 @@ const DAMAGE: [Damage; 20] = [
     Damage {
         undo: Undo::Addition(characters::single_spaces),
         example: ["t1: i8\t=\tabs   t0", "t1: i8 = abs t0"],
+    },
+    // Lines of assembly prove nothing, so their entities may only show once the line is whole.
+    Damage {
+        undo: Undo::Addition(markup::decode_entities),
+        example: ["t1: i8 = a S:i8'', M:ch&lt;null&gt;", "t1: i8 = a S:i8'', M:ch<null>"],
     },
     Damage {
         undo: Undo::Addition(markup::drop_closing),

@@ -77,7 +77,8 @@ pub(super) fn whole_title(
     let mut title = None::<String>;
     for position in 0..MAX_WRAPPED_LINES {
         let Some(next) = lines.peek(position)? else { break };
-        if next.text.starts_with(HEADER) && title.as_deref().unwrap_or(first).ends_with('\'') {
+        let is_header = next.text.starts_with(HEADER) && next.text.ends_with(" nodes:");
+        if is_header && title.as_deref().unwrap_or(first).ends_with('\'') {
             lines.advance(position);
             return Ok(title);
         } else if next.text.contains(" selection DAG: %bb.") {
