@@ -5,6 +5,7 @@ mod compare;
 mod dag;
 mod draw;
 mod ir;
+mod mirror;
 mod print;
 mod read;
 mod verify;
@@ -14,7 +15,8 @@ pub use combine::{
 };
 pub use compare::{Change, Diff, DiffOptions, History, Pair, RewriteCycle, Step, StepKind, Trace};
 pub use dag::{
-    Dag, Direction, Edit, HandleError, Node, NodeId, NodeSpec, RewriteError, Use, Value, graph,
+    Dag, Direction, Edit, HandleError, Node, NodeId, NodeSpec, RewriteError, Update, Use, Value,
+    graph,
 };
 pub use draw::{Drawing, Page, PageFull};
 pub use ir::{
@@ -22,9 +24,10 @@ pub use ir::{
     Location, MemOperand, Opcode, ParseLabelError, ParseTypeError, Payload, Phase, Register,
     Symbol, Title, ValueType,
 };
+pub use mirror::{MirrorError, MirrorNode};
 /// The version of petgraph whose traits [`graph::Graph`] implements.
 pub use petgraph;
-pub use print::{PhaseLog, Printer};
+pub use print::{DumpOnPanic, PhaseLog, Printer};
 pub use read::{Diagnostic, Dump, DumpKind, Failure, FailureKind, ReadError, Reader};
 pub use verify::{Fault, FaultKind, Faults};
 

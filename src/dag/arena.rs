@@ -34,6 +34,8 @@ impl Bits {
     pub(super) const DIVERGENT: u16 = 1 << 2;
     /// Has a line of its own in every dialect, even without operands.
     pub(super) const NOT_INLINE: u16 = 1 << 3;
+    /// Is among a mirrored graph's earlier roots.
+    pub(super) const EARLIER_ROOT: u16 = 1 << 4;
 }
 
 impl NodeData {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::arena::{Bits, NodeData};
 use super::cse::Content;
 use super::index::OpcodeIndex;
-use super::{Dag, NodeId, NodeIndex, Value};
+use super::{Dag, NodeId, NodeIndex, Update, Value};
 use crate::ir::{
     CondCode, Flags, Float, Int, MemOperand, Opcode, Payload, Register, Symbol, ValueType,
 };
@@ -28,13 +28,14 @@ pub struct NodeSpec<'a> {
     pub(super) operands: &'a [Value],
     pub(super) flags: Flags,
     pub(super) payload: Option<Payload>,
+    pub(super) is_distinct: bool,
 }
 
 impl<'a> NodeSpec<'a> {
     /// A node with one result of each of `types`, and without flags or a payload.
     #[inline]
     pub fn new(opcode: Opcode, types: &'a [ValueType], operands: &'a [Value]) -> Self {
-        Self { opcode, types, operands, flags: Flags::NONE, payload: None }
+        Self { opcode, types, operands, flags: Flags::NONE, payload: None, is_distinct: false }
     }
 
     /// Sets the flags.
@@ -49,6 +50,12 @@ impl<'a> NodeSpec<'a> {
     #[inline]
     pub fn with_payload(self, payload: impl Into<Payload>) -> Self {
         Self { payload: Some(payload.into()), ..self }
+    }
+
+    /// Exempts the node from CSE: it is always a new one, and is never merged with another.
+    #[must_use]
+    pub fn distinct(self) -> Self {
+        Self { is_distinct: true, ..self }
     }
 
     /// Sets the payload to these accesses, if there are any. Only a machine node may have several.
@@ -110,6 +117,10 @@ impl Dag {
         if self.ranks.are_assigned() {
             self.rank_new_node(index);
         }
+        if !operands.is_empty() {
+            self.notes.take_current_location(index);
+        }
+        self.report(index, Update::Created);
         self.handle_with_id(index, id)
     }
 
@@ -151,7 +162,8 @@ impl Dag {
             spec.opcode
         );
         let node = NodeData::new(self.names.index(spec.opcode), self.type_lists.intern(spec.types));
-        NodeData { flags: spec.flags.pack(), ..node }
+        let bits = if spec.is_distinct { Bits::DISTINCT } else { 0 };
+        NodeData { flags: spec.flags.pack(), bits, ..node }
     }
 
     /// Brings a payload to the one form that a node of this kind gives it.

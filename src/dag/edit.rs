@@ -65,10 +65,7 @@ impl Edit<'_> {
     pub fn set_operand(&mut self, position: usize, value: Value) -> &mut Self {
         let node = self.dag.view(self.index);
         let Some(edge) = node.data.operand_range().nth(position) else {
-            panic!(
-                "{} should have an operand {position}: {node:?}",
-                self.dag.short_label(self.index)
-            );
+            panic!("{} should have an operand {position}: {node:?}", self.dag.label_of(self.index));
         };
         let target = self.target(value);
         self.dag.retarget(UseIndex::new(edge), target);

@@ -2,7 +2,10 @@
 //!
 //! Edges run from a node to its operands, as in LLVM, so a search from the root finds the live
 //! nodes. Wrap the view in [`Reversed`](petgraph::visit::Reversed) to have operands first. Such an
-//! order does not keep glued nodes together: see [`Node::glued_operand`](crate::Node::glued_operand).
+//! order does not keep glued nodes together, as [`Dag::glued_order`] does.
+//!
+//! A node's weight is its [`Node`], and an edge's is its [`Use`], which has the operand's position
+//! and the result that it takes.
 //!
 //! ```
 //! use selection_dag::petgraph::{algo::toposort, visit::Reversed};
@@ -23,14 +26,16 @@
 
 use std::ops::Range;
 
+use petgraph::graph::DiGraph;
 use petgraph::visit::{
-    GraphBase, GraphProp, GraphRef, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers,
-    NodeCount, NodeIndexable, VisitMap, Visitable,
+    Data, EdgeCount, EdgeRef, GraphBase, GraphProp, GraphRef, IntoEdgeReferences, IntoEdges,
+    IntoEdgesDirected, IntoNeighbors, IntoNeighborsDirected, IntoNodeIdentifiers,
+    IntoNodeReferences, NodeCount, NodeIndexable, NodeRef, VisitMap, Visitable,
 };
 use petgraph::{Directed, Direction};
 
 use super::index::UseIndex;
-use super::{Dag, NodeId, NodeIndex, NodeTable};
+use super::{Dag, Node, NodeId, NodeIndex, NodeTable, Use};
 
 /// The view that [`Dag::graph`] returns.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +45,20 @@ impl Dag {
     /// A view for petgraph's algorithms: see [`graph`](crate::graph).
     pub fn graph(&self) -> Graph<'_> {
         Graph(self)
+    }
+}
+
+impl Graph<'_> {
+    /// A copy that owns its data and can be changed. Its nodes are in creation order.
+    pub fn to_petgraph(self) -> DiGraph<NodeId, Use> {
+        let (mut copy, mut places) = (DiGraph::new(), self.0.table(Default::default()));
+        for node in self.0.nodes() {
+            places[node.index] = copy.add_node(node.id());
+        }
+        for edge in self.edge_references() {
+            copy.add_edge(places[edge.user().index], places[edge.value().node().index], edge);
+        }
+        copy
     }
 }
 
@@ -168,5 +187,88 @@ impl Visitable for Graph<'_> {
 
     fn reset_map(&self, map: &mut Visited) {
         *map = Visited::default();
+    }
+}
+
+impl<'a> Data for Graph<'a> {
+    type NodeWeight = Node<'a>;
+    type EdgeWeight = Use;
+}
+
+impl NodeRef for Node<'_> {
+    type NodeId = NodeId;
+    type Weight = Self;
+
+    fn id(&self) -> NodeId {
+        Node::id(*self)
+    }
+
+    fn weight(&self) -> &Self {
+        self
+    }
+}
+
+impl EdgeRef for Use {
+    type NodeId = NodeId;
+    type EdgeId = (NodeId, usize);
+    type Weight = Self;
+
+    fn source(&self) -> NodeId {
+        self.user()
+    }
+
+    fn target(&self) -> NodeId {
+        self.value().node()
+    }
+
+    fn weight(&self) -> &Self {
+        self
+    }
+
+    fn id(&self) -> (NodeId, usize) {
+        (self.user(), self.operand())
+    }
+}
+
+impl<'a> IntoNodeReferences for Graph<'a> {
+    type NodeRef = Node<'a>;
+    type NodeReferences = Box<dyn Iterator<Item = Node<'a>> + 'a>;
+
+    fn node_references(self) -> Self::NodeReferences {
+        Box::new(self.0.nodes())
+    }
+}
+
+impl<'a> IntoEdgeReferences for Graph<'a> {
+    type EdgeRef = Use;
+    type EdgeReferences = Box<dyn Iterator<Item = Use> + 'a>;
+
+    fn edge_references(self) -> Self::EdgeReferences {
+        Box::new(self.0.nodes().flat_map(Node::operand_uses))
+    }
+}
+
+impl<'a> IntoEdges for Graph<'a> {
+    type Edges = Box<dyn Iterator<Item = Use> + 'a>;
+
+    fn edges(self, node: NodeId) -> Self::Edges {
+        self.edges_directed(node, Direction::Outgoing)
+    }
+}
+
+impl<'a> IntoEdgesDirected for Graph<'a> {
+    type EdgesDirected = Box<dyn Iterator<Item = Use> + 'a>;
+
+    fn edges_directed(self, node: NodeId, direction: Direction) -> Self::EdgesDirected {
+        match direction {
+            Direction::Outgoing => Box::new(self.0.at(node).operand_uses()),
+            Direction::Incoming => Box::new(self.0.at(node).uses()),
+        }
+    }
+}
+
+impl EdgeCount for Graph<'_> {
+    fn edge_count(&self) -> usize {
+        self.0.nodes().map(Node::use_count).sum()
     }
 }

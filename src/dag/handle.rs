@@ -95,15 +95,15 @@ impl From<Value> for NodeId {
 impl fmt::Debug for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.index {
-            NodeIndex::NONE => f.write_str("<null>"),
-            _ => write!(f, "#{}", self.id),
+            NodeIndex::NONE => f.pad("<null>"),
+            _ => f.pad(&format!("#{}", self.id)),
         }
     }
 }
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}:{}", self.node, self.result)
+        f.pad(&format!("{:?}:{}", self.node, self.result))
     }
 }
 
@@ -169,7 +169,7 @@ impl Dag {
         if node.index == NodeIndex::NONE {
             HandleError::Null
         } else if self.stamps.of(node.id) == node.stamp {
-            HandleError::Removed(Label::Number(self.number_of(node.id)))
+            HandleError::Removed(self.label_of_id(node.id))
         } else if self.stamps.is_from_before_clear(node.stamp) {
             HandleError::Cleared(label)
         } else {
@@ -181,7 +181,7 @@ impl Dag {
     pub(super) fn resolve_value(&self, value: Value) -> Result<NodeIndex, HandleError> {
         let index = self.resolve(value.node)?;
         if value.result != 0 && !self.has_result(index, value.result) {
-            return Err(HandleError::NoSuchResult(self.short_label(index), value.result));
+            return Err(HandleError::NoSuchResult(self.label_of(index), value.result));
         }
         Ok(index)
     }

@@ -23,6 +23,7 @@ mod slice;
 mod source;
 mod stamps;
 mod tables;
+mod watch;
 
 pub use build::NodeSpec;
 pub use edit::Edit;
@@ -30,6 +31,7 @@ pub use handle::{HandleError, NodeId, Value};
 pub use node::{Node, Use};
 pub use rewrite::RewriteError;
 pub use slice::Direction;
+pub use watch::Update;
 
 pub(crate) use edges::Edge;
 pub(crate) use index::{NodeIndex, NodeTable, Output};
@@ -38,7 +40,7 @@ pub(crate) use source::{Source, Spelling};
 
 use std::fmt;
 
-use crate::ir::{Opcode, ValueType};
+use crate::ir::{Ids, Opcode, ValueType};
 use arena::NodeData;
 
 /// A SelectionDAG: the operations of one basic block, and what each depends on.
@@ -62,6 +64,11 @@ pub struct Dag {
     cse: cse::CseTable,
     ranks: ranks::Ranks,
     root: Output,
+    /// The roots before `root`, which only a mirrored graph has.
+    earlier_roots: Vec<Output>,
+    ids: Option<Ids>,
+    /// What has happened, while a pass is watched.
+    updates: Option<Vec<Update>>,
     /// Spares DAGs without divergence the cost of inheriting it.
     has_divergence: bool,
     /// An empty list whose memory each rewrite borrows.
@@ -88,6 +95,9 @@ impl Dag {
             cse: cse::CseTable::default(),
             ranks: ranks::Ranks::default(),
             root: (NodeIndex::ENTRY, 0),
+            earlier_roots: Vec::new(),
+            ids: None,
+            updates: None,
             has_divergence: false,
             worklist: Vec::new(),
             source: None,
@@ -116,6 +126,7 @@ impl Dag {
         self.notes.clear();
         self.ranks.clear();
         self.root = (NodeIndex::ENTRY, 0);
+        self.earlier_roots.clear();
         self.has_divergence = false;
         self.source = None;
         self.create_entry();
@@ -135,6 +146,20 @@ impl Dag {
     /// The value that keeps the DAG alive, usually the last chain.
     pub fn root(&self) -> Value {
         self.value(self.root.0, self.root.1)
+    }
+
+    /// Every root, the last being [`root`](Self::root). Only a [mirrored](Self::mirror) graph can have
+    /// several.
+    pub fn roots(&self) -> impl Iterator<Item = Value> {
+        let all = self.earlier_roots.iter().chain([&self.root]);
+        all.filter(|(index, _)| self.is_live(*index))
+            .map(|(index, result)| self.value(*index, *result))
+    }
+
+    /// The result that text means by the root's line if it names none: a whole block ends in a chain.
+    pub(crate) fn usual_root_result(&self, root: NodeIndex) -> u32 {
+        let types = self.try_view(root).map_or(&[][..], |node| node.types());
+        types.iter().position(|ty| *ty == ValueType::CHAIN).unwrap_or(0) as u32
     }
 
     /// Sets the root.
@@ -182,7 +207,7 @@ impl Dag {
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
     ///
-    /// Declaring a name again gives the same opcode. To read back, a name must be one word.
+    /// Declaring a name again gives the same opcode. A name that is not one word prints in quotes.
     ///
     /// # Panics
     /// If a target-independent opcode or a machine opcode has the name: text could not tell them
@@ -205,12 +230,13 @@ impl Dag {
     #[track_caller]
     fn declare(&mut self, name: &str, is_machine: bool) -> Opcode {
         assert!(
-            Opcode::generic(name).is_none(),
-            "{name} should not be a target-independent opcode's name"
+            self.is_mirror() || Opcode::generic(name).is_none(),
+            "{name} should not be a target-independent opcode's name; to print a graph of your own \
+             with any names, use Dag::mirror"
         );
-        let index = self.names.declare(name, is_machine);
+        let index = self.names.declare(name, is_machine, self.is_mirror());
         // The reader only guessed.
-        if self.source.is_some() {
+        if self.style().is_some() {
             self.names.set_machine(index, is_machine);
         }
         assert!(
@@ -273,6 +299,8 @@ impl Clone for Dag {
             notes: self.notes.clone(),
             cse: self.cse.clone(),
             ranks: self.ranks.clone(),
+            earlier_roots: self.earlier_roots.clone(),
+            updates: None,
             worklist: Vec::new(),
             source: self.source.clone(),
             ..*self

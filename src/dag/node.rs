@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::arena::{Bits, NodeData};
 use super::{Dag, Edge, NodeId, NodeIndex, Spelling, Value};
-use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType};
+use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType, quote};
 
 /// A node, borrowed from its DAG. It displays as its line.
 #[derive(Clone, Copy)]
@@ -40,6 +40,12 @@ impl Use {
     }
 }
 
+impl fmt::Display for Use {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("operand {}, result {}", self.operand, self.value.result()))
+    }
+}
+
 impl Dag {
     #[inline]
     pub(crate) fn view(&self, index: NodeIndex) -> Node<'_> {
@@ -50,6 +56,7 @@ impl Dag {
     pub(crate) fn is_glue(&self, edge: &Edge) -> bool {
         self.result_type(edge.def, edge.result) == Some(ValueType::GLUE)
             && !self.arena[edge.def].is(Opcode::REGISTER)
+            && !self.is_mirror()
     }
 
     /// The node at `index`, unless it is null or dangling.
@@ -141,6 +148,12 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// The operands whose nodes are live, as uses.
+    pub(super) fn operand_uses(self) -> impl Iterator<Item = Use> + use<'a> {
+        let live = self.operands().enumerate().filter(move |(_, value)| self.dag.contains(*value));
+        live.map(move |(operand, value)| Use { user: self.id(), operand, value })
+    }
+
     /// The number of uses of all results.
     #[inline]
     pub fn use_count(self) -> usize {
@@ -207,6 +220,18 @@ impl<'a> Node<'a> {
         (!span.is_empty()).then(|| self.dag.notes.text(span))
     }
 
+    /// The name of each result's type. A mirrored node's can be any text, which
+    /// [`types`](Self::types) has as `Untyped`.
+    pub fn type_names(self) -> impl Iterator<Item = String> + use<'a> {
+        quote::type_names(self.types_text()).map(String::from)
+    }
+
+    /// The name, in quotes if it has to be.
+    #[inline]
+    pub(crate) fn printed_name(self) -> &'a str {
+        self.dag.names.quoted(self.data.opcode).unwrap_or_else(|| self.name())
+    }
+
     /// The types, joined by commas.
     #[inline]
     pub(crate) fn types_text(self) -> &'a str {
@@ -219,7 +244,7 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub(crate) fn is_root(self) -> bool {
-        self.index == self.dag.root.0
+        self.index == self.dag.root.0 || self.data.has(Bits::EARLIER_ROOT)
     }
 
     /// Whether the text only showed the node inline, so that its label is made up.

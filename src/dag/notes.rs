@@ -37,13 +37,15 @@ pub(super) struct NoteTable {
     text: String,
     /// How much of the text was in use when the rest was last dropped.
     text_in_use: usize,
+    /// The location of new nodes.
+    current: Span,
 }
 
 impl NoteTable {
     pub(super) fn clear(&mut self) {
         self.by_node.0.clear();
         self.text.clear();
-        self.text_in_use = 0;
+        (self.text_in_use, self.current) = (0, Span::default());
     }
 
     pub(super) fn reserve(&mut self, nodes: usize, text: usize) {
@@ -60,6 +62,13 @@ impl NoteTable {
     #[inline]
     pub(super) fn get_mut(&mut self, index: NodeIndex) -> &mut Notes {
         self.by_node.entry(index)
+    }
+
+    #[inline]
+    pub(super) fn take_current_location(&mut self, index: NodeIndex) {
+        if !self.current.is_empty() {
+            self.by_node.entry(index).location = self.current;
+        }
     }
 
     #[inline]
@@ -82,7 +91,9 @@ impl NoteTable {
     #[cold]
     fn drop_unused_text(&mut self) {
         let (old, mut moved) = (std::mem::take(&mut self.text), HashMap::new());
-        for span in self.by_node.0.iter_mut().map(|notes| &mut notes.location) {
+        for span in
+            self.by_node.0.iter_mut().map(|notes| &mut notes.location).chain([&mut self.current])
+        {
             let text = &old[span.start as usize..span.end as usize];
             *span = *moved.entry(*span).or_insert_with(|| append(&mut self.text, text));
         }
@@ -141,6 +152,13 @@ impl Dag {
         let index = self.expect(node.into());
         let location = self.notes.store(&location.to_string());
         self.notes.get_mut(index).location = location;
+    }
+
+    /// Sets the source location that new nodes take from now on, or with `None` stops that. Leaves
+    /// are shared by the whole block, and so take none.
+    pub fn set_current_location(&mut self, location: Option<&Location>) {
+        self.notes.current =
+            location.map_or_else(Span::default, |it| self.notes.store(&it.to_string()));
     }
 
     /// Gives `to` the IR order and location of `from`, as a rewrite should for the nodes it makes.

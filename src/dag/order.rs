@@ -1,8 +1,10 @@
 //! Topological order, and cycles.
 
+use std::iter::successors;
+
 use hashbrown::HashSet;
 
-use super::{Dag, Edge, NodeId, NodeIndex};
+use super::{Dag, Edge, Node, NodeId, NodeIndex};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Visit {
@@ -16,6 +18,34 @@ impl Dag {
     /// something uses it. On a cycle, one edge is ignored.
     pub fn topological_order(&self) -> Vec<NodeId> {
         self.sorted_indices().into_iter().map(|index| self.handle(index)).collect()
+    }
+
+    /// As [`topological_order`](Self::topological_order), with each node right after the one whose
+    /// glue it uses, as a schedule needs. That is impossible only if one of a glued run depends on
+    /// an earlier one by way of a node outside it.
+    pub fn glued_order(&self) -> Vec<NodeId> {
+        let (mut visits, mut order) = (self.table(Visit::New), Vec::new());
+        // Each run is popped twice: to have its operands placed, and then to be placed itself.
+        let mut stack: Vec<(NodeIndex, Vec<Node<'_>>)> =
+            self.sorted_indices().into_iter().rev().map(|index| (index, Vec::new())).collect();
+        while let Some((index, run)) = stack.pop() {
+            if !run.is_empty() || visits[index] != Visit::New {
+                order.extend(run.iter().map(|node| node.id()));
+                continue;
+            }
+            let mut claim = |node: &Node<'_>| {
+                std::mem::replace(&mut visits[node.index], Visit::Done) == Visit::New
+            };
+            let node = self.view(index);
+            let mut run: Vec<_> =
+                successors(Some(node), |it| it.glued_operand()).take_while(&mut claim).collect();
+            run.reverse();
+            run.extend(successors(node.glued_user(), |it| it.glued_user()).take_while(claim));
+            let operands: Vec<_> = run.iter().flat_map(|node| node.operand_nodes()).collect();
+            stack.push((index, run));
+            stack.extend(operands.iter().rev().map(|operand| (operand.index, Vec::new())));
+        }
+        order
     }
 
     pub(crate) fn sorted_indices(&self) -> Vec<NodeIndex> {

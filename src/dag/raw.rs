@@ -41,6 +41,16 @@ impl RawBuilder {
         Self { dag: Dag::with_capacity(nodes), source }
     }
 
+    /// Says that the graph is someone else's. Call it before any node is defined.
+    pub(crate) fn make_mirror(&mut self) {
+        self.source.is_mirror = true;
+    }
+
+    /// Says that the text tells which result of the root is meant.
+    pub(crate) fn name_root(&mut self) {
+        self.source.names_root = true;
+    }
+
     /// The graph so far, without its labels.
     pub(crate) fn graph(&self) -> &Dag {
         &self.dag
@@ -79,11 +89,12 @@ impl RawBuilder {
         let data = &mut dag.arena[index];
         data.opcode = match node.opcode {
             Some(opcode) => OpcodeIndex::generic(opcode),
-            None => dag.names.declare(node.name, node.is_machine),
+            None => dag.names.declare(node.name, node.is_machine, self.source.is_mirror),
         };
         data.types = dag.type_lists.intern_text(node.types);
         data.payload = dag.payloads.insert(node.payload);
         data.flags = node.flags.pack();
+        data.set(Bits::NOT_INLINE | Bits::DISTINCT, self.source.is_mirror);
         data.set(Bits::DIVERGENT, node.is_divergent);
         dag.has_divergence |= node.is_divergent;
         if node.ir_order != 0 {
@@ -130,7 +141,7 @@ impl RawBuilder {
     /// `header_count` is the number of nodes that the text claimed.
     pub(crate) fn finish(
         self,
-        root: Output,
+        roots: &[Output],
         style: Option<Style>,
         header_count: Option<u64>,
         debug_values: &str,
@@ -148,17 +159,21 @@ impl RawBuilder {
         (source.nodes, source.next_label) = (nodes, source.label_after(label, 1));
         (source.style, source.debug_values) = (style, debug_values.into());
 
+        let (root, earlier) = roots.split_last().unwrap_or((&(NodeIndex::NONE, 0), &[]));
+        (dag.root, dag.earlier_roots) = (*root, earlier.into());
+        earlier.iter().for_each(|(index, _)| dag.arena[*index].set(Bits::EARLIER_ROOT, true));
+
         // A node that was declared, and then neither defined nor used, leaves nothing behind.
         for index in (1..dag.arena.next_id()).map(NodeIndex) {
             let node = &dag.arena[index];
-            if node.is(Opcode::NOT_SHOWN) && node.use_count == 0 && index != root.0 {
+            if node.is(Opcode::NOT_SHOWN) && node.use_count == 0 && !dag.view(index).is_root() {
                 dag.erase(index);
             }
         }
         let hidden = source.lacks_entry && dag.use_count(NodeIndex::ENTRY) == 0;
         let shown = (dag.arena.len() - usize::from(hidden)) as i64;
         source.unseen_nodes = header_count.map_or(0, |it| it.min(i64::MAX as u64) as i64 - shown);
-        (dag.root, dag.source) = (root, Some(Box::new(source)));
+        dag.source = Some(Box::new(source));
         dag.cse.is_postponed = true;
         dag.ranks.forget();
         dag

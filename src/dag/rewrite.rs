@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::arena::{Bits, NodeData};
 use super::index::TypesIndex;
-use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Value};
+use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
 use crate::ir::{Label, Opcode, Payload, ValueType};
 
 /// Why a rewrite was refused.
@@ -61,7 +61,8 @@ impl fmt::Display for RewriteError {
 impl std::error::Error for RewriteError {}
 
 /// Rewrites. A node that becomes equal to another is merged into it and removed, and so on through
-/// its users, so a pass should test the handles it keeps with [`contains`](Self::contains).
+/// its users, so a pass should test the handles it keeps with [`contains`](Self::contains), or
+/// [`watch`](Self::watch) what happens.
 impl Dag {
     /// Makes every user of `from`, and the root, use `to`. `from`'s node stays until it is
     /// [removed](Self::remove_if_dead).
@@ -110,8 +111,8 @@ impl Dag {
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
-    /// Users of its chain and glue follow them to wherever the new types have them. Its flags and
-    /// payload are those of `spec` alone, so pass on a memory access with
+    /// Users of its chain and glue follow them to wherever the new types have them. Its flags, payload
+    /// and exemption from CSE are those of `spec` alone, so pass on a memory access with
     /// [`with_memory`](NodeSpec::with_memory).
     ///
     /// Returns the node, or the equal one that it was merged into.
@@ -129,7 +130,7 @@ impl Dag {
         spec: NodeSpec<'_>,
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
-        let NodeData { opcode, types, .. } = self.describe(&spec);
+        let NodeData { opcode, types, bits, .. } = self.describe(&spec);
         let moves = self.result_moves(index, types, spec.types)?;
         self.admit_operands(index, spec.operands)?;
 
@@ -146,8 +147,11 @@ impl Dag {
         *node = NodeData { opcode, types, payload, flags: spec.flags.pack(), ..*node };
         if let Some(source) = &mut self.source {
             source.forget_content(node.id);
+        }
+        if !self.source.as_ref().is_some_and(|source| source.is_mirror) {
             node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
         }
+        node.bits |= bits;
         Ok(self.settle_node(index, changed))
     }
 
@@ -205,6 +209,7 @@ impl Dag {
             if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
                 candidates.extend(node.edges().iter().map(|edge| edge.def));
                 self.unrecord(index);
+                self.report(index, Update::Deleted);
                 self.erase(index);
             }
         }
@@ -236,7 +241,7 @@ impl Dag {
     ) -> Result<(), RewriteError> {
         match self.result_type(index, result) {
             Some(old) if Some(old) != new && self.view(new_node).is_shown() => {
-                Err(RewriteError::TypeChanged { node: self.short_label(index), result, old, new })
+                Err(RewriteError::TypeChanged { node: self.label_of(index), result, old, new })
             }
             _ => Ok(()),
         }
@@ -250,7 +255,7 @@ impl Dag {
         };
         let has_glue = self.view(def).has_glue() && !self.arena[def].is(Opcode::REGISTER);
         if has_glue && self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
-            return Err(RewriteError::SharedGlue(self.short_label(def)));
+            return Err(RewriteError::SharedGlue(self.label_of(def)));
         }
         Ok(())
     }
@@ -267,7 +272,7 @@ impl Dag {
         self.prepare_ranks();
         for def in operands.iter().map(|operand| operand.node().index) {
             if !self.ranks.allow(def, index) && !self.rank_below(def, &[index]) {
-                return Err(RewriteError::Cycle(self.short_label(index)));
+                return Err(RewriteError::Cycle(self.label_of(index)));
             }
         }
         Ok(())
@@ -293,7 +298,7 @@ impl Dag {
             }
         }
         if !too_low.is_empty() && !self.rank_below(new, &too_low) {
-            return Err(RewriteError::Cycle(self.short_label(old)));
+            return Err(RewriteError::Cycle(self.label_of(old)));
         }
         let mut changed = std::mem::take(&mut self.worklist);
         self.move_uses(old, new, moved, &mut changed);
@@ -319,6 +324,7 @@ impl Dag {
                     changed.push(edge.user);
                 }
                 self.retarget(position, (new, result));
+                self.report(edge.user, Update::Changed);
             }
             position = edge.next;
         }
@@ -327,9 +333,32 @@ impl Dag {
         {
             self.root = (new, result);
         }
+        if self.arena[old].has(Bits::EARLIER_ROOT) {
+            self.move_earlier_roots(old, new, &moved);
+        }
+    }
+
+    #[cold]
+    fn move_earlier_roots(
+        &mut self,
+        old: NodeIndex,
+        new: NodeIndex,
+        moved: &dyn Fn(u32) -> Option<u32>,
+    ) {
+        for root in self.earlier_roots.iter_mut().filter(|root| root.0 == old) {
+            *root = moved(root.1).map_or(*root, |result| (new, result));
+        }
+        for index in [old, new] {
+            let is_root = self.earlier_roots.iter().any(|root| root.0 == index);
+            self.arena
+                .get_mut(index)
+                .into_iter()
+                .for_each(|node| node.set(Bits::EARLIER_ROOT, is_root));
+        }
     }
 
     fn settle_node(&mut self, index: NodeIndex, mut changed: Vec<NodeIndex>) -> NodeId {
+        self.report(index, Update::Changed);
         let survivor = self.record_or_merge(index, &mut changed);
         let survivor = self.handle(survivor);
         self.settle(&mut changed);
@@ -353,6 +382,8 @@ impl Dag {
         let flags = self.view(index).flags();
         self.ranks.merge(twin, index);
         self.move_uses(index, twin, Some, changed);
+        let survivor = self.handle(twin);
+        self.report(index, |merged| Update::Merged(merged, survivor));
         let payload = self.erase(index);
         self.absorb(twin, flags, payload.as_ref());
         twin

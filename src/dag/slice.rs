@@ -30,6 +30,7 @@ impl Dag {
         let outside = || self.nodes().filter(|node| !inside[node.index]);
         outside().for_each(|node| slice.detach_operands(node.index));
         let mut source = slice.source.take().unwrap_or_default();
+        slice.earlier_roots.retain(|(index, _)| inside[*index]);
         for node in outside() {
             let is_used = slice.use_count(node.index) > 0;
             if !is_used && node.index == NodeIndex::ENTRY {
@@ -44,7 +45,10 @@ impl Dag {
             }
         }
         let last = self.sorted_indices().into_iter().rfind(|index| inside[*index]);
-        if last != Some(self.root.0) {
+        if last != Some(self.root.0)
+            && !(self.is_mirror() && inside.get(self.root.0) == Some(&true))
+        {
+            slice.earlier_roots.retain(|(index, _)| Some(*index) != last);
             slice.root = (last.unwrap_or(NodeIndex::NONE), 0);
         }
         (source.unseen_nodes, source.debug_values) = (0, Box::default());

@@ -1,7 +1,7 @@
 //! What a DAG remembers of where it came from, and the labels of nodes.
 
 use super::{Dag, NodeId, NodeIndex};
-use crate::ir::{Label, Style};
+use crate::ir::{Ids, Label, Style};
 
 /// The distance between the addresses of consecutive nodes.
 const STRIDE: u64 = 0x20;
@@ -25,8 +25,11 @@ pub(crate) struct Source {
     pub(super) next_label: u64,
     /// Whether the entry token is one that the text did not have.
     pub(super) lacks_entry: bool,
+    pub(super) is_mirror: bool,
+    /// Whether the text said which result of the root is meant.
+    pub(crate) names_root: bool,
     /// How many more nodes the header counted than the text showed.
-    pub(super) unseen_nodes: i64,
+    pub(crate) unseen_nodes: i64,
     /// The debug values that follow a verbose dump, a line each.
     pub(crate) debug_values: Box<str>,
 }
@@ -125,8 +128,28 @@ impl Dag {
         self.source()?.style
     }
 
-    pub(crate) fn was_read_with_addresses(&self) -> bool {
-        self.source().is_some_and(|source| source.has_addresses == Some(true))
+    /// Chooses one style of ids for all that this DAG prints: dumps, pictures, diffs, faults and
+    /// errors. It outlasts [`clear`](Self::clear).
+    ///
+    /// Canonical ids change with every rewrite, so they count as persistent ones here.
+    pub fn set_ids(&mut self, ids: Ids) {
+        self.ids = Some(if ids == Ids::Address { ids } else { Ids::Persistent });
+    }
+
+    /// The style that was chosen, or that the DAG was read or mirrored with.
+    pub(crate) fn own_ids(&self) -> Option<Ids> {
+        let read = self.source().and_then(|source| source.has_addresses);
+        self.ids.or(read.map(|addresses| if addresses { Ids::Address } else { Ids::Persistent }))
+    }
+
+    /// The style of ids in messages, which does not depend on the build profile.
+    pub(crate) fn message_ids(&self) -> Ids {
+        self.own_ids().unwrap_or(Ids::Persistent)
+    }
+
+    /// Whether this is [someone else's graph](Self::mirror), or was read from a dump of one.
+    pub fn is_mirror(&self) -> bool {
+        self.source().is_some_and(|source| source.is_mirror)
     }
 
     /// The persistent id of a live node or a dangling operand.
@@ -159,16 +182,15 @@ impl Dag {
         }
     }
 
-    pub(crate) fn short_label(&self, index: NodeIndex) -> Label {
-        Label::Number(self.number_of(self.id_of(index)))
+    /// How messages name a node.
+    pub(crate) fn label_of(&self, index: NodeIndex) -> Label {
+        self.label_of_id(self.id_of(index))
     }
 
-    /// The label that the text had, or `t<N>`.
-    pub(crate) fn label_of(&self, index: NodeIndex) -> Label {
-        if self.was_read_with_addresses() {
-            Label::Address(self.address_of(self.id_of(index)))
-        } else {
-            self.short_label(index)
+    pub(super) fn label_of_id(&self, id: u32) -> Label {
+        match self.message_ids() {
+            Ids::Address => Label::Address(self.address_of(id)),
+            _ => Label::Number(self.number_of(id)),
         }
     }
 

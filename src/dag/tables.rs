@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::index::{OpcodeIndex, TypesIndex};
-use crate::ir::{GENERIC_NAMES, Opcode, ValueType};
+use crate::ir::{CondCode, GENERIC_NAMES, Opcode, ValueType, quote};
 
 impl OpcodeIndex {
     /// The index of a target-independent opcode, which is the same in every DAG.
@@ -25,17 +25,24 @@ pub(super) struct Names {
 struct Declared {
     opcode: Opcode,
     name: Box<str>,
+    /// The name in quotes, if it would not read back without.
+    quoted: Option<Box<str>>,
     is_machine: bool,
 }
 
 impl Names {
-    pub(super) fn declare(&mut self, name: &str, is_machine: bool) -> OpcodeIndex {
+    /// In a mirrored graph, no name can be taken for one of LLVM's.
+    pub(super) fn declare(&mut self, name: &str, is_machine: bool, is_mirror: bool) -> OpcodeIndex {
         let mut attempt = 0;
         loop {
             let opcode = Opcode::declared(name, attempt);
             let next = OpcodeIndex::new(GENERIC_NAMES.len() + self.declared.len());
             let index = *self.by_opcode.entry(opcode).or_insert_with(|| {
-                self.declared.push(Declared { opcode, name: name.into(), is_machine });
+                let is_llvms =
+                    || Opcode::generic(name).is_some() || CondCode::from_name(name).is_some();
+                let is_plain = quote::is_plain_opcode(name) && (is_mirror || !is_llvms());
+                let quoted = (!is_plain).then(|| quote::quoted(name).into());
+                self.declared.push(Declared { opcode, name: name.into(), quoted, is_machine });
                 next
             });
             if self.name(index) == name {
@@ -75,6 +82,11 @@ impl Names {
         }
     }
 
+    #[inline]
+    pub(super) fn quoted(&self, index: OpcodeIndex) -> Option<&str> {
+        self.declared(index)?.quoted.as_deref()
+    }
+
     pub(super) fn set_machine(&mut self, index: OpcodeIndex, is_machine: bool) {
         self.declared[index.get() - GENERIC_NAMES.len()].is_machine = is_machine;
     }
@@ -98,7 +110,7 @@ macro_rules! common_lists {
         static COMMON: [(&[ValueType], &str); 18] = [
             $((&[ValueType::$ty], $text),)*
             $((&[ValueType::$ty, ValueType::CHAIN], concat!($text, ",ch")),)*
-            (&[], ""),
+            (&[], "()"),
             (&[ValueType::CHAIN, ValueType::GLUE], "ch,glue"),
         ];
     };
@@ -151,8 +163,12 @@ impl TypeLists {
         if let Some(index) = self.by_text.get(text) {
             return *index;
         }
-        let types: Vec<ValueType> = text.split(',').filter_map(|name| name.parse().ok()).collect();
-        let index = self.intern(&types);
+        let types: Vec<ValueType> = quote::type_names(text)
+            .map(|name| name.parse().unwrap_or(ValueType::UNTYPED))
+            .collect();
+        // A quoted name is no `ValueType`, so only the list's text keeps it.
+        let index =
+            if text.contains('"') { self.push(types.into(), text) } else { self.intern(&types) };
         self.by_text.insert(text.into(), index);
         index
     }
@@ -191,7 +207,8 @@ mod tests {
         let mut lists = TypeLists::default();
         for (position, (types, text)) in COMMON.iter().enumerate() {
             assert_eq!(lists.intern(types).get(), position);
-            assert_eq!(types.iter().join(","), *text);
+            assert_eq!(lists.intern_text(text).get(), position);
+            assert!(types.iter().map(ValueType::to_string).eq(quote::type_names(text)));
         }
     }
 }

@@ -96,8 +96,8 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
     wrap(details.trim(), &mut rows);
     rows.extend(node.is_divergent().then(|| "# D:1".into()));
 
-    let port = |result: u32, ty: Option<&ValueType>| Port {
-        label: ty.map_or_else(|| format!(":{result}"), ValueType::to_string),
+    let port = |result: u32, ty: Option<&ValueType>, name: Option<String>| Port {
+        label: name.unwrap_or_else(|| format!(":{result}")),
         wire: match ty {
             Some(&ValueType::CHAIN) if !node.is_leaf() => Wire::Chain,
             Some(&ValueType::GLUE) => Wire::Glue,
@@ -105,13 +105,17 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         },
         result,
     };
-    let mut results: Vec<Port> =
-        (0..).zip(node.types()).map(|(result, ty)| port(result, Some(ty))).collect();
+    let mut results: Vec<Port> = (0..)
+        .zip(node.types())
+        .zip(node.type_names())
+        .map(|((at, ty), name)| port(at, Some(ty), Some(name)))
+        .collect();
     // Where the text does not give the types, the uses show which results there are.
     let untyped = node.uses().filter(|it| it.value().result() as usize >= node.types().len());
     for used in untyped.sorted_by_key(|it| it.value()).dedup_by(|a, b| a.value() == b.value()) {
         let is_chain = node.dag.at(used.user()).operand_is_chain(used.operand());
-        results.push(port(used.value().result(), is_chain.then_some(&ValueType::CHAIN)));
+        let ty = is_chain.then_some(&ValueType::CHAIN);
+        results.push(port(used.value().result(), ty, ty.map(ValueType::to_string)));
     }
     Card {
         id: text(&|out| lines.id(node.index, out)),

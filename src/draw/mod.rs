@@ -44,7 +44,7 @@ pub struct Drawing<'a> {
 impl Dag {
     /// Draws the DAG in Graphviz's DOT language.
     pub fn dot(&self) -> Drawing<'_> {
-        let ids = self.seen_ids();
+        let ids = self.message_ids();
         Drawing { dag: self, format: Format::Dot, ids, fold_leaves: true, title: None }
     }
 

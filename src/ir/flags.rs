@@ -117,7 +117,7 @@ impl BitAnd for Flags {
 
 impl fmt::Display for Flags {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.names().format(" ").fmt(f)
+        f.pad(&self.names().join(" "))
     }
 }
 

@@ -17,9 +17,8 @@ impl Label {
     /// Reads the label at the start of `text`, and returns it with its length.
     #[inline]
     pub(crate) fn scan(text: &[u8]) -> Option<(Self, usize)> {
-        // The bounds on the digits rule out overflow, with room to number new nodes.
         let (start, radix, most) = match text {
-            [b't', ..] => (1, 10, 18),
+            [b't', ..] => (1, 10, 20),
             [b'0', b'x', ..] => (2, 16, 16),
             _ => return None,
         };
@@ -29,7 +28,8 @@ impl Label {
             end += 1;
         }
         let label = if radix == 10 { Self::Number(value) } else { Self::Address(value) };
-        (1..=most).contains(&(end - start)).then_some((label, end))
+        let fits = end - start < 20 || &text[start..end] <= b"18446744073709551615";
+        ((1..=most).contains(&(end - start)) && fits).then_some((label, end))
     }
 
     pub(crate) const fn value(self) -> u64 {

@@ -9,6 +9,7 @@ mod location;
 mod memory;
 mod opcode;
 mod payload;
+pub(crate) mod quote;
 mod register;
 mod spell;
 mod style;

@@ -44,9 +44,9 @@ impl Opcode {
 impl fmt::Debug for Opcode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_generic() {
-            write!(f, "Opcode({})", GENERIC_NAMES[self.0 as usize])
+            f.pad(&format!("Opcode({})", GENERIC_NAMES[self.0 as usize]))
         } else {
-            write!(f, "Opcode(declared {:#x})", self.0)
+            f.pad(&format!("Opcode(declared {:#x})", self.0))
         }
     }
 }

@@ -43,7 +43,8 @@ pub enum Ids {
     /// `t<N>`, numbered and ordered by structure alone, so equal graphs print equal text.
     ///
     /// Addresses of blocks and metadata become `0x1`, `0x2`, …, floats get all their digits, and
-    /// `[ID=n]` and debug values are left out.
+    /// `[ID=n]` and debug values are left out. Distinct leaves that print alike get ids, a dump names
+    /// the root's result unless it is the usual one, and a very deep dump is indented less.
     Canonical,
 }
 

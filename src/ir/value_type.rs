@@ -256,7 +256,7 @@ display_by_spelling!(ValueType);
 
 impl fmt::Debug for ValueType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ValueType({self})")
+        f.pad(&format!("ValueType({self})"))
     }
 }
 

@@ -5,6 +5,11 @@ use super::buffer::Buffer;
 use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
 use crate::ir::{Layout, Sink};
 
+/// A canonical dump that nests deeper than this is indented by at most so many columns, so that a
+/// snapshot grows with its DAG and not with the square. At this depth, one would be 4 MB already.
+const MAX_CANONICAL_DEPTH: usize = 2048;
+const DEEP_CANONICAL_INDENT: usize = 16;
+
 pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     for index in lines.topological_order() {
         let node = lines.dag.view(index);
@@ -19,11 +24,19 @@ pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
 pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     let dag = lines.dag;
     out.number_in("SelectionDAG has ", dag.header_count(), " nodes:");
+    write_roots(lines, out);
     if !lines.is_classic {
         out.text("\n");
     }
 
-    let mut groups = Groups { lines, extra_heads: extra_heads(dag), stack: Vec::new() };
+    let max_indent = lines.options.max_indent;
+    let mut groups =
+        Groups { lines, extra_heads: extra_heads(lines), stack: Vec::new(), max_indent };
+    if let Some(canonical) = &lines.canonical
+        && groups.depth(&canonical.order) > MAX_CANONICAL_DEPTH
+    {
+        groups.max_indent = max_indent.min(DEEP_CANONICAL_INDENT);
+    }
     match &lines.canonical {
         Some(canonical) => groups.write_all(canonical.order.iter().copied(), out),
         None if lines.options.layout == Layout::Dump => groups.write_all(dag.indices(), out),
@@ -43,6 +56,28 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         out.text(&source.debug_values);
     }
     out.text("\n");
+}
+
+/// roots := "Mirrored graph, roots:" {" " value} | "Root: " value
+///
+/// LLVM's dumps have no such line. Ours have it only where the root's group would not tell enough.
+fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
+    let (dag, (root, result)) = (lines.dag, lines.dag.root().output());
+    let names_root = lines.canonical.is_some() || dag.source().is_some_and(|it| it.names_root);
+    if dag.is_mirror() {
+        out.text("\nMirrored graph, roots:");
+    } else if names_root && dag.is_live(root) && result != dag.usual_root_result(root) {
+        out.text("\nRoot:");
+    } else {
+        return;
+    }
+    for root in dag.roots() {
+        out.text(" ");
+        lines.id(root.node().index, out);
+        if root.result() != 0 || !dag.is_mirror() {
+            out.number_in(":", root.result(), "");
+        }
+    }
 }
 
 /// LLVM's topological order: the leaves, then each node as its last operand is placed.
@@ -67,18 +102,30 @@ fn breadth_first(dag: &Dag) -> Vec<NodeIndex> {
 
 /// The single-use nodes that head a group all the same: one of each cycle of such nodes, which no
 /// group would reach or leave, and those that did in the text.
-fn extra_heads(dag: &Dag) -> NodeTable<bool> {
-    if !dag.may_have_cycle() && !dag.source().is_some_and(|source| source.has_forced_heads()) {
+fn extra_heads(lines: &LineWriter<'_>) -> NodeTable<bool> {
+    let dag = lines.dag;
+    let has_forced_heads = dag.source().is_some_and(|source| source.has_forced_heads());
+    if !dag.may_have_cycle() && !dag.is_mirror() && !has_forced_heads {
         return NodeTable::default();
     }
     let mut heads = dag.table(false);
     for node in dag.nodes() {
         heads[node.index] = node.spelling().is_some_and(|spelling| spelling.heads_group);
     }
+    // LLVM prints a root that has one use twice. A mirrored graph has each node once.
+    if dag.is_mirror() {
+        dag.roots().for_each(|root| heads[root.node().index] = true);
+    }
     let mut reached_from = dag.table(NodeIndex::NONE);
-    for start in dag.indices().rev() {
+    for start in lines
+        .canonical
+        .as_ref()
+        .map_or_else(|| dag.indices().collect(), |it| it.order.clone())
+        .into_iter()
+        .rev()
+    {
         let mut index = start;
-        while dag.use_count(index) == 1 && reached_from[index] == NodeIndex::NONE {
+        while dag.use_count(index) == 1 && !heads[index] && reached_from[index] == NodeIndex::NONE {
             reached_from[index] = start;
             index = dag.uses_of(index).next().map_or(index, |edge| edge.user);
         }
@@ -90,6 +137,7 @@ fn extra_heads(dag: &Dag) -> NodeTable<bool> {
 struct Groups<'a> {
     lines: &'a LineWriter<'a>,
     extra_heads: NodeTable<bool>,
+    max_indent: usize,
     /// The users that wait for their line, each with the operands it has yet to look at.
     stack: Vec<(Node<'a>, &'a [Edge])>,
 }
@@ -98,6 +146,16 @@ impl<'a> Groups<'a> {
     #[inline]
     fn is_nested(&self, index: NodeIndex) -> bool {
         self.lines.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
+    }
+
+    /// How deep groups nest. `order` has operands first.
+    fn depth(&self, order: &[NodeIndex]) -> usize {
+        let mut depths = self.lines.dag.table(0);
+        for node in order.iter().map(|index| self.lines.dag.view(*index)) {
+            let nested = node.edges().iter().filter(|edge| self.is_nested(edge.def));
+            depths[node.index] = 1 + nested.map(|edge| depths[edge.def]).max().unwrap_or(0);
+        }
+        order.iter().map(|index| depths[*index]).max().unwrap_or(0)
     }
 
     fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
@@ -139,7 +197,7 @@ impl<'a> Groups<'a> {
             if lines.is_classic {
                 out.text("\n");
             }
-            lines.line(node, 2 * self.stack.len() + 2, out);
+            lines.line(node, (2 * self.stack.len() + 2).min(self.max_indent), out);
             out.text("\n");
             match self.stack.pop() {
                 Some(user) => (node, operands) = user,
@@ -150,7 +208,7 @@ impl<'a> Groups<'a> {
 
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         out.text("\n");
-        out.spaces((2 * self.stack.len() + 4).min(self.lines.options.max_indent));
+        out.spaces((2 * self.stack.len() + 4).min(self.max_indent));
         self.lines.id(index, out);
         out.text(": <multiple use>");
     }

@@ -22,7 +22,7 @@ const ID_COLORS: [AnsiColor; 6] = [
 pub(crate) struct LineWriter<'a> {
     pub(super) options: &'a Printer<'a>,
     pub(super) dag: &'a Dag,
-    pub(super) canonical: Option<Canonical>,
+    pub(crate) canonical: Option<Canonical>,
     pub(super) is_classic: bool,
     /// What comes before a location.
     location_lead: &'static str,
@@ -65,13 +65,15 @@ impl<'a> LineWriter<'a> {
     /// Whether a node is written in place of its id.
     #[inline]
     pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
-        node.is_leaf() && !self.is_classic
+        node.is_leaf()
+            && !self.is_classic
+            && self.canonical.as_ref().is_none_or(|it| !it.needs_id(node))
     }
 
     /// Whether a layout that shows every node gives this one a line.
     #[inline]
     pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
-        let stands_alone = || node.use_count() == 0 || node.index == self.dag.root_index();
+        let stands_alone = || node.use_count() == 0 || node.is_root();
         node.is_shown() && (!self.is_inline(node) || stands_alone())
     }
 
@@ -129,9 +131,9 @@ impl<'a> LineWriter<'a> {
         out.text(node.types_text());
         out.text(" = ");
         if self.options.color {
-            paint(Style::new().bold(), node.name(), out);
+            paint(Style::new().bold(), node.printed_name(), out);
         } else {
-            out.text(node.name());
+            out.text(node.printed_name());
         }
     }
 
@@ -193,7 +195,10 @@ impl<'a> LineWriter<'a> {
     /// Whether classic `once` writes a node's whole definition where it is used.
     #[inline]
     pub(super) fn defines_in_place(&self, node: Node<'_>) -> bool {
-        self.options.layout == Layout::Once && node.edges().is_empty() && node.is_shown()
+        self.options.layout == Layout::Once
+            && node.edges().is_empty()
+            && node.is_shown()
+            && !self.dag.is_mirror()
     }
 
     fn whole_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
@@ -203,7 +208,7 @@ impl<'a> LineWriter<'a> {
     }
 
     pub(crate) fn inline_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
-        out.text(leaf.name());
+        out.text(leaf.printed_name());
         out.text(":");
         out.text(leaf.types_text());
         self.details(leaf, out);

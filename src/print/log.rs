@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::dag::{Dag, NodeId};
-use crate::ir::{Dialect, Ids, Phase, Title};
+use crate::ir::{Dialect, Ids, Phase, Title, quote};
 
 /// Writes one block's history as `-debug-only=isel` does, so that `sdag list`, `diff`, `trace` and
 /// `view` work on your compiler's log. It is the same in debug and release builds.
@@ -58,7 +58,30 @@ impl<W: Write> PhaseLog<W> {
         old: impl Into<NodeId>,
         new: impl Into<NodeId>,
     ) -> io::Result<()> {
-        let line = |node| dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent);
-        writeln!(self.out, "Combining: {}\n ... into: {}", line(old.into()), line(new.into()))
+        self.write_replacement(dag, [old.into(), new.into()], "")
+    }
+
+    /// As [`replacing`](Self::replacing), with the name of the rule, which a trace then shows.
+    ///
+    /// # Errors
+    /// If writing fails.
+    pub fn replacing_by(
+        &mut self,
+        rule: &str,
+        dag: &Dag,
+        old: impl Into<NodeId>,
+        new: impl Into<NodeId>,
+    ) -> io::Result<()> {
+        self.write_replacement(
+            dag,
+            [old.into(), new.into()],
+            &format!("by {} ", quote::quoted(rule)),
+        )
+    }
+
+    fn write_replacement(&mut self, dag: &Dag, nodes: [NodeId; 2], rule: &str) -> io::Result<()> {
+        let [old, new] =
+            nodes.map(|it| dag.display_node(it).dialect(Dialect::Llvm22).ids(Ids::Persistent));
+        writeln!(self.out, "Combining: {old}\n ... {rule}into: {new}")
     }
 }

@@ -2,15 +2,19 @@
 
 mod buffer;
 mod canonical;
+mod debug;
 mod dump;
 mod line;
 mod log;
+mod order;
 mod tree;
 
+pub use debug::DumpOnPanic;
 pub use log::PhaseLog;
 
-pub(crate) use canonical::{Canonical, canonical_order, mask_addresses};
+pub(crate) use canonical::{Canonical, mask_addresses};
 pub(crate) use line::LineWriter;
+pub(crate) use order::canonical_order;
 
 use std::fmt::{self, Write};
 use std::io::{self, Write as _};
@@ -64,16 +68,16 @@ impl Dag {
     /// Prints the whole DAG, with options.
     ///
     /// The defaults are the classic dump, with `t<N>` ids if this library was compiled with debug
-    /// assertions and addresses if it was not. A DAG that was read keeps the ids it had.
+    /// assertions and addresses if it was not. A DAG that was read or mirrored keeps the ids it
+    /// had, and [`set_ids`](Self::set_ids) overrides both.
     pub fn display(&self) -> Printer<'_> {
-        let addresses = self.source().and_then(|source| source.has_addresses);
-        let addresses = addresses.unwrap_or(!cfg!(debug_assertions));
+        let by_profile = if cfg!(debug_assertions) { Ids::Persistent } else { Ids::Address };
         Printer {
             dag: self,
             subject: Subject::Graph { start: None },
             dialect: Dialect::default(),
             layout: Layout::default(),
-            ids: if addresses { Ids::Address } else { Ids::Persistent },
+            ids: self.own_ids().unwrap_or(by_profile),
             verbose: false,
             depth: None,
             max_indent: usize::MAX,
@@ -100,21 +104,17 @@ impl Dag {
     }
 
     /// The DAG as text for a snapshot test: the `llvm22` dump with [canonical ids](Ids::Canonical),
-    /// which is the same in every build profile and for every order of creation.
+    /// which is the same in every build profile and for every order of creation, and differs for
+    /// graphs that differ.
     pub fn snapshot(&self) -> String {
         self.display().dialect(Dialect::Llvm22).ids(Ids::Canonical).to_string()
-    }
-
-    /// The style of ids that the user has seen, whatever the build profile.
-    pub(crate) fn seen_ids(&self) -> Ids {
-        if self.was_read_with_addresses() { Ids::Address } else { Ids::Persistent }
     }
 
     /// How messages show a node: its whole line, with the ids that the user has seen.
     pub(crate) fn quote(&self, node: NodeIndex) -> String {
         self.display_node(self.handle(node))
             .dialect(Dialect::Llvm22)
-            .ids(self.seen_ids())
+            .ids(self.message_ids())
             .to_string()
     }
 
@@ -214,6 +214,9 @@ impl<'a> Printer<'a> {
 
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.width().is_some() && !matches!(self.subject, Subject::Graph { .. }) {
+            return f.pad(&self.to_string());
+        }
         let lines = LineWriter::new(self);
         let mut out = Buffer::new(f);
         let named = match self.subject {
@@ -251,6 +254,13 @@ impl fmt::Debug for Printer<'_> {
 impl fmt::Display for Dag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.display().fmt(f)
+    }
+}
+
+impl<'a> Node<'a> {
+    /// Prints this node and each node below it, once. The printer has the usual options.
+    pub fn tree(self) -> Printer<'a> {
+        self.dag.display().layout(Layout::Once).start_at(self)
     }
 }
 

@@ -23,8 +23,17 @@ pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &
         printed: dag.table(false),
         line_count: 0,
     };
-    if let Some(root) = start.or(dag.try_view(dag.root_index())).filter(|root| root.is_shown()) {
+    let roots = dag.roots().filter(|_| start.is_none()).map(|root| dag.at(root));
+    for root in start.into_iter().chain(roots).filter(|root| root.is_shown()) {
         walk.write_from(root, 0, out);
+    }
+    // In a mirrored graph without roots, no node is dead.
+    if start.is_none() && dag.is_mirror() && dag.roots().next().is_none() {
+        for index in lines.topological_order().into_iter().rev() {
+            if !walk.printed[index] && (dag.use_count(index) == 0 || dag.may_have_cycle()) {
+                walk.write_from(dag.view(index), 0, out);
+            }
+        }
     }
 
     // A damaged paste can define nodes that its root does not reach. They must not get lost.

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use super::error::Diagnostic;
 use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_UNCOUNTED_NODES};
+use super::syntax::Roots;
 
 /// One line, without its prefix.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub(super) struct Section {
     pub(super) rows: Vec<Row>,
     /// The header's line and its count of nodes.
     pub(super) header: Option<(u64, u64)>,
+    pub(super) roots: Option<Roots>,
     pub(super) is_crash: bool,
     /// Whether the text says that lines were left out.
     pub(super) is_elided: bool,
@@ -43,7 +45,14 @@ impl Section {
     /// The same DAG with no rows yet.
     pub(super) fn emptied(&self) -> Self {
         let debug_values = self.debug_values.clone();
-        Self { text: String::new(), rows: Vec::new(), markers: 0, debug_values, ..*self }
+        Self {
+            text: String::new(),
+            rows: Vec::new(),
+            markers: 0,
+            roots: self.roots.clone(),
+            debug_values,
+            ..*self
+        }
     }
 
     /// Drops the rows, and makes room for this many.
@@ -72,6 +81,10 @@ impl Section {
     #[inline]
     pub(super) fn text(&self, row: &Row) -> &str {
         &self.text[row.start..row.end]
+    }
+
+    pub(super) fn is_mirror(&self) -> bool {
+        self.roots.as_ref().is_some_and(|roots| roots.is_mirror)
     }
 
     pub(super) fn has_markers(&self) -> bool {
@@ -115,7 +128,8 @@ impl Section {
             let rest = pieces.map(|piece| piece.split_once(']').map_or(piece, |it| it.1));
             hasher.hash_one([first].into_iter().chain(rest).collect::<String>().as_str())
         };
-        self.nodes().map(hash).fold(0, u64::wrapping_add)
+        let roots = self.roots.as_ref().map_or(0, |roots| hasher.hash_one(&roots.values));
+        self.nodes().map(hash).fold(roots, u64::wrapping_add)
     }
 
     pub(super) fn warning(&self, row: &Row, offset: usize, message: String) -> Diagnostic {

@@ -12,7 +12,8 @@ impl Dag {
     /// Checks the invariants that [`FaultKind`] lists, in any build profile and in linear time.
     ///
     /// Every rule holds for what LLVM itself prints. Nothing is asked of the types of target nodes,
-    /// or of nodes that a partial graph does not show.
+    /// or of nodes that a partial graph does not show. Of a [mirrored](Self::mirror) graph it only asks
+    /// that each operand is a result of its node.
     ///
     /// ```
     /// use selection_dag::Dag;

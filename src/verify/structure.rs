@@ -63,7 +63,7 @@ impl Verifier<'_> {
 
     pub(super) fn check_whole(&mut self) {
         let dag = self.dag;
-        for cycle in dag.cycles() {
+        for cycle in if dag.is_mirror() { Vec::new() } else { dag.cycles() } {
             let path =
                 cycle.iter().chain(cycle.first()).map(|index| dag.label_of(*index)).format(" -> ");
             self.report(
@@ -77,7 +77,7 @@ impl Verifier<'_> {
             let message =
                 format!("the root should be a live node, but {} was removed", dag.label_of(root));
             self.report(FaultKind::DeadOperand, message, &[]);
-        } else if root != NodeIndex::NONE && !dag.has_result(root, result) {
+        } else if root != NodeIndex::NONE && !dag.is_mirror() && !dag.has_result(root, result) {
             let message =
                 format!("the root should be a result of its node, which has no result {result}");
             self.report(FaultKind::NoSuchResult, message, &[root]);

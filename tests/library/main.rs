@@ -14,6 +14,8 @@ mod combine_model;
 mod damage;
 mod diff;
 mod draw;
+mod embedding;
+mod mirror;
 mod mutation;
 mod names;
 mod payloads;

@@ -54,7 +54,7 @@ const TRAPS: &[&str] = &[
     "Initial selection DAG: ",
 ];
 
-fn text_with(extra: &'static [&'static str]) -> impl Strategy<Value = String> {
+pub(crate) fn text_with(extra: &'static [&'static str]) -> impl Strategy<Value = String> {
     let piece = prop_oneof![
         3 => prop::sample::select([TRAPS, extra].concat()).prop_map(String::from),
         1 => "[a-z]{1,4}",

@@ -4,10 +4,12 @@ use std::fmt::Write;
 use std::hash::BuildHasher;
 
 use foldhash::quality::RandomState;
+use hashbrown::HashSet;
+use itertools::Itertools;
 
 use super::DiffOptions;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
-use crate::ir::{Dialect, Float, Opcode, Payload};
+use crate::ir::{Dialect, Float, Layout, Opcode, Payload};
 use crate::print::{LineWriter, mask_addresses};
 
 /// One of the two DAGs.
@@ -17,6 +19,7 @@ pub(super) struct Side<'a> {
     pub(super) order: Vec<NodeIndex>,
     /// A hash, which is equal for nodes that are the same but for their ids and operands.
     pub(super) content: NodeTable<u64>,
+    is_leaf: NodeTable<bool>,
 }
 
 impl<'a> Side<'a> {
@@ -25,17 +28,42 @@ impl<'a> Side<'a> {
         // Text has seven digits of a float and nothing of a register mask, so a DAG that was built
         // cannot be held to more.
         let is_mixed = dags[0].style().is_some() != dags[1].style().is_some();
-        dags.map(|dag| {
+        let mut sides = dags.map(|dag| {
             let order = dag.sorted_indices();
             let printer = dag.display().dialect(Dialect::Llvm22);
             let describer = Describer { lines: LineWriter::new(&printer), options, is_mixed };
-            let (mut content, mut text) = (dag.table(0), String::new());
-            for index in &order {
-                describer.describe(dag.view(*index), &mut text);
-                content[*index] = hasher.hash_one(&text);
+            let (mut content, mut is_leaf, mut text) =
+                (dag.table(0), dag.table(false), String::new());
+            for node in order.iter().map(|index| dag.view(*index)) {
+                describer.describe(node, &mut text);
+                content[node.index] = hasher.hash_one(&text);
+                is_leaf[node.index] = node.edges().is_empty()
+                    && node.is_shown()
+                    && node.opcode() != Opcode::ENTRY_TOKEN
+                    && !dag.is_mirror();
             }
-            Self { dag, order, content }
-        })
+            Self { dag, order, content, is_leaf }
+        });
+        if !dags.into_iter().any(may_have_merged_leaves) {
+            let look_alikes: HashSet<u64> = sides.iter().flat_map(Self::look_alikes).collect();
+            for side in sides.iter_mut().filter(|_| !look_alikes.is_empty()) {
+                for index in &side.order {
+                    side.is_leaf[*index] &= !look_alikes.contains(&side.content[*index]);
+                }
+            }
+        }
+        sides
+    }
+
+    /// The contents that several leaves have. Which of those a node uses is a part of the graph.
+    fn look_alikes(&self) -> impl Iterator<Item = u64> {
+        let leaves = self.order.iter().filter(|it| self.is_leaf(**it) && !self.is_block(**it));
+        // Only leaves that are alike in full count, and not those that the options make so.
+        let in_full = |index: &NodeIndex| {
+            let node = self.dag.view(*index);
+            (self.content(*index), node.payload(), node.flags())
+        };
+        leaves.map(in_full).duplicates().map(|(content, ..)| content)
     }
 
     pub(super) fn content(&self, index: NodeIndex) -> u64 {
@@ -49,10 +77,15 @@ impl<'a> Side<'a> {
 
     /// Whether a node is part of its users' lines.
     pub(super) fn is_leaf(&self, index: NodeIndex) -> bool {
-        self.dag.try_view(index).is_some_and(|node| {
-            node.edges().is_empty() && node.is_shown() && node.opcode() != Opcode::ENTRY_TOKEN
-        })
+        self.is_leaf.get(index) == Some(&true)
     }
+}
+
+/// Whether a DAG was read from text that does not show how many of its inline leaves are distinct.
+fn may_have_merged_leaves(dag: &Dag) -> bool {
+    let is_counted = dag.style().is_none_or(|style| style.layout == Layout::Dump)
+        && dag.source().is_none_or(|source| source.unseen_nodes == 0);
+    !is_counted && dag.nodes().any(Node::is_anonymous)
 }
 
 struct Describer<'a> {
@@ -64,7 +97,7 @@ struct Describer<'a> {
 impl<'a> Describer<'a> {
     fn describe(&self, node: Node<'a>, text: &mut String) {
         text.clear();
-        text.push_str(node.name());
+        text.push_str(node.printed_name());
         // The entry token has had two types, and a node that is not shown has none.
         if node.opcode() == Opcode::ENTRY_TOKEN || !node.is_shown() {
             return;

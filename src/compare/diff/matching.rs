@@ -63,6 +63,12 @@ impl<'a> Matching<'a> {
         self.partners[side].get(index).copied().filter(|partner| *partner != NodeIndex::NONE)
     }
 
+    /// The partner of each node of the old DAG.
+    pub(super) fn into_partners(self) -> NodeTable<NodeIndex> {
+        let [old, _] = self.partners;
+        old
+    }
+
     pub(super) fn view(&self, side: usize, index: NodeIndex) -> Node<'a> {
         self.sides[side].dag.view(index)
     }
@@ -197,7 +203,7 @@ impl<'a> Matching<'a> {
     /// Pairs the roots, and what paired nodes have at the same position among their operands.
     fn pair_downwards(&mut self, allows_change: bool) {
         let [old, new] = &self.sides;
-        let roots = (old.dag.root_index(), new.dag.root_index());
+        let roots: Vec<_> = old.dag.roots().zip(new.dag.roots()).collect();
         let paired =
             old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
         let mut queue: VecDeque<_> = paired.collect();
@@ -207,7 +213,9 @@ impl<'a> Matching<'a> {
                 let fits = is_free && (allows_change || matching.has_same_content(old, new));
                 fits.then(|| matching.pair(old, new)).map(|()| (old, new))
             };
-        queue.extend(offer(self, roots, allows_change));
+        for (old, new) in roots {
+            queue.extend(offer(self, (old.node().index, new.node().index), allows_change));
+        }
         while let Some((old, new)) = queue.pop_front() {
             let (before, after) = (self.view(OLD, old), self.view(NEW, new));
             // Positions mean the same only under the same opcode.

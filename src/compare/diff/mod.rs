@@ -11,9 +11,10 @@ use std::fmt;
 
 use anstyle::{AnsiColor, Style};
 use hashbrown::HashMap;
+use itertools::{EitherOrBoth, Itertools};
 
-use crate::dag::{Dag, NodeId, NodeIndex};
-use crate::ir::Opcode;
+use crate::dag::{Dag, NodeId, NodeIndex, NodeTable};
+use crate::ir::{Layout, Opcode};
 use content::Side;
 use matching::{Matching, NEW, OLD};
 
@@ -51,7 +52,13 @@ impl DiffOptions {
     pub fn diff<'a>(&self, old: &'a Dag, new: &'a Dag) -> Diff<'a> {
         let mut matching = Matching::new(Side::pair([old, new], self), self.match_ids);
         pair_shared_leaves(&mut matching);
-        Diff { old, new, changes: changes(&matching), color: false }
+        Diff {
+            old,
+            new,
+            changes: changes(&matching),
+            partners: matching.into_partners(),
+            color: false,
+        }
     }
 }
 
@@ -94,6 +101,8 @@ pub struct Diff<'a> {
     old: &'a Dag,
     new: &'a Dag,
     changes: Vec<Change>,
+    /// By node of the old DAG.
+    partners: NodeTable<NodeIndex>,
     color: bool,
 }
 
@@ -114,38 +123,69 @@ impl Diff<'_> {
         Self { color, ..self }
     }
 
-    fn write_line(&self, f: &mut fmt::Formatter<'_>, sign: char, node: NodeId) -> fmt::Result {
-        let (dag, color) = match sign {
-            '-' => (self.old, AnsiColor::Red.on_default()),
-            '+' => (self.new, AnsiColor::Green.on_default()),
-            _ => (self.new, Style::new()),
+    /// `line` gives the text of a node of the old DAG if the sign is `-`, and else of the new one.
+    fn write(
+        &self,
+        out: &mut dyn fmt::Write,
+        line: &dyn Fn(char, NodeIndex) -> String,
+    ) -> fmt::Result {
+        let mut write_line = |sign: char, node: NodeIndex, note: &str| {
+            let style = match sign {
+                '-' if self.color => AnsiColor::Red.on_default(),
+                '+' if self.color => AnsiColor::Green.on_default(),
+                _ => Style::new(),
+            };
+            let text = line(sign, node) + note;
+            text.split('\n').try_for_each(|line| writeln!(out, "{style}{sign} {line}{style:#}"))
         };
-        let style = if self.color { color } else { Style::new() };
-        let text = dag.quote_as_seen(node.index);
-        text.split('\n').try_for_each(|line| writeln!(f, "{style}{sign} {line}{style:#}"))
+        let mut is_listed = self.new.table(false);
+        for new in self.changes.iter().filter_map(|change| change.nodes().1) {
+            is_listed[new.index] = true;
+        }
+        for change in &self.changes {
+            let (old, new) = change.nodes();
+            let reads_alike =
+                old.zip(new).is_some_and(|it| line('-', it.0.index) == line('+', it.1.index));
+            let [old_note, new_note] = self.notes(*change, reads_alike);
+            old.map_or(Ok(()), |old| write_line('-', old.index, &old_note))?;
+            let Some(new) = new else { continue };
+            write_line('+', new.index, &new_note)?;
+            let users = || self.new.uses_of(new.index).map(|edge| edge.user);
+            let oldest = users().min_by_key(|user| self.new.id_of(*user));
+            if let Some(user) = oldest.filter(|_| !users().any(|user| is_listed[user])) {
+                is_listed[user] = true;
+                write_line(' ', user, "")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What to say after the lines of a change that they do not show.
+    fn notes(&self, change: Change, reads_alike: bool) -> [String; 2] {
+        let (old, new) = (self.old.root(), self.new.root());
+        let is_paired = |node: NodeId| self.partners[node.index] != NodeIndex::NONE;
+        match change {
+            _ if change == Change::Changed(old.node(), new.node())
+                && old.result() != new.result() =>
+            {
+                [old, new].map(|root| format!("   (the root is result {})", root.result()))
+            }
+            Change::Removed(node) if is_paired(node) && self.old.is_mirror() => {
+                ["   (as a root)".into(), String::new()]
+            }
+            Change::Changed(..) if reads_alike => {
+                [String::new(), "   (it prints alike, but is or uses another node)".into()]
+            }
+            _ => Default::default(),
+        }
     }
 }
 
 impl fmt::Display for Diff<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut is_listed = self.new.table(false);
-        for new in self.changes.iter().filter_map(|change| change.nodes().1) {
-            is_listed[new.index] = true;
-        }
-        for (old, new) in self.changes.iter().map(|change| change.nodes()) {
-            old.map_or(Ok(()), |old| self.write_line(f, '-', old))?;
-            let Some(new) = new else { continue };
-            self.write_line(f, '+', new)?;
-            let users = || self.new.uses_of(new.index).map(|edge| edge.user);
-            if let Some(user) = users()
-                .min_by_key(|it| self.new.id_of(*it))
-                .filter(|_| !users().any(|user| is_listed[user]))
-            {
-                is_listed[user] = true;
-                self.write_line(f, ' ', self.new.handle(user))?;
-            }
-        }
-        Ok(())
+        self.write(f, &|sign, node| {
+            if sign == '-' { self.old } else { self.new }.quote_as_seen(node)
+        })
     }
 }
 
@@ -217,16 +257,48 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
             keyed.push(((place, position), Change::Removed(old.dag.handle(before))));
         }
     }
-    let (before, after) = (old.dag.root().output(), new.dag.root().output());
-    let has_roots = old.dag.is_live(before.0) && new.dag.is_live(after.0);
-    let root = matching.partner(OLD, before.0).unwrap_or(NodeIndex::NONE);
-    if keyed.is_empty()
-        && has_roots
-        && root != after.0
-        && !(old.is_leaf(before.0) && matching.has_same_content(before.0, after.0))
-    {
-        return vec![Change::Changed(old.dag.handle(before.0), new.dag.handle(after.0))];
+    let mut is_listed = (old.dag.table(false), new.dag.table(false));
+    for (before, after) in keyed.iter().map(|(_, change)| change.nodes()) {
+        before.inspect(|node| is_listed.0[node.index] = true);
+        after.inspect(|node| is_listed.1[node.index] = true);
     }
+    // Other changes usually account for a new root, and can leave the old one's partner behind.
+    let is_news = |change: &Change| match change.nodes() {
+        _ if !old.dag.is_mirror() && !keyed.is_empty() => false,
+        (before, after) => {
+            before.is_none_or(|it| !is_listed.0[it.index])
+                && after.is_none_or(|it| !is_listed.1[it.index])
+        }
+    };
+    let roots: Vec<Change> = root_changes(matching).filter(is_news).collect();
+    keyed.extend(roots.into_iter().map(|change| ((usize::MAX, usize::MAX), change)));
     keyed.sort_by_key(|(key, _)| *key);
     keyed.into_iter().map(|(_, change)| change).collect()
+}
+
+/// The roots that are not each other's counterparts.
+fn root_changes(matching: &Matching<'_>) -> impl Iterator<Item = Change> {
+    let [old, new] = &matching.sides;
+    // Text that does not name the root's result means the usual one only if it is a whole dump with
+    // no chain to choose instead. Two texts are held to the same rule, and so can be compared.
+    let is_vague = |dag: &Dag| {
+        let is_whole =
+            |style: crate::ir::Style| style.layout == Layout::Dump && dag.root().result() == 0;
+        dag.style().is_some_and(|style| !is_whole(style))
+            && dag.source().is_none_or(|it| !it.names_root)
+    };
+    let are_dumps =
+        [old, new].iter().all(|it| it.dag.style().is_some_and(|it| it.layout == Layout::Dump));
+    let has_results = are_dumps || !is_vague(old.dag) && !is_vague(new.dag);
+    old.dag.roots().zip_longest(new.dag.roots()).filter_map(move |roots| match roots {
+        EitherOrBoth::Both(before, after) => {
+            let (from, to) = (before.node().index, after.node().index);
+            let is_same = matching.partner(OLD, from) == Some(to)
+                || old.is_leaf(from) && matching.has_same_content(from, to);
+            (!is_same || has_results && before.result() != after.result())
+                .then(|| Change::Changed(before.node(), after.node()))
+        }
+        EitherOrBoth::Left(before) => old.dag.is_mirror().then(|| Change::Removed(before.node())),
+        EitherOrBoth::Right(after) => new.dag.is_mirror().then(|| Change::Added(after.node())),
+    })
 }

@@ -132,6 +132,7 @@ pub struct Step {
     label: Option<Label>,
     text: String,
     is_logged: bool,
+    rule: Option<Box<str>>,
 }
 
 impl Step {
@@ -163,6 +164,11 @@ impl Step {
     /// Whether the log says so. Otherwise the link was inferred from two dumps, and may be wrong.
     pub fn is_logged(&self) -> bool {
         self.is_logged
+    }
+
+    /// The rule that made the rewrite, if the log [names it](crate::PhaseLog::replacing_by).
+    pub fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
     }
 }
 
@@ -207,7 +213,8 @@ impl fmt::Display for Trace {
                 step.line,
                 step.text
             );
-            writeln!(f, "{}", row.trim_end())?;
+            let rule = step.rule().map_or_else(String::new, |rule| format!("   (by {rule})"));
+            writeln!(f, "{}{rule}", row.trim_end())?;
         }
         Ok(())
     }
@@ -224,7 +231,15 @@ impl Tracer<'_> {
     fn push_event(&mut self, kind: StepKind, position: usize, event: &Event) {
         let phase = self.dumps[position].phase().cloned();
         let (line, label, text) = (event.line, Some(event.label), event.text.to_string());
-        self.steps.push(Step { kind, phase, line, label, text, is_logged: true });
+        self.steps.push(Step {
+            kind,
+            phase,
+            line,
+            label,
+            text,
+            is_logged: true,
+            rule: event.rule.clone(),
+        });
     }
 
     fn push_node(
@@ -240,7 +255,15 @@ impl Tracer<'_> {
         let line =
             dump.line_numbers().find(|(it, _)| Some(*it) == label).map_or(dump.line(), |it| it.1);
         let text = node.map_or_else(String::new, |node| dag.quote_as_seen(node));
-        self.steps.push(Step { kind, phase: dump.phase().cloned(), line, label, text, is_logged });
+        self.steps.push(Step {
+            kind,
+            phase: dump.phase().cloned(),
+            line,
+            label,
+            text,
+            is_logged,
+            rule: None,
+        });
     }
 
     /// Goes back through the nodes that each was made from.

@@ -204,6 +204,20 @@ impl MemOperand {
         self
     }
 
+    /// Sets the type in memory, and with it the size, as when an access is narrowed or split. The
+    /// pointer keeps its alignment.
+    #[must_use]
+    pub fn with_type(mut self, ty: ValueType) -> Self {
+        let base = self.base_align();
+        (self.ty, self.size) = (Some(ty), Self::new(0, ty).size);
+        if let Some(rare) = &mut self.rare {
+            rare.size = None;
+        }
+        self.rare.take_if(|rare| **rare == Rare::default());
+        self.set_base_align(base);
+        self
+    }
+
     /// Says that the number of bytes accessed is not known, as for a gather.
     #[must_use]
     pub fn with_unknown_size(mut self) -> Self {

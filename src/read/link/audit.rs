@@ -54,7 +54,9 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         warn(row, None, "bytes that are not UTF-8 are shown as \u{fffd} in this DAG".into());
     }
 
-    if let Some(first) = findings.cycle.first().map(|index| dag.label_of(*index)) {
+    if let Some(first) =
+        findings.cycle.first().filter(|_| !dag.is_mirror()).map(|index| dag.label_of(*index))
+    {
         let row = row_of(first);
         let cycle = listed(dag, findings.cycle.iter().copied(), " -> ");
         warn(

@@ -7,12 +7,13 @@ mod style;
 
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
+use itertools::Itertools;
 
 use super::error::Diagnostic;
 use super::section::Section;
 use super::syntax::{Body, Clues, Expected, NodeLine, Operand};
 use crate::dag::{Dag, NodeIndex, Output, RawBuilder, RawNode};
-use crate::ir::{Dialect, Label, Layout, Opcode, Style};
+use crate::ir::{Dialect, Label, Layout, Opcode, Style, quote};
 use audit::{Findings, audit};
 use ids::{Definition, may_wrap};
 
@@ -83,7 +84,7 @@ struct Linker<'t> {
     /// The nodes that have a `# D:n`.
     marked: Vec<NodeIndex>,
     /// The leaves that have a line of their own.
-    named_leaves: Vec<NodeIndex>,
+    named_leaves: Vec<(NodeIndex, LeafKey<'t>)>,
     /// Without such a use there can be no cycle.
     uses_later_rows: bool,
     findings: Findings,
@@ -95,10 +96,14 @@ impl<'t> Linker<'t> {
         let first_id =
             section.rows.iter().find_map(|row| Label::scan(section.text(row).as_bytes()));
         let has_addresses = first_id.is_some_and(|(label, _)| label.is_address());
+        // About half the nodes of a dump are leaves, which have no row.
+        let mut builder = RawBuilder::new(2 * rows + 1, has_addresses);
+        if section.is_mirror() {
+            builder.make_mirror();
+        }
         Self {
             section,
-            // About half the nodes of a dump are leaves, which have no row.
-            builder: RawBuilder::new(2 * rows + 1, has_addresses),
+            builder,
             has_addresses,
             ids: HashMap::with_capacity(rows),
             leaves: HashMap::with_capacity(rows),
@@ -135,7 +140,7 @@ impl<'t> Linker<'t> {
             self.findings.repeated.push(row);
             return Kind::Repeat(earlier.node);
         }
-        let node = match is_entry_token(&text[len..]) {
+        let node = match is_entry_token(&text[len..]) && !self.section.is_mirror() {
             true => self.builder.declare_entry(label.value()),
             false => self.builder.declare(Some(label.value())),
         };
@@ -156,6 +161,7 @@ impl<'t> Linker<'t> {
             self.find_leaf_rows(kinds);
         }
         let mut line = NodeLine::default();
+        line.is_mirror = self.section.is_mirror();
         for (row, kind) in kinds.iter_mut().enumerate() {
             line.clues.classic |= *kind == Kind::Marker;
             if matches!(kind, Kind::Marker | Kind::Repeat(_)) {
@@ -229,7 +235,7 @@ impl<'t> Linker<'t> {
             self.builder.spelling(index).address = line.address.into();
         }
         if line.operands.is_empty() {
-            return self.named_leaves.push(index);
+            return self.named_leaves.push((index, leaf_key(&line.body)));
         }
         self.uses_in_line.clear();
         self.operands.clear();
@@ -307,8 +313,10 @@ impl<'t> Linker<'t> {
     fn describe(&mut self, index: NodeIndex, body: &mut Body<'t>) {
         let node = RawNode {
             opcode: body.opcode,
-            name: body.name,
-            is_machine: body.opcode.is_none() && is_machine_name(body.name),
+            name: &quote::unquoted(body.name),
+            is_machine: body.opcode.is_none()
+                && !self.section.is_mirror()
+                && is_machine_name(body.name),
             types: body.types,
             flags: body.flags,
             payload: body.payload.take(),
@@ -325,15 +333,39 @@ impl<'t> Linker<'t> {
         }
     }
 
+    /// The roots that the text names, or else `node`.
+    fn roots(&mut self, node: NodeIndex, layout: Layout) -> Vec<Output> {
+        let Some(roots) = &self.section.roots else {
+            let usual = self.builder.graph().usual_root_result(node);
+            return vec![(node, if layout == Layout::Dump { usual } else { 0 })];
+        };
+        self.builder.name_root();
+        let last_row = self.section.rows.len().saturating_sub(1);
+        let values = roots.values.iter().filter(|_| !self.section.rows.is_empty());
+        values.map(|value| (self.named(*value, last_row), value.1)).collect()
+    }
+
     fn finish(mut self, root: NodeIndex, style: Style) -> (Dag, Findings) {
+        let roots = self.roots(root, style.layout);
         let builder = &mut self.builder;
-        // LLVM names a leaf that has debug values. Otherwise its operands were cut off.
-        for index in self.named_leaves.into_iter().filter(|_| style.dialect != Dialect::Classic) {
+        // LLVM names a leaf that has debug values, and a snapshot one that prints as another does.
+        // Otherwise its operands were cut off.
+        let alike = self
+            .named_leaves
+            .iter()
+            .map(|(_, key)| *key)
+            .filter(|_| self.section.header.is_some())
+            .counts();
+        for (index, key) in
+            self.named_leaves.into_iter().filter(|_| style.dialect != Dialect::Classic)
+        {
             let node = builder.graph().view(index);
             let is_cut = !self.findings.has_leaf_rows
                 && node.payload().is_none()
                 && node.opcode() != Opcode::UNDEF;
-            if node.use_count() > 0 && (is_cut || builder.has_remarks(index)) {
+            if node.use_count() > 0
+                && (is_cut || builder.has_remarks(index) || alike.get(&key) > Some(&1))
+            {
                 builder.keep_out_of_line(index);
             }
         }
@@ -348,9 +380,8 @@ impl<'t> Linker<'t> {
         for index in self.findings.redefinitions.doubtful_heads() {
             builder.spelling(index).heads_group = true;
         }
-        let root = style::root_result(builder, style.layout, root);
         let count = self.section.header.map(|(_, count)| count);
-        let mut dag = self.builder.finish(root, Some(style), count, &self.section.debug_values);
+        let mut dag = self.builder.finish(&roots, Some(style), count, &self.section.debug_values);
         if self.uses_later_rows {
             self.findings.cycle = dag.detect_cycle();
         }

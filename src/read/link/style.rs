@@ -1,8 +1,8 @@
 //! Working out how a DAG's text was printed, and with that, which line is the root's.
 
 use super::audit::Findings;
-use crate::dag::{Node, NodeIndex, Output, RawBuilder};
-use crate::ir::{Dialect, Layout, Style, ValueType};
+use crate::dag::{Node, NodeIndex, RawBuilder};
+use crate::ir::{Dialect, Layout, Style};
 use crate::read::section::Section;
 use crate::read::syntax::Clues;
 
@@ -30,8 +30,13 @@ pub(super) fn style_of(
     };
     let is_named_leaf =
         |node: Node<'_>| node.is_leaf() && builder.has_label(node.index) && node.use_count() > 0;
-    let is_classic =
-        clues.classic || clues.classic_once || !clues.modern && dag.nodes().any(is_named_leaf);
+    // Where the lines do not tell, a classic dump has an empty one after each, or it is no dump.
+    let is_spaced = || section.rows.windows(2).any(|pair| pair[1].number > pair[0].number + 1);
+    let may_be_classic = || match section.is_mirror() {
+        true => is_spaced(),
+        false => dag.nodes().any(is_named_leaf) && (section.header.is_none() || is_spaced()),
+    };
+    let is_classic = clues.classic || clues.classic_once || !clues.modern && may_be_classic();
     let dialect = match findings.has_leaf_rows {
         _ if is_classic => Dialect::Classic,
         true => Dialect::Llvm20,
@@ -39,11 +44,4 @@ pub(super) fn style_of(
     };
     let verbose = clues.verbose || clues.marks && !is_classic;
     Style { dialect, layout, verbose, glues_locations: clues.glued_location }
-}
-
-/// The result that text means by a root's line. That of a whole block is its chain.
-pub(super) fn root_result(builder: &RawBuilder, layout: Layout, root: NodeIndex) -> Output {
-    let node = builder.graph().try_view(root).filter(|_| layout == Layout::Dump);
-    let chain = node.and_then(|it| it.types().iter().position(|ty| *ty == ValueType::CHAIN));
-    (root, chain.unwrap_or(0) as u32)
 }

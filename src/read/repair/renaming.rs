@@ -111,7 +111,7 @@ impl<'t> Numbering<'t> {
 
     fn fresh(&mut self, stand_in: StandIn<'t>) -> Label {
         self.last = match self.last {
-            Label::Number(number) => Label::Number(number + 1),
+            Label::Number(number) => Label::Number(number.wrapping_add(1)),
             Label::Address(address) => Label::Address(address.wrapping_add(1)),
         };
         self.given.push(match stand_in {

@@ -15,7 +15,7 @@ use super::limits::{MAX_EVENTS, MAX_HELD_NODES};
 use super::repair::{self, Lines, find_edited_node, is_padding, prefix};
 use super::syntax::{
     Event, Failure, FailureKind, HEADER, Landmark, Role, TitleLine, find_node, has_node_head,
-    landmark,
+    landmark, rule_in,
 };
 use super::text::Line;
 use crate::ir::Label;
@@ -122,6 +122,10 @@ impl<R: Read> Scanner<R> {
         if let Some(at) = self.node_start(&line.text) {
             return self.take_node(line, at);
         }
+        self.take_prose(line)
+    }
+
+    fn take_prose(&mut self, line: &Line) -> Result<(), ReadError> {
         let start = line.text.trim_start();
         if self.is_strict && self.current.as_ref().is_none_or(|dag| dag.takes_as_node(start)) {
             return self.push_node(line, line.text.len() - start.len());
@@ -182,6 +186,15 @@ impl<R: Read> Scanner<R> {
                     current.section.is_crash |= current.section.header.is_none();
                 }
                 self.finish();
+            }
+            Landmark::Roots(roots) => {
+                let is_new = |dag: &&mut Collector| {
+                    dag.section.header.is_some() && dag.section.rows.is_empty()
+                };
+                match self.current.as_mut().filter(is_new) {
+                    Some(dag) => dag.section.roots = Some(roots),
+                    None => self.take_prose(line)?,
+                }
             }
             Landmark::NextFunction(name) => {
                 self.finish();
@@ -245,7 +258,13 @@ impl<R: Read> Scanner<R> {
                 self.events.pop_front();
             }
             let text = text.trim_end().into();
-            self.events.push_back(Event { role, label, line: line.number, text });
+            self.events.push_back(Event {
+                rule: rule_in(prefix),
+                role,
+                label,
+                line: line.number,
+                text,
+            });
         }
         if !self.has_whole_dag {
             self.start(line, at).is_single = role.is_some();
@@ -288,7 +307,7 @@ impl<R: Read> Scanner<R> {
 
     fn finish(&mut self) {
         let Some(mut current) = self.current.take() else { return };
-        if current.section.nodes().next().is_none() {
+        if current.section.nodes().next().is_none() && !current.section.is_mirror() {
             return;
         }
         current.section.has_bad_bytes = self.lines.has_bad_bytes();

@@ -1,7 +1,7 @@
 //! What a log says between its dumps: the rewrites, and the failure that ended it.
 
 use super::landmark::locate;
-use crate::ir::Label;
+use crate::ir::{Label, quote};
 
 /// What a line says about the node that it shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,9 @@ impl Role {
         if prefix.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("Replacing.") {
             return Some(Self::Replaced);
         }
+        if rule_in(prefix).is_some() {
+            return Some(Self::Result);
+        }
         let unnumbered = prefix.trim_end_matches(|c: char| c == ':' || c.is_ascii_digit());
         if unnumbered.ends_with(" result ") || unnumbered.ends_with(" operand ") {
             return Some(Self::Retyped);
@@ -69,8 +72,16 @@ impl Role {
     }
 }
 
+/// The name in ` ... by "name" into:`, which [`PhaseLog`](crate::PhaseLog) writes.
+pub(in crate::read) fn rule_in(prefix: &str) -> Option<Box<str>> {
+    let name = prefix.trim_end().strip_suffix(" into:")?.split_once("... by ")?.1;
+    Some(quote::unquoted(name).into())
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
+    /// The rule that made the rewrite, if the log names it.
+    pub(crate) rule: Option<Box<str>>,
     pub(crate) role: Role,
     pub(crate) label: Label,
     pub(crate) line: u64,

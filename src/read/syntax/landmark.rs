@@ -20,7 +20,12 @@ pub(in crate::read) fn has_node_head(text: &str) -> bool {
     else {
         return false;
     };
-    let types = rest.iter().take_while(|it| is_word(**it) || **it == b',').count();
+    let mut is_quoted = false;
+    let is_in_types = |byte: &&u8| {
+        is_quoted ^= **byte == b'"';
+        is_word(**byte) || is_quoted || b",\"()".contains(byte)
+    };
+    let types = rest.iter().take_while(is_in_types).count();
     types > 0 && rest[types..].starts_with(b" = ") || rest.starts_with(b"<multiple use>")
 }
 
@@ -59,6 +64,26 @@ pub(in crate::read) enum Landmark<'t> {
     Function(usize, &'t str),
     /// `=== name`, with which a log starts on a function.
     NextFunction(&'t str),
+    Roots(Roots),
+}
+
+/// roots := "Mirrored graph, roots:" {" " value} | "Root: " value, which follows a header of ours
+#[derive(Clone)]
+pub(in crate::read) struct Roots {
+    pub(in crate::read) is_mirror: bool,
+    pub(in crate::read) values: Vec<(Label, u32)>,
+}
+
+fn roots(line: &str) -> Option<Roots> {
+    let mirrored = split_at_word(line, "Mirrored graph, roots:");
+    let (_, list) = mirrored.or_else(|| split_at_word(line, "Root: "))?;
+    let value = |word: &str| {
+        let (id, result) = word.split_once(':').or(mirrored.map(|_| (word, "0")))?;
+        Some((id.parse().ok()?, result.parse().ok()?))
+    };
+    let values: Vec<_> = list.split_whitespace().map(value).collect::<Option<_>>()?;
+    (mirrored.is_some() || values.len() == 1)
+        .then_some(Roots { is_mirror: mirrored.is_some(), values })
 }
 
 /// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] [" '" function ":" block "'"]
@@ -103,7 +128,10 @@ pub(in crate::read) fn landmark(line: &str) -> Option<Landmark<'_>> {
         let rest = &line[before.len() + " selection DAG:".len()..];
         return Some(Landmark::Title(TitleLine::new(before, rest)));
     }
-    let Some((before, after)) = split_at_word(lead, HEADER) else { return found };
+    let Some((before, after)) = split_at_word(lead, HEADER) else {
+        return found
+            .or_else(|| roots(lead).filter(|_| lead.len() == line.len()).map(Landmark::Roots));
+    };
     let digits = after.bytes().take_while(u8::is_ascii_digit).count();
     let words = after[digits..].trim_end_matches(|c: char| !c.is_ascii_graphic());
     let count = after[..digits].parse().unwrap_or(u64::MAX);

@@ -15,8 +15,9 @@ pub(crate) use event::{Event, Role};
 pub(crate) use landmark::ids_in;
 
 pub(super) use cursor::{Expected, is_word};
+pub(super) use event::rule_in;
 pub(super) use landmark::{
-    HEADER, Landmark, TitleLine, find_node, has_node_head, landmark, locate, starts_node,
+    HEADER, Landmark, Roots, TitleLine, find_node, has_node_head, landmark, locate, starts_node,
 };
 pub(super) use node::{Body, Clues, NodeLine, Operand};
 pub(super) use raw_text::RawText;
@@ -38,7 +39,9 @@ pub(super) fn fit(line: &str) -> Fit {
         Some(Landmark::Title(title)) => whole_if(title.is_exact),
         Some(Landmark::Header(..)) => whole_if(line.ends_with(" nodes:")),
         Some(Landmark::Crash(at)) => node_fit(&line[at..]),
-        Some(Landmark::Function(..) | Landmark::NextFunction(_)) => whole_if(!line.ends_with('\r')),
+        Some(Landmark::Function(..) | Landmark::NextFunction(_) | Landmark::Roots(_)) => {
+            whole_if(!line.ends_with('\r'))
+        }
         None => find_node(line).map_or(Fit::Prose, |(at, _)| node_fit(&line[at..])),
     }
 }

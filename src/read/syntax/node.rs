@@ -64,6 +64,8 @@ pub(in crate::read) struct NodeLine<'t> {
     pub(in crate::read) clues: Clues,
     /// How many parts are allowed but unusual, as a wrong guess at a wrapped line makes them.
     pub(in crate::read) unusual_parts: u32,
+    /// Whether the graph is someone else's, so that no name is one of LLVM's opcodes.
+    pub(in crate::read) is_mirror: bool,
     /// Whether the id is an address, as in every LLVM old enough to put spaces before payloads.
     has_address: bool,
 }
@@ -212,6 +214,9 @@ impl<'t> NodeLine<'t> {
 
     #[inline]
     fn body(&mut self, name: &'t str, types: &'t str) -> Body<'t> {
+        if self.is_mirror {
+            return Body { types, name, ..Body::default() };
+        }
         let mut body = Body { types, name, opcode: Opcode::generic(name), ..Body::default() };
         if body.opcode.is_none() && name.starts_with(|c: char| c.is_ascii_lowercase()) {
             body.payload = CondCode::from_name(name).map(Payload::CondCode);
@@ -280,7 +285,8 @@ impl<'t> NodeLine<'t> {
         if !prints_back {
             body.rare.get_or_insert_default().spelled_flags = text.since(start);
         }
-        let context = Context { opcode: body.opcode, types: body.types, place };
+        let context =
+            Context { opcode: body.opcode, types: body.types, place, is_mirror: self.is_mirror };
         let may_be_spaced = self.has_address && place == Place::OwnLine;
         if let Some(payload) =
             payload(text, context)?.or_else(|| may_be_spaced.then(|| spaced(text))?)
@@ -328,30 +334,39 @@ fn split_address(line: &str) -> (&str, &str) {
     line.split_at(start.map_or(line.len(), str::len))
 }
 
+/// types := "()" | (word | quoted) {"," (word | quoted)}
 #[inline]
 fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     let start = text.at;
     loop {
         let before = *text;
         let ty = text.take_while(is_word);
-        if !(1..=ValueType::MAX_NAME).contains(&ty.len()) || ty.as_bytes()[0].is_ascii_digit() {
+        let is_plain =
+            (1..=ValueType::MAX_NAME).contains(&ty.len()) && !ty.as_bytes()[0].is_ascii_digit();
+        if !is_plain && !(ty.is_empty() && (text.eat("()") || text.attempt(quoted).is_some())) {
             return before.expected("a type such as `i32` or `ch`");
         }
         match text.bytes() {
-            [b',', next, ..] if is_word(*next) => text.at += 1,
+            [b',', next, ..] if is_word(*next) || *next == b'"' => text.at += 1,
             _ => return Ok(text.since(start)),
         }
     }
 }
 
-/// name := "<<" text ">>" | word {"::" word}
+/// quoted := '"' text '"', in which a quote is escaped
+fn quoted<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
+    let len = text.rest().strip_prefix('"')?.find('"')?;
+    Some(text.take(len + 2))
+}
+
+/// name := "<<" text ">>" | word {"::" word} | quoted
 #[inline]
 fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     if text.bytes().starts_with(b"<<") {
         return Some(text.take(text.rest().find(">>")? + 2));
-    } else if text.bytes().starts_with(b"..") {
-        return None;
+    } else if let [b'"', ..] | [b'.', b'.', ..] = text.bytes() {
+        return quoted(text);
     }
     loop {
         text.take_while(|byte| is_word(byte) || matches!(byte, b'.' | b'$' | b'-'));

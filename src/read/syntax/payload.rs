@@ -14,6 +14,7 @@ pub(super) struct Context<'t> {
     pub(super) opcode: Option<Opcode>,
     pub(super) types: &'t str,
     pub(super) place: Place,
+    pub(super) is_mirror: bool,
 }
 
 /// Where a node is written.
@@ -80,7 +81,7 @@ fn target_flags(text: &mut Cursor<'_>) -> u32 {
 #[inline]
 fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
     let Some(opcode) = context.opcode else {
-        return memory::payload(text);
+        return if context.is_mirror { None } else { memory::payload(text) };
     };
     Some(match opcode {
         Opcode::CONSTANT
@@ -185,7 +186,10 @@ fn balanced<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
                 return text.expected("brackets nested no more than 1000 deep");
             }
             b'<' => depth += 1,
+            // An arrow closes nothing: `<0 -> 1>`, `<a->b>`.
             b'>' if bytes[..at].ends_with(b" -") => {}
+            b'>' if bytes[at - 1] == b'-' && !matches!(bytes[at + 1..], [] | [b' ' | b',', ..]) => {
+            }
             b'>' if depth == 1 => return Ok(text.take(at + 1)),
             b'>' => depth -= 1,
             _ => {}

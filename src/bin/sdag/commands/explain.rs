@@ -150,7 +150,7 @@ fn describe_node(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome<&'
     }
     let operand_types: Vec<_> = node.operands().map(|operand| dag.type_of(operand)).collect();
     let inputs = operand_types.iter().map(|ty| ty.map_or("?".into(), |ty| ty.to_string()));
-    let outputs = node.types().iter().map(ToString::to_string);
+    let outputs = node.type_names();
     let (inputs, outputs) =
         (inputs.collect::<Vec<_>>().join(", "), outputs.collect::<Vec<_>>().join(", "));
     writeln!(console, "Node      {}({inputs}) -> {outputs}", node.name())?;

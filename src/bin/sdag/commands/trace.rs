@@ -94,6 +94,8 @@ struct StepObject<'a> {
     logged: bool,
     id: Option<String>,
     text: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a str>,
 }
 
 impl<'a> TraceObject<'a> {
@@ -109,6 +111,7 @@ impl<'a> TraceObject<'a> {
             },
             phase: step.phase().map(ToString::to_string),
             line: step.line(),
+            rule: step.rule(),
             logged: step.is_logged(),
             id: step.label().map(|label| label.to_string()),
             text: Some(step.text()).filter(|text| !text.is_empty()),

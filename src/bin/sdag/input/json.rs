@@ -18,11 +18,19 @@ struct Object {
     title: Option<String>,
     node_count: Option<u64>,
     root: Option<usize>,
+    roots: Option<Vec<Root>>,
     nodes: Option<Vec<Node>>,
 }
 
 #[derive(Deserialize)]
+struct Root {
+    node: usize,
+    result: u32,
+}
+
+#[derive(Deserialize)]
 struct Node {
+    id: Option<String>,
     opcode: Option<IgnoredAny>,
     text: Option<String>,
 }
@@ -114,6 +122,12 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
     let header =
         format!("SelectionDAG has {} nodes:", dag.node_count.unwrap_or(nodes.len() as u64));
 
+    let value =
+        |root: &Root| Some(format!(" {}:{}", nodes.get(root.node)?.id.as_ref()?, root.result));
+    let roots = dag.roots.map(|it| {
+        format!("Mirrored graph, roots:{}", it.iter().filter_map(value).collect::<String>())
+    });
+
     let mut lines: Vec<&str> = Vec::new();
     match &*dag.kind {
         "cannot-select" => {
@@ -123,7 +137,8 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
         }
         "node" => lines.extend(root),
         _ => {
-            lines.extend(dag.title.as_deref().into_iter().chain([&*header]));
+            lines
+                .extend(dag.title.as_deref().into_iter().chain([&*header]).chain(roots.as_deref()));
             lines.extend(nodes.iter().any(|node| node.opcode.is_none()).then_some("..."));
             lines.extend(others.chain(root));
             lines.extend((dag.title.is_none() && dag.function.is_some()).then_some(&*function));

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use selection_dag::{Dag, Dump, DumpKind, Node, Printer};
+use selection_dag::{Dag, Dump, DumpKind, Node, Printer, Value};
 use serde::Serialize;
 
 use super::console::Console;
@@ -44,6 +44,9 @@ struct DagObject {
     unchanged: bool,
     node_count: u64,
     root: Option<usize>,
+    /// Only a mirrored graph has this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    roots: Option<Vec<OperandObject>>,
     nodes: Vec<NodeObject>,
 }
 
@@ -82,17 +85,15 @@ pub(crate) fn write_dag(
     let is_whole = std::ptr::eq(dag, dump.dag());
     let positions: HashMap<_, _> =
         lines.iter().enumerate().map(|(at, (node, _))| (node.id(), at)).collect();
+    let operand = |value: Value| OperandObject {
+        node: positions.get(&value.node()).copied(),
+        result: value.result(),
+    };
     let node = |(node, text): (Node<'_>, String)| NodeObject {
         id: node.label().and(text.split(':').next()).map(String::from),
         opcode: node.is_shown().then(|| node.name().into()),
-        types: node.types().iter().map(ToString::to_string).collect(),
-        operands: node
-            .operands()
-            .map(|value| OperandObject {
-                node: positions.get(&value.node()).copied(),
-                result: value.result(),
-            })
-            .collect(),
+        types: node.type_names().collect(),
+        operands: node.operands().map(operand).collect(),
         flags: node.flags().names().map(String::from).collect(),
         details: node
             .payload()
@@ -114,6 +115,7 @@ pub(crate) fn write_dag(
         unchanged: dump.is_unchanged(),
         node_count: if is_whole { dump.node_count() } else { dag.node_count() as u64 },
         root: positions.get(&dag.root().node()).copied(),
+        roots: dag.is_mirror().then(|| dag.roots().map(operand).collect()),
         nodes: lines.into_iter().map(node).collect(),
     };
     write_line(&object, out)
