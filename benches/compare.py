@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run this crate and its peers in turn, and print the ratios.
 
-    benches/compare.py              building and dumping, against LLVM 22
+    benches/compare.py              building, dumping and rewriting, against LLVM 22
     benches/compare.py --log FILE   reading a log, against grep and wc
     benches/compare.py --svg        drawing, against Graphviz
 
@@ -39,6 +39,31 @@ def best_figures(runs: list[Figures]) -> Figures:
     return {key: min(run[key] for run in runs) for key in runs[0] if key != "workload"}
 
 
+def take_turns(workload: str, size: str, rounds: int) -> list[Figures]:
+    """Our best figures, and LLVM's."""
+    turns = [
+        [json.loads(output(side, workload, size)) for side in (WORKLOAD, PEER)]
+        for _ in range(rounds)
+    ]
+    return [best_figures(list(runs)) for runs in zip(*turns, strict=True)]
+
+
+def canonical(side: str, workload: str) -> str:
+    """Of two nodes that merge, each side may keep another one, which changes only their order."""
+    dumps = output(side, workload, "3000", "--dump")
+    command = [SDAG, "print", "--ids", "canonical"]
+    return subprocess.run(command, input=dumps, check=True, capture_output=True, text=True).stdout
+
+
+def rewrite_against_llvm(rounds: int) -> None:
+    for workload, sizes in (("rewrite", ("1000", "100000", "1000000")), ("blocks", ("10000",))):
+        if canonical(WORKLOAD, workload) != canonical(PEER, workload):
+            raise SystemExit(f"the two dumps of {workload} differ")
+        for size in sizes:
+            a, b = (it["work_ns"] / it["nodes"] for it in take_turns(workload, size, rounds))
+            print(f"{workload:7}{size:>7}{f'{a:.0f} / {b:.0f}  {b / a:.1f}x':>20}", flush=True)
+
+
 def against_llvm(rounds: int) -> None:
     flags = output("llvm-config-22", "--cxxflags", "--ldflags", "--libs").split()
     output("clang++-22", "-O2", str(ROOT / "benches" / "llvm_peer.cpp"), "-o", PEER, *flags)
@@ -49,12 +74,7 @@ def against_llvm(rounds: int) -> None:
         if len(dumps) != 1:
             raise SystemExit(f"the two dumps of {workload} differ")
         for steps in ("1000", "100000", "1000000"):
-            turns = [
-                [json.loads(output(side, workload, steps)) for side in (WORKLOAD, PEER)]
-                for _ in range(rounds)
-            ]
-            ours, llvm = (best_figures(list(runs)) for runs in zip(*turns, strict=True))
-            llvm["dump_ns"] = llvm["dump_buffered_ns"]
+            ours, llvm = take_turns(workload, steps, rounds)
             row = f"{workload:6}{steps:>8}"
             for key in ("build_ns", "rebuild_ns", "dump_ns", "rss_bytes"):
                 a, b = ours[key] / ours["nodes"], llvm[key] / llvm["nodes"]
@@ -63,6 +83,7 @@ def against_llvm(rounds: int) -> None:
                 elif steps != "1000":  # Too few pages to count.
                     row += f"{f'{a:.0f} / {b:.0f}  {a / b:.2f}':>20}"
             print(row, flush=True)
+    rewrite_against_llvm(rounds)
 
 
 def race(ours: list[str], theirs: list[str], rounds: int) -> None:
@@ -85,6 +106,9 @@ def against_text_tools(log: str, rounds: int) -> None:
     os.environ["LC_ALL"] = "C"
     race([SDAG, "list", log], ["grep", "-c", "SelectionDAG has", log], rounds)
     race([SDAG, "print", log], ["wc", "-w", log], rounds)
+    print("on one core:")
+    one_core = ["taskset", "-c", "0"]
+    race([*one_core, SDAG, "print", log], [*one_core, "wc", "-w", log], rounds)
 
 
 def against_graphviz(rounds: int) -> None:

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use criterion::{BatchSize, BenchmarkId, Criterion};
 use selection_dag::{
-    Dag, Dialect, Endian, Flags, Ids, Layout, LoadCombine, MemOperand, Opcode, Register, Value,
-    ValueType,
+    Dag, Dialect, Direction, Endian, Flags, Ids, Layout, LoadCombine, MemOperand, Opcode, Register,
+    Value, ValueType,
 };
 
+mod operations;
 mod workloads;
 
-use workloads::{Workload, build};
+use workloads::{Rewriter, Workload, build, build_block};
 
 const SIZES: [u64; 2] = [10_000, 100_000];
 const I16: ValueType = ValueType::I16;
@@ -48,6 +49,10 @@ fn hub(users: u64) -> Dag {
 }
 
 fn building(criterion: &mut Criterion) {
+    let mut dag = Dag::new();
+    criterion.bench_function("build/blocks", |run| {
+        run.iter(|| (0..100).for_each(|number| (dag.clear(), build_block(&mut dag, number)).1));
+    });
     for (name, kind) in Workload::ALL {
         for size in SIZES {
             let id = BenchmarkId::new(format!("build/{name}"), size);
@@ -83,17 +88,27 @@ fn passes(criterion: &mut Criterion, shape: &str, size: u64, dag: &Dag) {
     let mut changed = dag.clone();
     changed.set_flags(dag.topological_order()[dag.node_count() / 2], Flags::EXACT);
     let id = |name: &str| BenchmarkId::new(format!("{name}/{shape}"), size);
-    let looks: [(&str, &dyn Fn()); 4] = [
+    let looks: [(&str, &dyn Fn()); 7] = [
         ("read", &|| drop(black_box(text.parse::<Dag>()))),
         ("verify", &|| drop(black_box(dag.verify()))),
         ("canonical", &|| drop(black_box(dag.snapshot()))),
+        ("glued_order", &|| drop(black_box(dag.glued_order()))),
+        ("slice", &|| drop(black_box(dag.slice(&[dag.root().node()], Direction::Operands, 3)))),
+        ("to_petgraph", &|| drop(black_box(dag.graph().to_petgraph()))),
         ("diff", &|| drop(black_box(dag.diff(&changed)))),
     ];
     for (name, look) in looks {
         criterion.bench_with_input(id(name), &(), |run, ()| run.iter(look));
     }
     let combine: fn(&mut Dag) = |dag| drop(LoadCombine::new(Endian::Little).run(dag));
-    for (name, pass) in [("combine", combine), ("rewrite", rewrite)] {
+    let select: fn(&mut Dag) = |dag| Rewriter::new(dag).run(dag);
+    let passes = [
+        ("combine", combine),
+        ("rewrite", rewrite),
+        ("select", select),
+        ("rebuild_cse", Dag::rebuild_cse),
+    ];
+    for (name, pass) in passes {
         criterion.bench_with_input(id(name), &(), |run, ()| {
             run.iter_batched_ref(|| dag.clone(), pass, BatchSize::PerIteration)
         });
@@ -105,6 +120,7 @@ fn main() {
     let mut criterion = brief.measurement_time(Duration::from_secs(1)).configure_from_args();
     building(&mut criterion);
     layouts(&mut criterion);
+    operations::repeated(&mut criterion);
     for size in SIZES {
         passes(&mut criterion, "mixed", size, &workload(Workload::Mixed, size));
         passes(&mut criterion, "hub", size, &hub(size));

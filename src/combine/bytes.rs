@@ -21,7 +21,8 @@ pub enum ByteSource {
     Load {
         /// The load.
         load: NodeId,
-        /// Which of its bytes. 0 is the least significant, whatever the byte order.
+        /// Which of its bytes. 0 is the least significant, whatever the byte order. A vector's
+        /// elements count from the first.
         byte: usize,
     },
 }
@@ -59,7 +60,7 @@ impl fmt::Debug for ByteProviders<'_> {
 
 impl Dag {
     /// Works out what provides each byte of an integer, by looking through `or`, `shl` by whole
-    /// bytes, extensions, `bswap` and loads.
+    /// bytes, extensions, `bswap`, loads and the elements of loaded vectors.
     ///
     /// # Errors
     /// If some byte is neither zero nor one byte of one load.
@@ -99,6 +100,8 @@ pub(super) fn providers(
         let node = dag.view(value.0);
         if node.opcode() == Opcode::LOAD && value.1 == 0 {
             take_from_load(node, width, &demand, &mut found.bytes)?;
+        } else if node.opcode() == Opcode::EXTRACT_VECTOR_ELT {
+            take_from_element(node, width, demand, &mut found.bytes)?;
         } else if node.constant() == Some(0) {
             continue;
         } else {
@@ -143,7 +146,9 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
         (Opcode::SHL, [value, _]) | (Opcode::BSWAP, [value]) => {
             (std::slice::from_ref(value), false)
         }
-        (Opcode::ZERO_EXTEND | Opcode::ANY_EXTEND, narrow @ [_]) => (narrow, true),
+        (Opcode::ZERO_EXTEND | Opcode::SIGN_EXTEND | Opcode::ANY_EXTEND, narrow @ [_]) => {
+            (narrow, true)
+        }
         _ => return unknown(format!("a byte comes from {name}, which is neither a load nor zero")),
     };
     let mut computed = 0;
@@ -174,6 +179,9 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
         Opcode::ANY_EXTEND if demand.iter().any(|(byte, _)| *byte >= computed) => {
             return unknown("a byte comes from the undefined bits of an any_extend".into());
         }
+        Opcode::SIGN_EXTEND if demand.iter().any(|(byte, _)| *byte >= computed) => {
+            return unknown("a byte comes from the copies of the sign in a sign_extend".into());
+        }
         _ => demand.retain(|(byte, _)| *byte < computed),
     }
     Ok(demand)
@@ -183,6 +191,30 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
 fn shift_amount(node: Node<'_>) -> Option<usize> {
     let bits = node.types().first()?.bits()?.min(64);
     usize::try_from(node.constant()? as u64 & u64::MAX >> (64 - bits)).ok()
+}
+
+/// `extract_vector_elt` of a loaded vector, at a constant position.
+fn take_from_element(
+    node: Node<'_>,
+    width: usize,
+    mut demand: Demand,
+    bytes: &mut [ByteSource],
+) -> Result<(), Obstacle> {
+    let place = || {
+        let load = node.operand_node(0).filter(|it| it.opcode() == Opcode::LOAD)?;
+        let vector = node.dag.type_of(node.operand(0)?).filter(|it| !it.is_scalable())?;
+        let (lanes, lane) =
+            (vector.lanes()?, u32::try_from(node.operand_node(1)?.constant()?).ok()?);
+        let is_plain = load.memory()?.extension().is_none();
+        let is_whole = vector.element().bits()? == 8 * width as u64;
+        (lane < lanes && is_plain && is_whole).then_some((load, lanes as usize, lane as usize))
+    };
+    let Some((load, lanes, lane)) = place() else {
+        let detail = "a byte comes from an element that is not at a known place in a loaded vector";
+        return Obstacle::at(Reason::UnknownByte, node.index, detail);
+    };
+    demand.iter_mut().for_each(|(byte, _)| *byte += lane * width);
+    take_from_load(load, lanes * width, &demand, bytes)
 }
 
 fn take_from_load(

@@ -1,5 +1,7 @@
 //! Deciding whether a tree of loads is one wide load, and which.
 
+use std::cell::RefCell;
+
 use itertools::Itertools;
 
 use super::address::Address;
@@ -7,7 +9,7 @@ use super::bytes::{ByteSource, providers};
 use super::refusal::{Obstacle, Reason};
 use super::{Endian, WideLoad};
 use crate::dag::{Dag, Edge, Node, NodeIndex};
-use crate::ir::{Extension, MemOperand, Size, ValueType};
+use crate::ir::{Extension, MemOperand, Opcode, Size, ValueType};
 
 pub(super) struct Plan {
     pub(super) wide: WideLoad,
@@ -34,14 +36,24 @@ pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<
             format!("the result is {ty}, not i16, i32 or i64"),
         );
     }
-    let found = providers(dag, root, |inner| check_single_use(dag, inner))?;
+    let elements = RefCell::new(Vec::new());
+    let found = providers(dag, root, |inner| {
+        let is_element = dag.view(inner).opcode() == Opcode::EXTRACT_VECTOR_ELT;
+        elements.borrow_mut().extend(is_element.then_some(inner));
+        check_single_use(dag, inner)
+    })?;
+    let elements = elements.into_inner();
     let loaded = |source: &ByteSource| match *source {
         ByteSource::Load { load, byte } => Some((load.index, byte)),
         ByteSource::Zero => None,
     };
     let loads: Vec<NodeIndex> =
         found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
-    if loads.len() < 2 {
+    let is_vector = |load: &&NodeIndex| dag.view(**load).types()[0].lanes().is_some();
+    for vector in loads.iter().filter(is_vector) {
+        check_only_users(dag, *vector, &elements)?;
+    }
+    if loads.len() < 2 && elements.len() < 2 {
         return Obstacle::at(
             Reason::NothingToCombine,
             root.0,
@@ -119,6 +131,15 @@ fn check_single_use(dag: &Dag, index: NodeIndex) -> Result<(), Obstacle> {
     Obstacle::between(Reason::OtherUsers, [index, newest.unwrap_or(index)], detail)
 }
 
+/// A vector's load can go only if the tree has every user of its value.
+fn check_only_users(dag: &Dag, load: NodeIndex, in_tree: &[NodeIndex]) -> Result<(), Obstacle> {
+    let mut users = dag.uses_of(load).filter(|edge| edge.result == 0).map(|edge| edge.user);
+    let as_root = (dag.root().output() == (load, 0)).then_some(load);
+    let Some(other) = users.find(|user| !in_tree.contains(user)).or(as_root) else { return Ok(()) };
+    let detail = format!("{} has another user", dag.label_of(load));
+    Obstacle::between(Reason::OtherUsers, [load, other], detail)
+}
+
 fn place(
     dag: &Dag,
     (index, byte): (NodeIndex, usize),
@@ -144,9 +165,11 @@ fn place(
     };
     let size =
         access.narrow_type().and_then(|ty| ty.bits()).map(|bits| bits / 8).or(access.size_bytes());
+    // A vector's elements are in the same order in either kind of memory.
+    let element = size.unwrap_or(1) as usize / load.types()[0].lanes().unwrap_or(1) as usize;
     let within_load = match endian {
         Endian::Little => byte as i64,
-        Endian::Big => size.unwrap_or(1) as i64 - 1 - byte as i64,
+        Endian::Big => (byte / element * element + element - 1 - byte % element) as i64,
     };
     Ok(Placed { load: index, within_load, offset: distance.wrapping_add(within_load) })
 }

@@ -2,6 +2,7 @@
 
 use slotmap::{Key, KeyData, SlotMap};
 
+use super::cse;
 use super::index::{NodeIndex, OpcodeIndex, PayloadIndex, TypesIndex, UseIndex, narrow};
 use crate::ir::Opcode;
 
@@ -19,6 +20,9 @@ pub(super) struct NodeData {
     pub(super) operand_count: u32,
     pub(super) first_use: UseIndex,
     pub(super) use_count: u32,
+    /// Where it is in the CSE table, if it is recorded there.
+    pub(super) key: cse::Key,
+    pub(super) next_in_bucket: NodeIndex,
     pub(super) flags: u16,
     pub(super) bits: u16,
 }
@@ -50,6 +54,8 @@ impl NodeData {
             operand_count: 0,
             first_use: UseIndex::NONE,
             use_count: 0,
+            key: cse::Key::default(),
+            next_in_bucket: NodeIndex::NONE,
             flags: 0,
             bits: 0,
         }
@@ -157,7 +163,7 @@ impl Arena {
     }
 
     /// Gives the node the next id.
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, node: NodeData) -> NodeIndex {
         let id = self.next_id;
         self.next_id = narrow(id as usize + 1);
@@ -174,29 +180,41 @@ impl Arena {
         index
     }
 
-    pub(super) fn remove(&mut self, index: NodeIndex) {
+    #[inline]
+    pub(super) fn remove(&mut self, index: NodeIndex) -> NodeData {
         /// Below this many, dropping stale entries is not worth a pass.
         const SLACK: usize = 256;
-        self.slots.remove(join_key(index, self.versions[index.get()]));
+        let node = self.slots.remove(join_key(index, self.versions[index.get()]));
         if self.in_place as usize + self.moved.len() > 2 * self.len() + SLACK {
-            self.moved = self.indices().map(|index| (index, self[index].id)).collect();
-            self.in_place = 0;
+            self.drop_stale_entries();
         }
+        node.expect("an index should have been checked to name a live node")
+    }
+
+    #[cold]
+    fn drop_stale_entries(&mut self) {
+        self.moved = self.nodes().map(|(index, node)| (index, node.id)).collect();
+        self.in_place = 0;
     }
 
     /// The live nodes, in order of creation.
     #[inline]
-    pub(super) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        let in_place = (0..self.in_place).map(|id| (NodeIndex(id), id));
-        in_place
-            .chain(self.moved.iter().copied())
-            .filter(|(index, id)| self.holds(*index, *id))
-            .map(|(index, _)| index)
+    pub(super) fn nodes(&self) -> InOrder<'_> {
+        InOrder { arena: self, positions: 0..self.in_place as usize + self.moved.len() }
     }
 
+    pub(super) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
+        self.nodes().map(|(index, _)| index)
+    }
+
+    /// The node at a position in the order of creation, unless it was removed.
     #[inline]
-    pub(super) fn holds(&self, index: NodeIndex, id: u32) -> bool {
-        self.get(index).is_some_and(|node| node.id == id)
+    fn created(&self, position: usize) -> Option<(NodeIndex, &NodeData)> {
+        let (index, id) = match position.checked_sub(self.in_place as usize) {
+            None => (NodeIndex(position as u32), position as u32),
+            Some(later) => self.moved[later],
+        };
+        self.get(index).filter(|node| node.id == id).map(|node| (index, node))
     }
 
     #[inline]
@@ -228,6 +246,31 @@ impl Arena {
     }
 }
 
+#[derive(Clone)]
+pub(super) struct InOrder<'a> {
+    arena: &'a Arena,
+    pub(super) positions: std::ops::Range<usize>,
+}
+
+impl<'a> Iterator for InOrder<'a> {
+    type Item = (NodeIndex, &'a NodeData);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(node) = self.arena.created(self.positions.next()?) {
+                return Some(node);
+            }
+        }
+    }
+}
+
+impl DoubleEndedIterator for InOrder<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.positions.by_ref().rev().find_map(|position| self.arena.created(position))
+    }
+}
+
 impl std::ops::Index<NodeIndex> for Arena {
     type Output = NodeData;
 
@@ -254,7 +297,7 @@ mod tests {
 
     #[test]
     fn what_every_node_pays_for_stays_small() {
-        assert_eq!(size_of::<NodeData>(), 36);
+        assert_eq!(size_of::<NodeData>(), 48);
         assert_eq!(size_of::<crate::dag::Edge>(), 20);
         assert_eq!(size_of::<crate::Value>(), 16);
     }

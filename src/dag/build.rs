@@ -79,14 +79,20 @@ impl Dag {
     ///
     /// # Panics
     /// If the node has no result, or its opcode was declared in another DAG only.
-    #[inline]
     #[track_caller]
     pub fn add(&mut self, spec: NodeSpec<'_>) -> NodeId {
+        self.add_inline(spec)
+    }
+
+    /// `add`, for the hot builders, each of which knows the number of operands and the payload's kind.
+    #[inline(always)]
+    #[track_caller]
+    fn add_inline(&mut self, spec: NodeSpec<'_>) -> NodeId {
         let NodeSpec { types, operands, flags, .. } = spec;
         let mut node = self.describe(&spec);
         let payload = self.fit_payload(node.opcode, types, spec.payload);
         for operand in operands {
-            self.expect_value(*operand);
+            self.expect_node(*operand);
         }
         self.prepare_cse();
 
@@ -97,10 +103,10 @@ impl Dag {
                 Content { node: &node, payload: payload.as_ref(), operands: targets.clone() };
             let place = *key.insert(content.key(self.arena.slot_count(), None));
             if let Some(twin) = content.find(self, place) {
-                self.absorb(twin, flags, payload.as_ref());
-                return self.handle(twin);
+                let twin = twin.id();
+                self.absorb(twin.index, flags, payload.as_ref());
+                return twin;
             }
-            node.set(Bits::RECORDED, true);
         }
 
         if self.arena.is_full() {
@@ -108,11 +114,12 @@ impl Dag {
         }
         node.set(Bits::DIVERGENT, self.has_divergence && self.any_divergent(operands));
         node.payload = self.payloads.insert(payload);
+        (node.first_operand, node.operand_count) = self.edges.allocate(operands.len());
         let id = self.arena.next_id();
         let index = self.arena.insert(node);
-        self.attach_operands(index, targets);
+        self.link_all(node.first_operand, index, targets);
         if let Some(key) = key {
-            self.cse.insert(key, index);
+            self.cse.insert(key, index, &mut self.arena);
         }
         if self.ranks.are_assigned() {
             self.rank_new_node(index);
@@ -132,7 +139,11 @@ impl Dag {
         const LARGE_BLOCK: usize = 8192;
         match self.arena.len() {
             ..SMALL_BLOCK => self.reserve(SMALL_BLOCK),
-            SMALL_BLOCK..LARGE_BLOCK => self.reserve(LARGE_BLOCK),
+            SMALL_BLOCK..LARGE_BLOCK => {
+                // Large blocks have calls and wide nodes, and so more operands than small ones.
+                self.edges.all.reserve(4 * LARGE_BLOCK);
+                self.reserve(LARGE_BLOCK);
+            }
             _ => {}
         }
     }
@@ -140,20 +151,20 @@ impl Dag {
     /// A node that stands for two keeps only the promises that both made.
     #[inline]
     pub(super) fn absorb(&mut self, survivor: NodeIndex, flags: Flags, payload: Option<&Payload>) {
-        let node = self.arena[survivor];
-        let common = Flags::unpack(node.flags) & flags;
-        if common.pack() != node.flags {
+        let NodeData { flags: own, payload: stored, .. } = self.arena[survivor];
+        let common = Flags::unpack(own) & flags;
+        if common.pack() != own {
             self.store_flags(survivor, common);
         }
         if let Some(Payload::Memory(theirs)) = payload
-            && let Some(Payload::Memory(ours)) = self.payloads.get_mut(node.payload)
+            && let Some(Payload::Memory(ours)) = self.payloads.get_mut(stored)
         {
             ours.refine(theirs);
         }
     }
 
     /// The stored form of a spec's opcode, types and flags.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn describe(&mut self, spec: &NodeSpec<'_>) -> NodeData {
         assert!(
@@ -167,15 +178,15 @@ impl Dag {
     }
 
     /// Brings a payload to the one form that a node of this kind gives it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn fit_payload(
         &self,
         opcode: OpcodeIndex,
         types: &[ValueType],
         payload: Option<Payload>,
     ) -> Option<Payload> {
-        let ty = types.first().copied().unwrap_or(ValueType::UNTYPED);
-        Some(match (payload?, ty.element().bits()) {
+        let (payload, ty) = (payload?, types.first().copied().unwrap_or(ValueType::UNTYPED));
+        Some(match (payload, ty.element().bits()) {
             (Payload::Int(value), Some(bits)) => Payload::Int(value.wrapped(bits)),
             (Payload::Float(value), _) => Payload::Float(value.rounded(ty)),
             (Payload::Memory(access), _) if self.names.is_machine(opcode) => {
@@ -187,7 +198,13 @@ impl Dag {
 
     fn any_divergent(&self, operands: &[Value]) -> bool {
         operands.iter().any(|operand| {
-            self.at(*operand).is_divergent() && self.type_of(*operand) != Some(ValueType::CHAIN)
+            let node = self.at(*operand);
+            let is_copy = matches!(node.opcode(), Opcode::COPY_TO_REG | Opcode::COPY_FROM_REG);
+            match self.type_of(*operand) {
+                Some(ValueType::CHAIN) => false,
+                Some(ValueType::GLUE) if is_copy => false,
+                _ => node.is_divergent(),
+            }
         })
     }
 
@@ -195,7 +212,7 @@ impl Dag {
     #[inline]
     #[track_caller]
     pub fn node(&mut self, opcode: Opcode, ty: ValueType, operands: impl AsRef<[Value]>) -> Value {
-        self.add(NodeSpec::new(opcode, &[ty], operands.as_ref())).value(0)
+        self.add_inline(NodeSpec::new(opcode, &[ty], operands.as_ref())).value(0)
     }
 
     /// A node with one result, a payload and no operands.
@@ -208,7 +225,7 @@ impl Dag {
     #[inline]
     pub fn constant(&mut self, value: impl Into<Int>, ty: ValueType) -> Value {
         let payload = Payload::Int(value.into());
-        self.add(NodeSpec::new(Opcode::CONSTANT, &[ty], &[]).with_payload(payload)).value(0)
+        self.add_inline(NodeSpec::new(Opcode::CONSTANT, &[ty], &[]).with_payload(payload)).value(0)
     }
 
     /// An integer constant that selection leaves alone: an instruction's immediate.
@@ -344,7 +361,8 @@ impl Dag {
     ) -> (Value, Value) {
         let operands = [chain, address, self.undef(self.operand_type(address))];
         let types = [ty, ValueType::CHAIN];
-        let load = self.add(NodeSpec::new(Opcode::LOAD, &types, &operands).with_payload(access));
+        let load =
+            self.add_inline(NodeSpec::new(Opcode::LOAD, &types, &operands).with_payload(access));
         (load.value(0), load.value(1))
     }
 
@@ -358,14 +376,17 @@ impl Dag {
         access: MemOperand,
     ) -> Value {
         let operands = [chain, value, address, self.undef(self.operand_type(address))];
-        self.add(NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access))
-            .value(0)
+        self.add_inline(
+            NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access),
+        )
+        .value(0)
     }
 
     /// A value's type, or `Untyped` where the text did not show it.
     #[inline]
     #[track_caller]
     fn operand_type(&self, value: Value) -> ValueType {
-        self.result_type(self.expect_value(value), value.result()).unwrap_or(ValueType::UNTYPED)
+        let types = self.expect_node(value).types();
+        types.get(value.result() as usize).copied().unwrap_or(ValueType::UNTYPED)
     }
 }

@@ -2,35 +2,54 @@
 
 use std::hash::{BuildHasher, Hasher};
 
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashMap;
 
-use super::Dag;
 use super::arena::{Arena, Bits, NodeData};
 use super::index::{NodeIndex, Output, UseIndex};
+use super::{Dag, Node};
 use crate::ir::{Opcode, Payload};
 
 /// A node with more operands than this keeps their hash, so that changing one operand of a huge
 /// `TokenFactor` stays cheap. Only this many choose its shard.
 const FEW_OPERANDS: usize = 16;
 
-/// How many consecutive slots share a shard: as many as 2,048 buckets hold, with an eighth to spare.
-const SHARD_SPAN: u32 = 1568;
+/// A shard starts with this many buckets, and is for as many slots as fill three quarters of them.
+const SHARD_BUCKETS: usize = 2048;
+const SHARD_SPAN: u32 = 1536;
+/// The first shard starts with enough for a small block.
+const FIRST_BUCKETS: usize = 256;
 
 /// Where a content belongs in the table.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Key {
-    shard: usize,
+    shard: u32,
     hash: u32,
+}
+
+/// The heads of lists that run through the nodes, so that a node leaves without being hashed again.
+#[derive(Clone, Default)]
+struct Shard {
+    /// Empty, or a power of two.
+    buckets: Vec<NodeIndex>,
+    len: usize,
+}
+
+impl Shard {
+    #[inline]
+    fn bucket_of(&self, hash: u32) -> usize {
+        hash as usize & self.buckets.len().wrapping_sub(1)
+    }
 }
 
 /// A node is in the shard of its highest operand. New nodes mostly use new values, so building
 /// works on one small table that stays in the cache, however large the DAG.
 #[derive(Clone, Default)]
 pub(super) struct CseTable {
-    /// The hash is kept, so that growing a shard never loads a node.
-    shards: Vec<HashTable<(u32, NodeIndex)>>,
+    shards: Vec<Shard>,
     /// The sum of [`hash_operand`] for nodes with many operands, once it has been worked out.
     operand_sums: HashMap<NodeIndex, u64>,
+    /// The entries of nodes that unchecked edits removed without telling the table.
+    pub(super) strays: Vec<NodeIndex>,
     /// Reading leaves the table empty. It is filled when the DAG is first changed.
     pub(super) is_postponed: bool,
 }
@@ -40,35 +59,61 @@ impl CseTable {
     /// held in some earlier, larger DAG.
     pub(super) fn clear(&mut self, slots: usize) {
         for shard in self.shards.iter_mut().take(slots / SHARD_SPAN as usize + 1) {
-            if shard.capacity() > 4 * slots.max(SHARD_SPAN as usize) {
-                *shard = HashTable::new();
-            }
-            shard.clear();
+            shard.buckets.clear();
+            shard.len = 0;
         }
         self.operand_sums = HashMap::new();
+        self.strays.clear();
         self.is_postponed = false;
     }
 
+    /// The first node of a bucket.
     #[inline]
-    pub(super) fn insert(&mut self, Key { shard, hash }: Key, index: NodeIndex) {
-        if self.shards.get(shard).is_none_or(|table| table.len() == table.capacity()) {
-            self.make_room(shard);
-        }
-        self.shards[shard].insert_unique(widen(hash), (hash, index), |(hash, _)| widen(*hash));
+    fn first(&self, key: Key) -> NodeIndex {
+        let shard = self.shards.get(key.shard as usize);
+        shard
+            .and_then(|it| it.buckets.get(it.bucket_of(key.hash)))
+            .map_or(NodeIndex::NONE, |it| *it)
     }
 
-    /// A shard will hold about one node for each of its slots, so it gets there in few steps. The
-    /// first starts with room for a small block.
+    /// The head of a bucket, for one more node to be put there.
+    #[inline(always)]
+    fn enter(&mut self, key: Key, arena: &mut Arena) -> &mut NodeIndex {
+        if self.shards.get(key.shard as usize).is_none_or(|it| it.len >= it.buckets.len()) {
+            self.make_room(key.shard as usize, arena);
+        }
+        let shard = &mut self.shards[key.shard as usize];
+        shard.len += 1;
+        let bucket = shard.bucket_of(key.hash);
+        &mut shard.buckets[bucket]
+    }
+
     #[cold]
-    fn make_room(&mut self, shard: usize) {
-        const SMALL_BLOCK: usize = 100;
-        self.shards.resize_with(self.shards.len().max(shard + 1), HashTable::new);
-        let more = match self.shards[shard].len() {
-            0 if shard == 0 => SMALL_BLOCK,
-            len if shard == 0 && len < 2 * SMALL_BLOCK => 1,
-            len => (SHARD_SPAN as usize).saturating_sub(len).max(1),
+    fn make_room(&mut self, number: usize, arena: &mut Arena) {
+        self.shards.resize_with(self.shards.len().max(number + 1), Shard::default);
+        let shard = &mut self.shards[number];
+        let size = match shard.buckets.len() {
+            0 if number == 0 => FIRST_BUCKETS,
+            size => (2 * size).max(SHARD_BUCKETS),
         };
-        self.shards[shard].reserve(more, |(hash, _)| widen(*hash));
+        let old_size = shard.buckets.len();
+        shard.buckets.resize(size, NodeIndex::NONE);
+        // A node moves to its own bucket or to a new one, so none is met twice.
+        for bucket in 0..old_size {
+            let mut index = std::mem::replace(&mut shard.buckets[bucket], NodeIndex::NONE);
+            while let Some(node) = arena.get_mut(index) {
+                let head = &mut shard.buckets[node.key.hash as usize & (size - 1)];
+                index = std::mem::replace(&mut node.next_in_bucket, std::mem::replace(head, index));
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, key: Key, index: NodeIndex, arena: &mut Arena) {
+        let next = std::mem::replace(self.enter(key, arena), index);
+        let node = &mut arena[index];
+        (node.key, node.next_in_bucket) = (key, next);
+        node.set(Bits::RECORDED, true);
     }
 
     #[inline]
@@ -87,18 +132,14 @@ impl CseTable {
         old: Output,
         new: Output,
     ) {
-        if let Some(sum) = self.operand_sums.get_mut(&user) {
+        if !self.operand_sums.is_empty()
+            && let Some(sum) = self.operand_sums.get_mut(&user)
+        {
             let position = at.get() - arena[user].first_operand.get();
             *sum = sum.wrapping_sub(hash_operand(position, old));
             *sum = sum.wrapping_add(hash_operand(position, new));
         }
     }
-}
-
-/// `hashbrown` takes the bucket from the low bits, and a tag from the high ones.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// Both halves of a product with the golden ratio, which spread every bit of `word`.
@@ -115,11 +156,6 @@ fn hash_operand(position: usize, (def, result): Output) -> u64 {
     scramble((u64::from(result) << 32 | u64::from(def.0)) ^ salt)
 }
 
-#[inline]
-fn sum_operands(operands: impl Iterator<Item = Output>) -> u64 {
-    operands.enumerate().map(|(at, operand)| hash_operand(at, operand)).fold(0, u64::wrapping_add)
-}
-
 /// What makes two nodes the same: `node`'s opcode and types, the payload and the operands.
 pub(super) struct Content<'a, Operands> {
     pub(super) node: &'a NodeData,
@@ -129,32 +165,40 @@ pub(super) struct Content<'a, Operands> {
 
 impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
     /// `slots` is how many the DAG has, and `sum` that of the operands' hashes if it is known.
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&self, slots: usize, sum: Option<u64>) -> Key {
-        let mut hash = sum.unwrap_or_else(|| sum_operands(self.operands.clone()));
+        let (mut hash, mut highest) = (sum.unwrap_or(0), 0);
+        let looked_at = if sum.is_some() { FEW_OPERANDS } else { usize::MAX };
+        for (position, operand) in self.operands.clone().take(looked_at).enumerate() {
+            if sum.is_none() {
+                hash = hash.wrapping_add(hash_operand(position, operand));
+            }
+            // Null and dangling operands have indices past every slot, and do not count.
+            if position < FEW_OPERANDS && operand.0.get() < slots {
+                highest = operand.0.0.max(highest);
+            }
+        }
         if let Some(payload) = self.payload {
             let mut hasher = foldhash::fast::FixedState::with_seed(hash).build_hasher();
             payload.hash_identity(&mut hasher);
             hash = hasher.finish();
         }
         hash ^= u64::from(self.node.types.0) << 32 | u64::from(self.node.opcode.0);
-        // Null and dangling operands have indices past every slot, and do not count.
-        let defs = self.operands.clone().take(FEW_OPERANDS).map(|(def, _)| def.0);
-        let highest =
-            defs.map(|def| if (def as usize) < slots { def } else { 0 }).fold(0, u32::max);
-        Key { shard: (highest / SHARD_SPAN) as usize, hash: scramble(hash) as u32 }
+        Key { shard: highest / SHARD_SPAN, hash: scramble(hash) as u32 }
     }
 
     /// The node in the table that has this content.
-    #[inline]
-    pub(super) fn find(&self, dag: &Dag, Key { shard, hash }: Key) -> Option<NodeIndex> {
-        let is_equal = |entry: &(u32, NodeIndex)| entry.0 == hash && self.is_of(dag, entry.1);
-        dag.cse.shards.get(shard)?.find(widen(hash), is_equal).map(|(_, found)| *found)
+    #[inline(always)]
+    pub(super) fn find<'d>(&self, dag: &'d Dag, key: Key) -> Option<Node<'d>> {
+        let mut node = dag.try_view(dag.cse.first(key))?;
+        while node.data.key.hash != key.hash || !self.is_of(node) {
+            node = dag.try_view(node.data.next_in_bucket)?;
+        }
+        Some(node)
     }
 
-    #[inline]
-    fn is_of(&self, dag: &Dag, index: NodeIndex) -> bool {
-        let Some(other) = dag.try_view(index) else { return false };
+    #[inline(always)]
+    fn is_of(&self, other: Node<'_>) -> bool {
         (other.data.opcode, other.data.types) == (self.node.opcode, self.node.types)
             && other.edges().len() == self.operands.len()
             && other.edges().iter().zip(self.operands.clone()).all(|(a, b)| a.target() == b)
@@ -165,43 +209,32 @@ impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
     }
 }
 
+fn content_of(node: Node<'_>) -> Content<'_, impl ExactSizeIterator<Item = Output> + Clone> {
+    let operands = node.edges().iter().map(|edge| edge.target());
+    Content { node: node.data, payload: node.payload(), operands }
+}
+
 impl Dag {
-    #[inline]
-    fn content_of(
-        &self,
-        index: NodeIndex,
-    ) -> Content<'_, impl ExactSizeIterator<Item = Output> + Clone> {
-        let node = self.view(index);
-        let operands = node.edges().iter().map(|edge| edge.target());
-        Content { node: node.data, payload: node.payload(), operands }
-    }
-
-    #[inline]
-    fn key_of(&mut self, index: NodeIndex) -> Key {
-        let node = &self.arena[index];
-        let sum = (node.operand_count as usize > FEW_OPERANDS).then(|| {
-            let operands = self.edges.all[node.operand_range()].iter().map(|edge| edge.target());
-            *self.cse.operand_sums.entry(index).or_insert_with(|| sum_operands(operands))
-        });
-        self.content_of(index).key(self.arena.slot_count(), sum)
-    }
-
     /// Glue ties a node to one user, and a label marks one place, so neither can be shared.
     #[inline]
     pub(super) fn can_merge(&self, node: &NodeData) -> bool {
-        !(self.type_lists.has_glue(node.types)
-            || node.has(Bits::DISTINCT)
-            || node.is(Opcode::NOT_SHOWN)
-            || node.is(Opcode::ENTRY_TOKEN)
-            || node.is(Opcode::HANDLENODE)
-            || node.is(Opcode::EH_LABEL)
-            || node.is(Opcode::ANNOTATION_LABEL))
+        let is_unique = || {
+            const UNIQUE: [Opcode; 5] = [
+                Opcode::NOT_SHOWN,
+                Opcode::ENTRY_TOKEN,
+                Opcode::HANDLENODE,
+                Opcode::EH_LABEL,
+                Opcode::ANNOTATION_LABEL,
+            ];
+            UNIQUE.iter().any(|opcode| node.is(*opcode))
+        };
+        !(self.type_lists.has_glue(node.types) || node.has(Bits::DISTINCT) || is_unique())
     }
 
     /// What the table gives for a node's current content.
     pub(crate) fn look_up(&self, index: NodeIndex) -> Option<NodeIndex> {
-        let content = self.content_of(index);
-        content.find(self, content.key(self.arena.slot_count(), None))
+        let content = content_of(self.view(index));
+        content.find(self, content.key(self.arena.slot_count(), None)).map(|node| node.index)
     }
 
     /// Whether the table should hold a node.
@@ -212,46 +245,59 @@ impl Dag {
     /// What the table holds.
     pub(crate) fn cse_entries(&self) -> impl Iterator<Item = NodeIndex> {
         let shards = self.cse.shards.iter().take(self.arena.slot_count() / SHARD_SPAN as usize + 1);
-        shards.flatten().map(|(_, index)| *index)
+        let next = |index: &NodeIndex| self.arena.get(*index).map(|node| node.next_in_bucket);
+        let lists = shards
+            .flat_map(|it| &it.buckets)
+            .flat_map(move |it| std::iter::successors(Some(*it), next));
+        lists.filter(|index| *index != NodeIndex::NONE).chain(self.cse.strays.iter().copied())
     }
 
-    /// Enters a node in the table, unless an equal one is there: then returns that one.
+    /// Enters a node that is not in the table, unless an equal one is there: then returns that one.
+    #[inline]
     pub(super) fn record(&mut self, index: NodeIndex) -> Option<NodeIndex> {
-        if !self.can_merge(&self.arena[index]) {
+        let mut node = self.view(index);
+        if !self.can_merge(node.data) || node.data.has(Bits::RECORDED) {
             return None;
         }
-        let key = self.key_of(index);
-        let found = self.content_of(index).find(self, key);
-        if found.is_none() {
-            self.cse.insert(key, index);
+        let mut sum = None;
+        if node.edges().len() > FEW_OPERANDS {
+            sum = Some(self.operand_sum(index));
+            node = self.view(index);
         }
-        let twin = found.filter(|twin| *twin != index);
-        self.arena[index].set(Bits::RECORDED, twin.is_none());
+        let content = content_of(node);
+        let key = content.key(self.arena.slot_count(), sum);
+        let twin = content.find(self, key).map(|twin| twin.index);
+        drop(content);
+        if twin.is_none() {
+            self.cse.insert(key, index, &mut self.arena);
+        }
         twin
     }
 
-    /// Takes a node out of the table before its content changes. Returns whether it was in.
-    pub(super) fn unrecord(&mut self, index: NodeIndex) -> bool {
-        self.swap_entry(index, None)
+    #[cold]
+    fn operand_sum(&mut self, index: NodeIndex) -> u64 {
+        let edges = self.edges.all[self.arena[index].operand_range()].iter().enumerate();
+        let hashes = edges.map(|(position, edge)| hash_operand(position, edge.target()));
+        *self.cse.operand_sums.entry(index).or_insert_with(|| hashes.fold(0, u64::wrapping_add))
     }
 
-    /// Takes a node out of the table, and leaves `successor` in its entry if there is one.
+    /// Takes a node out of the table before its content changes. Returns whether it was in.
     #[inline]
-    pub(super) fn swap_entry(&mut self, index: NodeIndex, successor: Option<NodeIndex>) -> bool {
+    pub(super) fn unrecord(&mut self, index: NodeIndex) -> bool {
         let node = &mut self.arena[index];
         if !node.has(Bits::RECORDED) {
             return false;
         }
         node.set(Bits::RECORDED, false);
-        let Key { shard, hash } = self.key_of(index);
-        if let Some(table) = self.cse.shards.get_mut(shard)
-            && let Ok(mut entry) = table.find_entry(widen(hash), |entry| entry.1 == index)
-        {
-            match successor {
-                Some(successor) => entry.get_mut().1 = successor,
-                None => drop(entry.remove()),
-            }
+        let (shard, next) = (&mut self.cse.shards[node.key.shard as usize], node.next_in_bucket);
+        shard.len -= 1;
+        let bucket = shard.bucket_of(node.key.hash);
+        let mut link = &mut shard.buckets[bucket];
+        while *link != index {
+            let earlier = *link;
+            link = &mut self.arena[earlier].next_in_bucket;
         }
+        *link = next;
         true
     }
 
@@ -279,5 +325,34 @@ impl Dag {
         for index in self.arena.indices().collect::<Vec<_>>() {
             self.arena[index].set(Bits::RECORDED, false);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ValueType;
+
+    #[test]
+    fn wide_nodes_that_differ_in_one_middle_operand_spread_over_the_table() {
+        let mut dag = Dag::new();
+        let mut operands = [dag.undef(ValueType::I32); 65];
+        let node = |number| {
+            operands[32] = dag.constant(number, ValueType::I32);
+            let node = dag.node(Opcode::BUILD_VECTOR, ValueType::I32.vector(65), operands);
+            dag.at(node).data.key.hash
+        };
+        assert!((0..8000).map(node).collect::<hashbrown::HashSet<_>>().len() > 7990);
+    }
+
+    #[test]
+    fn a_small_block_after_a_large_one_has_a_small_table_to_clear() {
+        let mut dag = Dag::new();
+        for size in [80_000, 2] {
+            dag.clear();
+            (0..size).for_each(|number| _ = dag.constant(number, ValueType::I32));
+        }
+        let buckets: usize = dag.cse.shards.iter().map(|shard| shard.buckets.len()).sum();
+        assert_eq!((buckets, dag.arena.slot_count()), (FIRST_BUCKETS, 3));
     }
 }

@@ -1,6 +1,7 @@
 //! Operands, and the use lists that are threaded through them.
 
 use super::Dag;
+use super::arena::NodeData;
 use super::index::{NodeIndex, Output, UseIndex, narrow};
 
 /// Lists up to this long take exactly their room. Longer ones take the next power of two, so that
@@ -57,18 +58,18 @@ impl EdgePool {
         self.free.clear();
     }
 
-    /// Room for `len` operands, which the caller must write.
-    #[inline]
-    fn allocate(&mut self, len: usize) -> UseIndex {
+    /// Room for `len` operands, which the caller must write, and their number.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, len: usize) -> (UseIndex, u32) {
         let (class, room) = size_class(len);
         if let Some(head) = self.free.get_mut(class)
             && let Some(first) = self.all.get(head.get())
         {
-            return std::mem::replace(head, first.next);
+            return (std::mem::replace(head, first.next), len as u32);
         }
         let start = self.all.len();
-        self.all.extend(std::iter::repeat_n(Edge::UNUSED, room));
-        UseIndex(narrow(start + room) - room as u32)
+        self.all.extend((0..room).map(|_| Edge::UNUSED));
+        (UseIndex(narrow(start + room) - room as u32), len as u32)
     }
 
     #[inline]
@@ -113,27 +114,52 @@ impl Dag {
         user: NodeIndex,
         targets: impl ExactSizeIterator<Item = Output>,
     ) {
-        let first = self.edges.allocate(targets.len());
+        let (first, count) = self.edges.allocate(targets.len());
         let node = &mut self.arena[user];
-        (node.first_operand, node.operand_count) = (first, narrow(targets.len()));
-        for (position, target) in (first.0..).zip(targets) {
-            self.link(UseIndex(position), user, target);
+        (node.first_operand, node.operand_count) = (first, count);
+        self.link_all(first, user, targets);
+    }
+
+    #[inline(always)]
+    pub(super) fn link_all(
+        &mut self,
+        first: UseIndex,
+        user: NodeIndex,
+        targets: impl Iterator<Item = Output>,
+    ) {
+        for (offset, target) in targets.enumerate() {
+            self.link(UseIndex(first.0 + offset as u32), user, target);
         }
     }
 
     /// Leaves a node without operands.
+    #[inline]
     pub(super) fn detach_operands(&mut self, user: NodeIndex) {
         let node = &mut self.arena[user];
-        let (first, positions) = (node.first_operand, node.operand_range());
+        let old = *node;
         (node.first_operand, node.operand_count) = (UseIndex(0), 0);
-        self.cse.forget_operands(user, positions.len());
-        for position in positions.clone() {
-            self.unlink(UseIndex(position as u32));
+        self.release_operands(user, &old, |_, _| {});
+    }
+
+    /// Frees the operands that `user` had as `node`.
+    #[inline(always)]
+    pub(super) fn release_operands(
+        &mut self,
+        user: NodeIndex,
+        node: &NodeData,
+        on_unused: impl Fn(&mut Vec<NodeIndex>, NodeIndex),
+    ) {
+        self.cse.forget_operands(user, node.operand_count as usize);
+        for position in node.operand_range() {
+            if let Some(unused) = self.unlink(UseIndex(position as u32)) {
+                on_unused(&mut self.worklist, unused);
+            }
         }
-        self.edges.release(first, positions.len());
+        self.edges.release(node.first_operand, node.operand_count as usize);
     }
 
     /// Gives `user` new operands. One that stays where it was keeps its place in its use list.
+    #[inline]
     pub(super) fn replace_operands(
         &mut self,
         user: NodeIndex,
@@ -161,7 +187,7 @@ impl Dag {
     }
 
     /// Writes an operand, at the head of its node's use list.
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, position: UseIndex, user: NodeIndex, (def, result): Output) {
         let next = self.arena.get_mut(def).map_or(UseIndex::NONE, |node| {
             node.use_count += 1;
@@ -173,10 +199,11 @@ impl Dag {
         self.edges.all[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
     }
 
-    #[inline]
-    fn unlink(&mut self, position: UseIndex) {
+    /// Returns the operand's node if that was its last use.
+    #[inline(always)]
+    fn unlink(&mut self, position: UseIndex) -> Option<NodeIndex> {
         let Edge { def, next, previous, .. } = self.edges.all[position.get()];
-        let Some(node) = self.arena.get_mut(def) else { return };
+        let node = self.arena.get_mut(def)?;
         node.use_count -= 1;
         match self.edges.all.get_mut(previous.get()) {
             Some(previous) => previous.next = next,
@@ -185,6 +212,7 @@ impl Dag {
         if let Some(next) = self.edges.all.get_mut(next.get()) {
             next.previous = previous;
         }
+        (node.use_count == 0).then_some(def)
     }
 
     /// How many of the first `most` entries of `def`'s use list there are, and how many of those

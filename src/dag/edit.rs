@@ -27,9 +27,9 @@ impl Dag {
     pub fn rebuild_cse(&mut self) {
         self.prepare_cse();
         self.unrecord_all();
-        let mut order = self.sorted_indices();
-        order.reverse();
-        self.settle(&mut order);
+        self.worklist = self.sorted_indices();
+        self.worklist.reverse();
+        self.settle();
         self.ranks.may_have_cycle = self.ranks.may_have_cycle && !self.cycles().is_empty();
     }
 }
@@ -85,12 +85,12 @@ impl Edit<'_> {
         let Self { dag, index } = self;
         // The slot will be used again, so whatever names the node must name something else.
         let ghost = dag.arena.dangle(dag.arena[index].id);
-        dag.swap_entry(index, Some(ghost));
-        let mut users = Vec::new();
-        dag.move_uses(index, ghost, Some, &mut users);
-        dag.erase(index);
-        users.retain(|user| *user != index);
-        dag.settle(&mut users);
+        if dag.unrecord(index) {
+            dag.cse.strays.push(ghost);
+        }
+        dag.move_uses(index, ghost, Some);
+        dag.erase(index, |_, _| {});
+        dag.settle();
     }
 
     #[track_caller]

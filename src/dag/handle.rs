@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::{Dag, NodeIndex, Output};
+use super::{Dag, Node, NodeIndex, Output};
 use crate::ir::Label;
 
 /// A handle to a node. It stays valid until the node is removed or its DAG is cleared.
@@ -154,17 +154,18 @@ impl Dag {
     }
 
     #[inline]
-    pub(super) fn owns(&self, node: NodeId) -> bool {
-        self.stamps.of(node.id) == node.stamp && self.arena.holds(node.index, node.id)
+    pub(super) fn owned(&self, node: NodeId) -> Option<Node<'_>> {
+        let found = self.try_view(node.index)?;
+        (found.data.id == node.id && self.stamps.of(node.id) == node.stamp).then_some(found)
     }
 
     #[inline]
     pub(super) fn resolve(&self, node: NodeId) -> Result<NodeIndex, HandleError> {
-        if self.owns(node) { Ok(node.index) } else { Err(self.handle_error(node)) }
+        self.get(node).map(|node| node.index)
     }
 
     #[cold]
-    fn handle_error(&self, node: NodeId) -> HandleError {
+    pub(super) fn handle_error(&self, node: NodeId) -> HandleError {
         let label = Label::Number(node.id.into());
         if node.index == NodeIndex::NONE {
             HandleError::Null
@@ -177,13 +178,25 @@ impl Dag {
         }
     }
 
-    #[inline]
-    pub(super) fn resolve_value(&self, value: Value) -> Result<NodeIndex, HandleError> {
-        let index = self.resolve(value.node)?;
-        if value.result != 0 && !self.has_result(index, value.result) {
-            return Err(HandleError::NoSuchResult(self.label_of(index), value.result));
+    /// The node of a value that is good.
+    #[inline(always)]
+    fn producer(&self, value: Value) -> Option<Node<'_>> {
+        self.owned(value.node).filter(|node| {
+            value.result == 0 || (value.result as usize) < node.types().len() || !node.is_shown()
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn resolve_value(&self, value: Value) -> Result<Node<'_>, HandleError> {
+        self.producer(value).ok_or_else(|| self.value_error(value))
+    }
+
+    #[cold]
+    fn value_error(&self, value: Value) -> HandleError {
+        match self.resolve(value.node) {
+            Ok(index) => HandleError::NoSuchResult(self.label_of(index), value.result),
+            Err(error) => error,
         }
-        Ok(index)
     }
 
     /// A node that the text never showed may have any result.
@@ -200,15 +213,21 @@ impl Dag {
     #[inline]
     #[track_caller]
     pub(crate) fn expect_value(&self, value: Value) -> NodeIndex {
-        match self.resolve_value(value) {
-            Ok(index) => index,
-            Err(error) => bad_handle(&error),
+        self.expect_node(value).index
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn expect_node(&self, value: Value) -> Node<'_> {
+        match self.producer(value) {
+            Some(node) => node,
+            None => self.panic_on(value),
         }
     }
-}
 
-#[cold]
-#[track_caller]
-fn bad_handle(error: &HandleError) -> ! {
-    panic!("a handle should name a live value of this DAG: {error}")
+    #[cold]
+    #[track_caller]
+    fn panic_on(&self, value: Value) -> ! {
+        panic!("a handle should name a live value of this DAG: {}", self.value_error(value))
+    }
 }

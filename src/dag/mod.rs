@@ -36,7 +36,7 @@ pub use watch::Update;
 pub(crate) use edges::Edge;
 pub(crate) use index::{NodeIndex, NodeTable, Output};
 pub(crate) use raw::{RawBuilder, RawNode};
-pub(crate) use source::{Source, Spelling};
+pub(crate) use source::{STRIDE, Source, Spelling};
 
 use std::fmt;
 
@@ -71,7 +71,7 @@ pub struct Dag {
     updates: Option<Vec<Update>>,
     /// Spares DAGs without divergence the cost of inheriting it.
     has_divergence: bool,
-    /// An empty list whose memory each rewrite borrows.
+    /// The nodes that a rewrite has yet to look at. It is empty between rewrites.
     worklist: Vec<NodeIndex>,
     /// What a DAG that was read remembers of its text.
     source: Option<Box<Source>>,
@@ -107,11 +107,11 @@ impl Dag {
         dag
     }
 
-    /// In LLVM's DAGs a node has about two operands, and half the nodes have a payload.
+    /// In LLVM's DAGs a node has about two operands, and half of a small one's nodes have a payload.
     fn reserve(&mut self, nodes: usize) {
         self.arena.reserve(nodes);
         self.edges.all.reserve(2 * nodes);
-        self.payloads.reserve(nodes / 2);
+        self.payloads.reserve((nodes / 2).min(1024));
     }
 
     /// Removes every node but a new entry token, and keeps the memory and the declared opcodes.
@@ -174,14 +174,18 @@ impl Dag {
     }
 
     /// Every node, in creation order.
+    #[inline]
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        self.indices().map(|index| self.view(index))
+        let mut nodes = self.arena.nodes();
+        // The entry token was created first.
+        nodes.positions.start = usize::from(self.hides_entry());
+        nodes.map(|(index, data)| Node { dag: self, index, data })
     }
 
     /// Whether the handle names a live node of this DAG.
     #[inline]
     pub fn contains(&self, node: impl Into<NodeId>) -> bool {
-        self.owns(node.into())
+        self.owned(node.into()).is_some()
     }
 
     /// The node behind a handle.
@@ -190,19 +194,20 @@ impl Dag {
     /// If the handle is stale or from another DAG.
     #[inline]
     pub fn get(&self, node: impl Into<NodeId>) -> Result<Node<'_>, HandleError> {
-        Ok(self.view(self.resolve(node.into())?))
+        let node = node.into();
+        self.owned(node).ok_or_else(|| self.handle_error(node))
     }
 
     /// The node behind a handle that is known to be good.
     #[inline]
     #[track_caller]
     pub fn at(&self, node: impl Into<NodeId>) -> Node<'_> {
-        self.view(self.expect(node.into()))
+        self.expect_node(node.into().value(0))
     }
 
     /// The type of a value, unless its handle is bad or its node was never shown in the text.
     pub fn type_of(&self, value: Value) -> Option<ValueType> {
-        self.result_type(self.resolve(value.node()).ok()?, value.result())
+        self.owned(value.node())?.types().get(value.result() as usize).copied()
     }
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
@@ -249,14 +254,13 @@ impl Dag {
     /// Every node, in creation order.
     #[inline]
     pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        let hidden = if self.hides_entry() { NodeIndex::ENTRY } else { NodeIndex::NONE };
-        self.arena.indices().filter(move |index| *index != hidden)
+        self.nodes().map(|node| node.index)
     }
 
     /// Text need not show the entry token. It then stays out of sight until something uses it.
     pub(crate) fn hides_entry(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.lacks_entry)
-            && self.arena.get(NodeIndex::ENTRY).is_some_and(|entry| entry.use_count == 0)
+            && self.arena.get(NodeIndex::ENTRY).is_some_and(|it| it.id == 0 && it.use_count == 0)
     }
 
     /// A table with `initial` for each node.

@@ -232,6 +232,12 @@ impl<'a> Node<'a> {
         self.dag.names.quoted(self.data.opcode).unwrap_or_else(|| self.name())
     }
 
+    /// Equal for the nodes of one DAG that have the same opcode and types.
+    #[inline]
+    pub(crate) fn kind(self) -> u64 {
+        u64::from(self.data.types.0) << 32 | u64::from(self.data.opcode.0)
+    }
+
     /// The types, joined by commas.
     #[inline]
     pub(crate) fn types_text(self) -> &'a str {
@@ -250,6 +256,11 @@ impl<'a> Node<'a> {
     /// Whether the text only showed the node inline, so that its label is made up.
     pub(crate) fn is_anonymous(self) -> bool {
         self.dag.source().is_some_and(|source| source.is_anonymous(self.data.id))
+    }
+
+    /// Whether the text may have left out some of the node's operands.
+    pub(crate) fn is_cut(self) -> bool {
+        self.spelling().is_some_and(|spelling| spelling.is_cut)
     }
 
     /// What the node's text had besides its content.

@@ -48,6 +48,11 @@ impl NoteTable {
         (self.text_in_use, self.current) = (0, Span::default());
     }
 
+    #[cfg(test)]
+    pub(super) fn text_bytes(&self) -> usize {
+        self.text.len()
+    }
+
     pub(super) fn reserve(&mut self, nodes: usize, text: usize) {
         self.by_node.0.reserve(nodes);
         self.text.reserve(text);
@@ -68,6 +73,15 @@ impl NoteTable {
     pub(super) fn take_current_location(&mut self, index: NodeIndex) {
         if !self.current.is_empty() {
             self.by_node.entry(index).location = self.current;
+        }
+    }
+
+    /// As in LLVM, a node that stands for two comes as early as the earlier one did.
+    #[inline]
+    pub(super) fn merge(&mut self, survivor: NodeIndex, other: NodeIndex) {
+        if let Some(&Notes { ir_order: earlier @ 1.., .. }) = self.by_node.get(other) {
+            let order = &mut self.by_node.entry(survivor).ir_order;
+            *order = if *order == 0 { earlier } else { earlier.min(*order) };
         }
     }
 
@@ -131,8 +145,8 @@ impl Dag {
 
     /// Says whether a node's value can differ between the lanes of a GPU.
     ///
-    /// A new node starts out divergent if an operand other than a chain is. Rewrites leave the
-    /// mark as it is.
+    /// A new node starts out divergent if an operand is, unless that is a chain, or the glue of a
+    /// copy to or from a register. Rewrites leave the mark as it is.
     #[track_caller]
     pub fn set_divergent(&mut self, node: impl Into<NodeId>, divergent: bool) {
         let index = self.expect(node.into());

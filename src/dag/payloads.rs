@@ -15,6 +15,11 @@ impl PayloadPool {
         self.free.clear();
     }
 
+    #[cfg(test)]
+    pub(super) fn room(&self) -> usize {
+        self.all.len()
+    }
+
     pub(super) fn reserve(&mut self, payloads: usize) {
         self.all.reserve(payloads);
     }
@@ -29,7 +34,7 @@ impl PayloadPool {
         self.all.get_mut(index.get())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn insert(&mut self, payload: Option<Payload>) -> PayloadIndex {
         let Some(payload) = payload else { return PayloadIndex::NONE };
         if let Some(index) = self.free.pop() {
@@ -41,13 +46,15 @@ impl PayloadPool {
     }
 
     #[inline]
-    pub(super) fn remove(&mut self, index: PayloadIndex) -> Option<Payload> {
-        let stored = self.all.get_mut(index.get())?;
-        self.free.push(index);
-        // Any payload that owns no memory will do for a free place.
-        Some(std::mem::replace(stored, Payload::FrameIndex(0)))
+    pub(super) fn remove(&mut self, index: PayloadIndex) {
+        if let Some(stored) = self.all.get_mut(index.get()) {
+            // Any payload that owns no memory will do for a free place.
+            *stored = Payload::FrameIndex(0);
+            self.free.push(index);
+        }
     }
 
+    #[inline]
     pub(super) fn replace(&mut self, old: PayloadIndex, new: Option<Payload>) -> PayloadIndex {
         self.remove(old);
         self.insert(new)

@@ -91,10 +91,19 @@ impl Dag {
     fn assign_ranks(&mut self) {
         let mut ranks = std::mem::take(&mut self.ranks.by_node);
         ranks.0.resize(self.arena.slot_count(), 0);
-        let mut assign = |index| ranks[index] = self.rank_above_operands(&ranks, index, GAP);
-        match self.ranks.is_out_of_order {
-            true => self.sorted_indices().into_iter().for_each(&mut assign),
-            false => self.arena.indices().for_each(&mut assign),
+        if self.ranks.is_out_of_order {
+            for index in self.sorted_indices() {
+                ranks[index] = self.rank_above_operands(&ranks, index, GAP);
+            }
+        } else {
+            // The order of creation will do. Leaves and unused nodes may be about to replace older
+            // ones, so they rank as low as they can.
+            for node in self.nodes().filter(|node| !node.edges().is_empty()) {
+                ranks[node.index] = match node.use_count() {
+                    0 => self.rank_above_operands(&ranks, node.index, STEP),
+                    _ => i64::from(node.data.id) * GAP,
+                };
+            }
         }
         self.ranks.by_node = ranks;
         self.ranks.is_out_of_order = true;
@@ -110,6 +119,38 @@ impl Dag {
     fn rank_above_operands(&self, ranks: &NodeTable<i64>, index: NodeIndex, room: i64) -> i64 {
         let below = self.view(index).edges().iter().filter_map(|edge| ranks.get(edge.def)).max();
         below.map_or(0, |rank| rank.saturating_add(room))
+    }
+
+    /// Ranks `new` below the users of those results of `old` that are `moved`. Returns false if it
+    /// depends on one of them.
+    #[inline]
+    pub(super) fn rank_replacement(
+        &mut self,
+        old: NodeIndex,
+        new: NodeIndex,
+        moved: impl Fn(u32) -> bool,
+    ) -> bool {
+        if !self.ranks.are_assigned() && self.is_made_of_operands(old, new) {
+            self.ranks.is_out_of_order = true;
+            return true;
+        }
+        self.prepare_ranks();
+        let users = self.uses_of(old).filter(|edge| moved(edge.result)).map(|edge| edge.user);
+        let too_low: Vec<NodeIndex> = users.filter(|user| !self.ranks.allow(new, *user)).collect();
+        too_low.is_empty() || self.rank_below(new, &too_low)
+    }
+
+    /// Whether `new` is an operand of `old`, or has only such operands and leaves. Most combines are
+    /// like that, and a DAG that sees no other needs no ranks.
+    #[inline]
+    fn is_made_of_operands(&self, old: NodeIndex, new: NodeIndex) -> bool {
+        const FEW: usize = 4;
+        let (operands, new) = (self.view(old).edges(), self.view(new));
+        let is_below = |index: NodeIndex| operands.iter().take(FEW).any(|edge| edge.def == index);
+        let is_leaf = |def| self.try_view(def).is_none_or(|it| it.edges().is_empty());
+        let is_safe = |def| is_below(def) || def != old && is_leaf(def);
+        is_below(new.index)
+            || new.edges().len() <= FEW && new.edges().iter().all(|it| is_safe(it.def))
     }
 
     /// Changes ranks so that each of `users` may take `operand`. Returns false, and changes
@@ -225,6 +266,7 @@ mod tests {
         for size in [3000, 30_000] {
             let mut dag = Dag::new();
             work(&mut dag, size);
+            dag.prepare_ranks();
             let mut edges = dag.nodes().flat_map(|node| node.edges());
             assert!(edges.all(|edge| dag.ranks.allow(edge.def, edge.user)));
             assert!(dag.ranks.work <= 100 * size, "{} edges for {size}", dag.ranks.work);

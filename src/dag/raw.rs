@@ -167,7 +167,7 @@ impl RawBuilder {
         for index in (1..dag.arena.next_id()).map(NodeIndex) {
             let node = &dag.arena[index];
             if node.is(Opcode::NOT_SHOWN) && node.use_count == 0 && !dag.view(index).is_root() {
-                dag.erase(index);
+                dag.erase(index, |_, _| {});
             }
         }
         let hidden = source.lacks_entry && dag.use_count(NodeIndex::ENTRY) == 0;

@@ -4,9 +4,8 @@
 use std::fmt;
 
 use super::arena::{Bits, NodeData};
-use super::index::TypesIndex;
 use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
-use crate::ir::{Label, Opcode, Payload, ValueType};
+use crate::ir::{Label, Opcode, ValueType};
 
 /// Why a rewrite was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +70,11 @@ impl Dag {
     /// If a handle is bad, the types differ, `to` depends on `from`, or glue would be shared.
     pub fn replace_all_uses(&mut self, from: Value, to: Value) -> Result<(), RewriteError> {
         let (old, new) = (self.resolve_value(from)?, self.resolve_value(to)?);
-        self.check_type(old, from.result(), self.result_type(new, to.result()), new)?;
+        let is_same_type = (old.data.types, from.result()) == (new.data.types, to.result());
+        let (old, new) = (old.index, new.index);
+        if !is_same_type {
+            self.check_type(old, from.result(), self.result_type(new, to.result()), new)?;
+        }
         self.replace(old, new, |result| (result == from.result()).then_some(to.result()))
     }
 
@@ -103,11 +106,8 @@ impl Dag {
         operands: impl AsRef<[Value]>,
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
-        self.admit_operands(index, operands.as_ref())?;
-        self.unrecord(index);
-        self.replace_operands(index, operands.as_ref().iter().map(|value| value.output()));
-        let changed = std::mem::take(&mut self.worklist);
-        Ok(self.settle_node(index, changed))
+        self.change_operands(index, operands.as_ref())?;
+        Ok(self.settle_node(index))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -123,6 +123,7 @@ impl Dag {
     ///
     /// # Panics
     /// As [`add`](Self::add).
+    #[inline]
     #[track_caller]
     pub fn morph(
         &mut self,
@@ -131,20 +132,17 @@ impl Dag {
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
         let NodeData { opcode, types, bits, .. } = self.describe(&spec);
-        let moves = self.result_moves(index, types, spec.types)?;
-        self.admit_operands(index, spec.operands)?;
-
-        self.unrecord(index);
-        self.replace_operands(index, spec.operands.iter().map(|value| value.output()));
-        let mut changed = std::mem::take(&mut self.worklist);
+        let keeps_types = self.arena[index].types == types;
+        let moves = if keeps_types { Vec::new() } else { self.result_moves(index, spec.types)? };
+        self.change_operands(index, spec.operands)?;
         if !moves.is_empty() {
             let moved = |result| moves.iter().find(|it| it.0 == result).map(|it| it.1);
-            self.move_uses(index, index, moved, &mut changed);
+            self.move_uses(index, index, moved);
         }
         let payload = self.fit_payload(opcode, spec.types, spec.payload);
-        let payload = self.payloads.replace(self.arena[index].payload, payload);
         let node = &mut self.arena[index];
-        *node = NodeData { opcode, types, payload, flags: spec.flags.pack(), ..*node };
+        node.payload = self.payloads.replace(node.payload, payload);
+        (node.opcode, node.types, node.flags) = (opcode, types, spec.flags.pack());
         if let Some(source) = &mut self.source {
             source.forget_content(node.id);
         }
@@ -152,7 +150,7 @@ impl Dag {
             node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
         }
         node.bits |= bits;
-        Ok(self.settle_node(index, changed))
+        Ok(self.settle_node(index))
     }
 
     /// Checks that a node's results may take new types, and returns the old and the new number of
@@ -160,13 +158,9 @@ impl Dag {
     fn result_moves(
         &self,
         index: NodeIndex,
-        list: TypesIndex,
         new: &[ValueType],
     ) -> Result<Vec<(u32, u32)>, RewriteError> {
         let (node, mut moves) = (self.view(index), Vec::new());
-        if node.data.types == list {
-            return Ok(moves);
-        }
         for (result, ty) in (0..).zip(node.types()) {
             let successor = new.get(result as usize).copied();
             if successor == Some(*ty) {
@@ -185,8 +179,9 @@ impl Dag {
     /// Removes every node that the root does not need, but the entry token. Returns how many.
     pub fn remove_dead_nodes(&mut self) -> usize {
         let mut unused = std::mem::take(&mut self.worklist);
-        unused.extend(self.indices().filter(|index| self.use_count(*index) == 0));
-        self.remove_unused(unused)
+        unused.extend(self.nodes().filter(|node| node.use_count() == 0).map(|node| node.index));
+        self.worklist = unused;
+        self.remove_unused()
     }
 
     /// Removes a node if nothing uses it and it is not the root, and then the operands that only
@@ -194,36 +189,39 @@ impl Dag {
     #[track_caller]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        if matches!(self.resolve(node), Err(HandleError::Removed(_))) {
+        if !self.contains(node) && matches!(self.resolve(node), Err(HandleError::Removed(_))) {
             return 0;
         }
-        let mut candidates = std::mem::take(&mut self.worklist);
-        candidates.push(self.expect(node));
-        self.remove_unused(candidates)
+        self.worklist.push(self.expect(node));
+        self.remove_unused()
     }
 
-    fn remove_unused(&mut self, mut candidates: Vec<NodeIndex>) -> usize {
+    /// Removes the nodes in the worklist that nothing needs, and so on through their operands.
+    fn remove_unused(&mut self) -> usize {
         let before = self.arena.len();
-        while let Some(index) = candidates.pop() {
+        while let Some(index) = self.worklist.pop() {
             let Some(node) = self.try_view(index) else { continue };
             if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
-                candidates.extend(node.edges().iter().map(|edge| edge.def));
                 self.unrecord(index);
                 self.report(index, Update::Deleted);
-                self.erase(index);
+                self.erase(index, |worklist, unused| worklist.push(unused));
             }
         }
-        self.worklist = candidates;
         before - self.arena.len()
     }
 
-    /// Drops a node that nothing names, and returns its payload.
-    pub(super) fn erase(&mut self, index: NodeIndex) -> Option<Payload> {
-        self.detach_operands(index);
+    /// Drops a node that nothing names and that is not in the CSE table. `on_unused` gets the
+    /// worklist and each operand that has lost its last use.
+    #[inline(always)]
+    pub(super) fn erase(
+        &mut self,
+        index: NodeIndex,
+        on_unused: impl Fn(&mut Vec<NodeIndex>, NodeIndex),
+    ) {
+        let node = self.arena.remove(index);
+        self.release_operands(index, &node, on_unused);
         self.notes.remove(index);
-        let payload = self.payloads.remove(self.arena[index].payload);
-        self.arena.remove(index);
-        payload
+        self.payloads.remove(node.payload);
     }
 
     fn used_results(&self, index: NodeIndex) -> impl Iterator<Item = u32> {
@@ -248,27 +246,45 @@ impl Dag {
     }
 
     /// Checks that `user` may take `value`, if it is glue.
-    #[inline]
     fn check_glue(&self, (def, result): Output, user: NodeIndex) -> Result<(), RewriteError> {
         let is_taken = || {
             self.uses_of(def).any(|it| it.result == result && it.user != user && self.is_glue(it))
         };
-        let has_glue = self.view(def).has_glue() && !self.arena[def].is(Opcode::REGISTER);
-        if has_glue && self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
+        let is_register = self.arena[def].is(Opcode::REGISTER);
+        if !is_register && self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
             return Err(RewriteError::SharedGlue(self.label_of(def)));
         }
         Ok(())
     }
 
-    /// Checks that a node may have these operands, and ranks them below it.
-    fn admit_operands(&mut self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
+    /// Gives a node these operands, if it may have them, and takes it out of the CSE table.
+    #[inline(always)]
+    fn change_operands(
+        &mut self,
+        index: NodeIndex,
+        operands: &[Value],
+    ) -> Result<(), RewriteError> {
         if index == NodeIndex::ENTRY {
             return Err(RewriteError::EntryToken);
         }
-        for operand in operands {
-            self.check_glue((self.resolve_value(*operand)?, operand.result()), index)?;
+        let old = self.view(index).edges();
+        let mut is_change = old.len() != operands.len();
+        for (position, operand) in operands.iter().enumerate() {
+            if self.resolve_value(*operand)?.has_glue() {
+                self.check_glue(operand.output(), index)?;
+            }
+            is_change |= old.get(position).is_some_and(|edge| edge.target() != operand.output());
         }
         self.prepare_cse();
+        if is_change {
+            self.rank_operands(index, operands)?;
+            self.replace_operands(index, operands.iter().map(|value| value.output()));
+        }
+        self.unrecord(index);
+        Ok(())
+    }
+
+    fn rank_operands(&mut self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
         self.prepare_ranks();
         for def in operands.iter().map(|operand| operand.node().index) {
             if !self.ranks.allow(def, index) && !self.rank_below(def, &[index]) {
@@ -287,41 +303,34 @@ impl Dag {
         moved: impl Fn(u32) -> Option<u32>,
     ) -> Result<(), RewriteError> {
         self.prepare_cse();
-        self.prepare_ranks();
-        let mut too_low = Vec::new();
-        for edge in self.uses_of(old) {
-            if let Some(result) = moved(edge.result) {
-                self.check_glue((new, result), edge.user)?;
-                if !self.ranks.allow(new, edge.user) {
-                    too_low.push(edge.user);
-                }
+        if self.view(new).has_glue() {
+            for edge in self.uses_of(old) {
+                moved(edge.result).map_or(Ok(()), |it| self.check_glue((new, it), edge.user))?;
             }
         }
-        if !too_low.is_empty() && !self.rank_below(new, &too_low) {
+        if !self.rank_replacement(old, new, |result| moved(result).is_some()) {
             return Err(RewriteError::Cycle(self.label_of(old)));
         }
-        let mut changed = std::mem::take(&mut self.worklist);
-        self.move_uses(old, new, moved, &mut changed);
-        self.settle(&mut changed);
-        self.worklist = changed;
+        self.move_uses(old, new, moved);
+        self.settle();
         Ok(())
     }
 
-    /// Users leave the CSE table as they change, and wait in `changed` to be settled.
+    /// Users leave the CSE table as they change, and wait in the worklist to be settled.
+    #[inline]
     pub(super) fn move_uses(
         &mut self,
         old: NodeIndex,
         new: NodeIndex,
         moved: impl Fn(u32) -> Option<u32>,
-        changed: &mut Vec<NodeIndex>,
     ) {
-        let mut position = self.arena[old].first_use;
+        let NodeData { first_use: mut position, bits, .. } = self.arena[old];
         while let Some(&edge) = self.edges.all.get(position.get()) {
             if let Some(result) = moved(edge.result)
                 && (new, result) != edge.target()
             {
                 if self.unrecord(edge.user) {
-                    changed.push(edge.user);
+                    self.worklist.push(edge.user);
                 }
                 self.retarget(position, (new, result));
                 self.report(edge.user, Update::Changed);
@@ -333,7 +342,7 @@ impl Dag {
         {
             self.root = (new, result);
         }
-        if self.arena[old].has(Bits::EARLIER_ROOT) {
+        if bits & Bits::EARLIER_ROOT != 0 {
             self.move_earlier_roots(old, new, &moved);
         }
     }
@@ -357,35 +366,60 @@ impl Dag {
         }
     }
 
-    fn settle_node(&mut self, index: NodeIndex, mut changed: Vec<NodeIndex>) -> NodeId {
+    /// Returns the node, or the one that it was merged into.
+    #[inline]
+    fn settle_node(&mut self, index: NodeIndex) -> NodeId {
         self.report(index, Update::Changed);
-        let survivor = self.record_or_merge(index, &mut changed);
+        let survivor = self.record(index).map_or(index, |twin| self.merge(index, twin));
         let survivor = self.handle(survivor);
-        self.settle(&mut changed);
-        self.worklist = changed;
+        if !self.worklist.is_empty() {
+            self.settle();
+        }
         survivor
     }
 
-    /// Puts changed nodes back in the table. A merge changes more of them.
-    pub(super) fn settle(&mut self, changed: &mut Vec<NodeIndex>) {
-        while let Some(index) = changed.pop() {
-            if self.is_live(index) {
-                self.record_or_merge(index, changed);
+    /// Puts the nodes in the worklist back in the table. A merge changes more of them.
+    pub(super) fn settle(&mut self) {
+        while let Some(index) = self.worklist.pop() {
+            if let Some(twin) = self.is_live(index).then(|| self.record(index)).flatten() {
+                self.merge(index, twin);
             }
         }
     }
 
-    fn record_or_merge(&mut self, index: NodeIndex, changed: &mut Vec<NodeIndex>) -> NodeIndex {
-        let Some(twin) = self.record(index) else {
-            return index;
-        };
-        let flags = self.view(index).flags();
+    fn merge(&mut self, index: NodeIndex, twin: NodeIndex) -> NodeIndex {
         self.ranks.merge(twin, index);
-        self.move_uses(index, twin, Some, changed);
+        self.notes.merge(twin, index);
+        self.move_uses(index, twin, Some);
         let survivor = self.handle(twin);
         self.report(index, |merged| Update::Merged(merged, survivor));
-        let payload = self.erase(index);
+        let (flags, payload) = (self.view(index).flags(), self.view(index).payload().cloned());
         self.absorb(twin, flags, payload.as_ref());
+        self.erase(index, |_, _| {});
         twin
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::*;
+
+    #[test]
+    fn a_node_that_is_morphed_a_million_times_reuses_its_storage() {
+        const I32: ValueType = ValueType::I32;
+        let mut dag = Dag::new();
+        let (opcode, x) = (dag.machine_opcode("LD"), dag.undef(I32));
+        let node = dag.node(Opcode::ABS, I32, [x]);
+        for turn in 0..1_000_000 {
+            let operands = [x; 3];
+            let spec = NodeSpec::new(opcode, &[I32], &operands[turn % 2..]);
+            dag.morph(node, spec.with_memory([MemOperand::load(I32)])).unwrap();
+            if turn % 8 == 0 {
+                dag.set_location(node, &Location::new("a.c", turn as u32, 1));
+            }
+        }
+        assert_eq!((dag.edges.all.len(), dag.payloads.room()), (1 + 3 + 2, 1));
+        assert!(dag.notes.text_bytes() < 100_000);
+        assert_eq!(dag.at(node).location_text(), Some("a.c:999992:1"));
     }
 }

@@ -4,7 +4,7 @@ use super::{Dag, NodeId, NodeIndex};
 use crate::ir::{Ids, Label, Style};
 
 /// The distance between the addresses of consecutive nodes.
-const STRIDE: u64 = 0x20;
+pub(crate) const STRIDE: u64 = 0x20;
 
 /// Twelve digits, like a heap address.
 const ADDRESS_BASE: u64 = 0x5000_0000_0000;
@@ -56,6 +56,8 @@ pub(crate) struct Spelling {
     pub(crate) remarks: Box<str>,
     /// The end of the line under `-print-sdnode-addrs`: ` ; 0x…`.
     pub(crate) address: Box<str>,
+    /// The line was cut short, so the node may have had more operands.
+    pub(crate) is_cut: bool,
     /// The node headed a group of the dump, whatever number of uses were linked to it.
     pub(crate) heads_group: bool,
 }

@@ -1,6 +1,6 @@
 //! Interned opcode names and result-type lists.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashTable};
 use itertools::Itertools;
 
 use super::index::{OpcodeIndex, TypesIndex};
@@ -18,7 +18,8 @@ impl OpcodeIndex {
 #[derive(Clone, Default)]
 pub(super) struct Names {
     declared: Vec<Declared>,
-    by_opcode: HashMap<Opcode, OpcodeIndex>,
+    /// A declared opcode is a hash already.
+    by_opcode: HashTable<(Opcode, OpcodeIndex)>,
 }
 
 #[derive(Clone)]
@@ -37,14 +38,16 @@ impl Names {
         loop {
             let opcode = Opcode::declared(name, attempt);
             let next = OpcodeIndex::new(GENERIC_NAMES.len() + self.declared.len());
-            let index = *self.by_opcode.entry(opcode).or_insert_with(|| {
+            let entry = self.by_opcode.entry(opcode.0, |it| it.0 == opcode, |it| it.0.0);
+            let entry = entry.or_insert_with(|| {
                 let is_llvms =
                     || Opcode::generic(name).is_some() || CondCode::from_name(name).is_some();
                 let is_plain = quote::is_plain_opcode(name) && (is_mirror || !is_llvms());
                 let quoted = (!is_plain).then(|| quote::quoted(name).into());
                 self.declared.push(Declared { opcode, name: name.into(), quoted, is_machine });
-                next
+                (opcode, next)
             });
+            let index = entry.get().1;
             if self.name(index) == name {
                 return index;
             }
@@ -58,7 +61,7 @@ impl Names {
         if opcode.is_generic() {
             return OpcodeIndex::generic(opcode);
         }
-        *self.by_opcode.get(&opcode).expect(
+        self.by_opcode.find(opcode.0, |it| it.0 == opcode).map(|it| it.1).expect(
             "an opcode should be declared in the DAG that uses it, \
              with target_opcode() or machine_opcode()",
         )
@@ -122,7 +125,7 @@ impl TypeLists {
     pub(super) const EMPTY: TypesIndex = TypesIndex(16);
     const CHAIN_AND_GLUE: TypesIndex = TypesIndex(17);
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn intern(&mut self, types: &[ValueType]) -> TypesIndex {
         let common = match types {
             [ty] => ty.common_position().map(TypesIndex),
@@ -136,6 +139,7 @@ impl TypeLists {
         common.unwrap_or_else(|| self.intern_other(types))
     }
 
+    #[inline(never)]
     fn intern_other(&mut self, types: &[ValueType]) -> TypesIndex {
         if let Some(index) = self.by_types.get(types) {
             return *index;
@@ -153,10 +157,19 @@ impl TypeLists {
     /// The list that is spelled `text`, which is names joined by commas.
     #[inline]
     pub(super) fn intern_text(&mut self, text: &str) -> TypesIndex {
-        match COMMON.iter().rposition(|(_, common)| *common == text) {
-            Some(position) => TypesIndex::new(position),
-            None => self.intern_other_text(text),
-        }
+        let (first, offset) =
+            text.strip_suffix(",ch").map_or((text, 0), |it| (it, Self::WITH_CHAIN));
+        let ty = match first.as_bytes() {
+            b"ch" => ValueType::CHAIN,
+            b"i1" => ValueType::I1,
+            b"i8" => ValueType::I8,
+            b"i16" => ValueType::I16,
+            b"i32" => ValueType::I32,
+            b"i64" => ValueType::I64,
+            b"ch,glue" if offset == 0 => return Self::CHAIN_AND_GLUE,
+            _ => return self.intern_other_text(text),
+        };
+        ty.common_position().map_or(Self::EMPTY, |position| TypesIndex(position + offset))
     }
 
     fn intern_other_text(&mut self, text: &str) -> TypesIndex {

@@ -17,19 +17,25 @@ impl Label {
     /// Reads the label at the start of `text`, and returns it with its length.
     #[inline]
     pub(crate) fn scan(text: &[u8]) -> Option<(Self, usize)> {
-        let (start, radix, most) = match text {
-            [b't', ..] => (1, 10, 20),
-            [b'0', b'x', ..] => (2, 16, 16),
-            _ => return None,
-        };
-        let (mut value, mut end) = (0_u64, start);
-        while let Some(digit) = text.get(end).and_then(|byte| char::from(*byte).to_digit(radix)) {
-            value = value.wrapping_mul(radix.into()).wrapping_add(digit.into());
-            end += 1;
+        match text {
+            [b't', digits @ ..] => {
+                let (mut number, mut len) = (0_u64, 0);
+                while let Some(digit @ b'0'..=b'9') = digits.get(len) {
+                    number = number.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+                    len += 1;
+                }
+                (len > 0).then_some((Self::Number(number), len + 1))
+            }
+            [b'0', b'x', digits @ ..] => Self::scan_address(digits),
+            _ => None,
         }
-        let label = if radix == 10 { Self::Number(value) } else { Self::Address(value) };
-        let fits = end - start < 20 || &text[start..end] <= b"18446744073709551615";
-        ((1..=most).contains(&(end - start)) && fits).then_some((label, end))
+    }
+
+    fn scan_address(digits: &[u8]) -> Option<(Self, usize)> {
+        let values = digits.iter().map_while(|byte| char::from(*byte).to_digit(16));
+        let (address, len) =
+            values.fold((0_u64, 0), |(sum, len), it| (sum << 4 | u64::from(it), len + 1));
+        (1..=16).contains(&len).then_some((Self::Address(address), len + 2))
     }
 
     pub(crate) const fn value(self) -> u64 {

@@ -170,19 +170,28 @@ impl Payload {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hash_identity(&self, hasher: &mut impl Hasher) {
         match self {
             Self::Int(value) => match value.to_i64() {
                 Some(small) => hasher.write_i64(small),
                 None => value.hash(hasher),
             },
-            Self::Memory(access) => (access.size, access.address_space).hash(hasher),
-            _ => self.hash(hasher),
+            Self::Memory(access) => {
+                hasher.write_u64(
+                    access.size_bytes().unwrap_or(0) ^ u64::from(access.address_space) << 32,
+                );
+            }
+            _ => self.hash_whole(hasher),
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn hash_whole(&self, hasher: &mut impl Hasher) {
+        self.hash(hasher);
+    }
+
+    #[inline(always)]
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         match self {
             Self::Int(value) => {

@@ -1,5 +1,23 @@
 //! Where spelled text goes.
 
+/// A short text that is padded to a fixed size, so that copying it takes no branch.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Padded {
+    pub(crate) bytes: [u8; 32],
+    pub(crate) len: u8,
+}
+
+impl Padded {
+    pub(crate) fn new(pieces: &[&str]) -> Option<Self> {
+        let (mut padded, mut len) = (Self::default(), 0);
+        for piece in pieces {
+            padded.bytes.get_mut(len..len + piece.len())?.copy_from_slice(piece.as_bytes());
+            len += piece.len();
+        }
+        Some(Self { len: len as u8, ..padded })
+    }
+}
+
 /// An infallible text sink, so that one spelling serves the printer's buffer and a `String`.
 pub(crate) trait Sink {
     fn text(&mut self, text: &str);
@@ -14,12 +32,16 @@ pub(crate) trait Sink {
         self.text(&format!("{address:#x}"));
     }
 
+    fn padded(&mut self, text: &Padded) {
+        self.text(&String::from_utf8_lossy(&text.bytes[..text.len.into()]));
+    }
+
     fn spaces(&mut self, count: usize) {
         (0..count).for_each(|_| self.text(" "));
     }
 
     /// `before`, the number, `after`.
-    #[inline]
+    #[inline(always)]
     fn number_in(&mut self, before: &str, number: impl itoa::Integer, after: &str) {
         self.text(before);
         self.number(number);
@@ -27,7 +49,7 @@ pub(crate) trait Sink {
     }
 
     /// `before`, the text, `after`.
-    #[inline]
+    #[inline(always)]
     fn text_in(&mut self, before: &str, text: &str, after: &str) {
         self.text(before);
         self.text(text);

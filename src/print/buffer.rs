@@ -5,9 +5,10 @@
 
 use std::fmt;
 
-use crate::ir::Sink;
+use crate::ir::{Padded, Sink};
 
-const CAPACITY: usize = 8192;
+/// It is zeroed for each dump, most of which are small.
+const CAPACITY: usize = 4096;
 
 /// Pieces up to this long are copied with fixed-size moves, into room that is always there.
 const SHORT: usize = 32;
@@ -103,7 +104,7 @@ fn hex_digits(number: u32) -> [u8; 8] {
 }
 
 impl Sink for Buffer<'_> {
-    #[inline]
+    #[inline(always)]
     fn text(&mut self, text: &str) {
         let bytes = text.as_bytes();
         if bytes.len() > SHORT {
@@ -123,6 +124,11 @@ impl Sink for Buffer<'_> {
     }
 
     #[inline]
+    fn padded(&mut self, text: &Padded) {
+        self.claim(text.len.into()).copy_from_slice(&text.bytes);
+    }
+
+    #[inline(always)]
     fn address(&mut self, address: u64) {
         if address >> 32 != self.page.0 {
             return self.address_on_other_page(address);
@@ -133,7 +139,7 @@ impl Sink for Buffer<'_> {
         room[6..14].copy_from_slice(&hex_digits(address as u32));
     }
 
-    #[inline]
+    #[inline(always)]
     fn spaces(&mut self, mut count: usize) {
         while count > SHORT && !self.has_failed() {
             self.claim(SHORT).fill(b' ');

@@ -38,14 +38,14 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         groups.max_indent = max_indent.min(DEEP_CANONICAL_INDENT);
     }
     match &lines.canonical {
-        Some(canonical) => groups.write_all(canonical.order.iter().copied(), out),
-        None if lines.options.layout == Layout::Dump => groups.write_all(dag.indices(), out),
+        Some(canonical) => groups.write_all(views(dag, canonical.order.clone()), out),
+        None if lines.options.layout == Layout::Dump => groups.write_all(dag.nodes(), out),
         // Text does not give the order of uses, on which LLVM's sort depends. Moving as little as
         // possible leaves a dump that LLVM sorted as it is.
         None if dag.style().is_some() || dag.may_have_cycle() => {
-            groups.write_all(dag.sorted_indices().into_iter(), out);
+            groups.write_all(views(dag, dag.sorted_indices()), out);
         }
-        None => groups.write_all(breadth_first(dag).into_iter(), out),
+        None => groups.write_all(views(dag, breadth_first(dag)), out),
     }
 
     out.text("\n");
@@ -56,6 +56,10 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         out.text(&source.debug_values);
     }
     out.text("\n");
+}
+
+fn views(dag: &Dag, order: Vec<NodeIndex>) -> impl Iterator<Item = Node<'_>> {
+    order.into_iter().map(|index| dag.view(index))
 }
 
 /// roots := "Mirrored graph, roots:" {" " value} | "Root: " value
@@ -144,28 +148,26 @@ struct Groups<'a> {
 
 impl<'a> Groups<'a> {
     #[inline]
-    fn is_nested(&self, index: NodeIndex) -> bool {
-        self.lines.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
+    fn is_nested(&self, node: Node<'_>) -> bool {
+        node.use_count() == 1 && self.extra_heads.get(node.index) != Some(&true)
     }
 
     /// How deep groups nest. `order` has operands first.
     fn depth(&self, order: &[NodeIndex]) -> usize {
         let mut depths = self.lines.dag.table(0);
         for node in order.iter().map(|index| self.lines.dag.view(*index)) {
-            let nested = node.edges().iter().filter(|edge| self.is_nested(edge.def));
-            depths[node.index] = 1 + nested.map(|edge| depths[edge.def]).max().unwrap_or(0);
+            let nested = node.operand_nodes().filter(|operand| self.is_nested(*operand));
+            depths[node.index] = 1 + nested.map(|it| depths[it.index]).max().unwrap_or(0);
         }
         order.iter().map(|index| depths[*index]).max().unwrap_or(0)
     }
 
-    fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
+    fn write_all(&mut self, order: impl Iterator<Item = Node<'a>>, out: &mut Buffer<'_>) {
         let dag = self.lines.dag;
-        for index in order {
-            if !self.is_nested(index)
-                && index != dag.root_index()
-                && self.lines.has_line(dag.view(index))
+        for node in order {
+            if !self.is_nested(node) && node.index != dag.root_index() && self.lines.has_line(node)
             {
-                self.write_group(dag.view(index), out);
+                self.write_group(node, out);
             }
         }
         if let Some(root) =
@@ -182,16 +184,12 @@ impl<'a> Groups<'a> {
         while !out.has_failed() {
             while let [edge, rest @ ..] = operands {
                 operands = rest;
-                if !self.is_nested(edge.def) {
-                    if lines.is_classic && edge.def != NodeIndex::NONE {
-                        self.mark_shared(edge.def, out);
-                    }
-                } else if let Some(operand) = lines.dag.try_view(edge.def)
-                    && operand.is_shown()
-                    && !lines.is_inline(operand)
-                {
+                let operand = lines.dag.try_view(edge.def).filter(|it| self.is_nested(*it));
+                if let Some(operand) = operand.filter(|it| it.is_shown() && !lines.is_inline(*it)) {
                     self.stack.push((node, operands));
                     (node, operands) = (operand, operand.edges());
+                } else if lines.is_classic && operand.is_none() && edge.def != NodeIndex::NONE {
+                    self.mark_shared(edge.def, out);
                 }
             }
             if lines.is_classic {

@@ -5,8 +5,9 @@ use std::fmt;
 
 use anstyle::{AnsiColor, Style};
 
+use super::recent::RecentTexts;
 use super::{Canonical, Printer};
-use crate::dag::{Dag, Node, NodeIndex};
+use crate::dag::{Dag, Node, NodeIndex, STRIDE};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
 const ID_COLORS: [AnsiColor; 6] = [
@@ -18,6 +19,15 @@ const ID_COLORS: [AnsiColor; 6] = [
     AnsiColor::Cyan,
 ];
 
+/// How ids are worked out. Most of a line is ids, so the two usual ways are told apart once.
+#[derive(Clone, Copy)]
+enum Naming {
+    /// Addresses of a DAG that was built, which start here.
+    Offsets(u64),
+    Numbers,
+    Other,
+}
+
 /// A printer's options, resolved against its DAG.
 pub(crate) struct LineWriter<'a> {
     pub(super) options: &'a Printer<'a>,
@@ -26,6 +36,9 @@ pub(crate) struct LineWriter<'a> {
     pub(super) is_classic: bool,
     /// What comes before a location.
     location_lead: &'static str,
+    naming: Naming,
+    heads: RecentTexts,
+    leaves: RecentTexts,
     hook_result: Cell<fmt::Result>,
 }
 
@@ -43,6 +56,16 @@ impl<'a> LineWriter<'a> {
                 Some(style) if style.glues_locations => "",
                 _ => " dbg:",
             },
+            naming: match options.ids {
+                _ if options.color => Naming::Other,
+                Ids::Address if options.dag.source().is_none() => {
+                    Naming::Offsets(options.dag.address_of(0))
+                }
+                Ids::Persistent => Naming::Numbers,
+                _ => Naming::Other,
+            },
+            heads: RecentTexts::default(),
+            leaves: RecentTexts::default(),
             hook_result: Cell::new(Ok(())),
         }
     }
@@ -63,7 +86,7 @@ impl<'a> LineWriter<'a> {
     }
 
     /// Whether a node is written in place of its id.
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
         node.is_leaf()
             && !self.is_classic
@@ -80,7 +103,7 @@ impl<'a> LineWriter<'a> {
     /// line := id ": " types " = " name (details operands [location]   -- modern
     ///                                 | operands details [location]   -- classic
     ///                                 | details [location] operands)  -- classic `once`
-    #[inline]
+    #[inline(always)]
     pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
         let indent = indent.min(self.options.max_indent);
         out.spaces(indent);
@@ -116,7 +139,7 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn location(&self, node: Node<'_>, out: &mut impl Sink) {
         if let Some(location) = node.location_text() {
             out.text(self.location_lead);
@@ -124,68 +147,63 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn head(&self, node: Node<'_>, out: &mut impl Sink) {
-        self.id(node.index, out);
-        out.text(": ");
-        out.text(node.types_text());
-        out.text(" = ");
-        if self.options.color {
-            paint(Style::new().bold(), node.printed_name(), out);
-        } else {
-            out.text(node.printed_name());
+        self.write_id(node.index, node.id().persistent_id(), out);
+        match self.options.color {
+            true => out.text(&colored_head(node)),
+            false => self
+                .heads
+                .write(node, out, || [": ", node.types_text(), " = ", node.printed_name()]),
         }
     }
 
-    #[inline]
+    /// The id of a live node or a dangling operand.
     pub(crate) fn id(&self, index: NodeIndex, out: &mut impl Sink) {
-        if self.options.color {
-            self.colored_id(index, out);
-        } else {
-            self.plain_id(index, out);
+        self.write_id(index, self.dag.id_of(index), out);
+    }
+
+    #[inline(always)]
+    fn write_id(&self, index: NodeIndex, id: u32, out: &mut impl Sink) {
+        match self.naming {
+            Naming::Offsets(base) => out.address(base + u64::from(id) * STRIDE),
+            Naming::Numbers => out.number_in("t", self.dag.number_of(id), ""),
+            Naming::Other => self.write_other_id(index, id, out),
         }
     }
 
-    #[inline]
-    fn plain_id(&self, index: NodeIndex, out: &mut impl Sink) {
-        if self.options.ids == Ids::Address {
-            out.address(self.dag.address_of(self.dag.id_of(index)));
-        } else {
-            out.text("t");
-            out.number(self.number(index));
-        }
-    }
-
-    #[inline]
-    fn number(&self, index: NodeIndex) -> u64 {
-        match &self.canonical {
+    #[inline(never)]
+    fn write_other_id(&self, index: NodeIndex, id: u32, out: &mut impl Sink) {
+        let number = match &self.canonical {
             // A dangling operand gets a number that no node has.
-            Some(canonical) => {
-                canonical.numbers.get(index).map_or(canonical.order.len() as u64, |it| (*it).into())
-            }
-            None => self.dag.number_of(self.dag.id_of(index)),
+            Some(it) => it.numbers.get(index).map_or(it.order.len() as u64, |it| (*it).into()),
+            None => self.dag.number_of(id),
+        };
+        let color = ID_COLORS[(number % ID_COLORS.len() as u64) as usize].on_default();
+        if self.options.color {
+            out.text(&color.to_string());
         }
-    }
-
-    #[cold]
-    fn colored_id(&self, index: NodeIndex, out: &mut impl Sink) {
-        let mut id = String::new();
-        self.plain_id(index, &mut id);
-        let color = ID_COLORS[(self.number(index) % ID_COLORS.len() as u64) as usize];
-        paint(color.on_default(), &id, out);
+        match self.options.ids {
+            Ids::Address => out.address(self.dag.address_of(id)),
+            _ => out.number_in("t", number, ""),
+        }
+        if self.options.color {
+            out.text(&format!("{color:#}"));
+        }
     }
 
     /// operand := id [":" result] | name ":" types details | "<null>"
-    #[inline]
+    #[inline(always)]
     pub(crate) fn operand(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
         match self.dag.try_view(def) {
             // LLVM leaves out an inline leaf's result number.
             Some(leaf) if self.is_inline(leaf) => return self.inline_leaf(leaf, out),
-            None if def == NodeIndex::NONE => return out.text("<null>"),
             Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
                 self.whole_leaf(leaf, out)
             }
-            _ => self.id(def, out),
+            Some(node) => self.write_id(def, node.id().persistent_id(), out),
+            None if def == NodeIndex::NONE => return out.text("<null>"),
+            None => self.id(def, out),
         }
         if result != 0 {
             out.number_in(":", result, "");
@@ -208,14 +226,12 @@ impl<'a> LineWriter<'a> {
     }
 
     pub(crate) fn inline_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
-        out.text(leaf.printed_name());
-        out.text(":");
-        out.text(leaf.types_text());
+        self.leaves.write(leaf, out, || [leaf.printed_name(), ":", leaf.types_text(), ""]);
         self.details(leaf, out);
     }
 
     /// details := flags [payload] marks
-    #[inline]
+    #[inline(always)]
     pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
         if !node.flags().is_empty() || node.spelling().is_some() {
             self.flags(node, out);
@@ -292,6 +308,7 @@ impl<'a> LineWriter<'a> {
 }
 
 #[cold]
-fn paint(style: Style, text: &str, out: &mut impl Sink) {
-    out.text(&format!("{style}{text}{style:#}"));
+fn colored_head(node: Node<'_>) -> String {
+    let bold = Style::new().bold();
+    format!(": {} = {bold}{}{bold:#}", node.types_text(), node.printed_name())
 }

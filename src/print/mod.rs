@@ -7,6 +7,7 @@ mod dump;
 mod line;
 mod log;
 mod order;
+mod recent;
 mod tree;
 
 pub use debug::DumpOnPanic;

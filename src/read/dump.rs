@@ -1,7 +1,7 @@
 //! One DAG of a log, with what the log says about it.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::scan::Found;
 use super::section::Section;
@@ -33,10 +33,31 @@ pub struct Dump {
     pub(super) index: usize,
     pub(super) continues_block: bool,
     pub(crate) is_unchanged: bool,
-    pub(super) section: Section,
+    pub(super) section: Arc<Section>,
     /// What the log said between the DAG before and this one.
     pub(crate) events: Vec<Event>,
-    parsed: OnceLock<Box<(Dag, Vec<Diagnostic>)>>,
+    /// The graph, if the text is sound. A third of a log's dumps repeat the one before to the letter,
+    /// and share this with it.
+    pub(super) sound: SharedGraph,
+    /// Otherwise the graph and the diagnostics, which have line numbers and so are its own.
+    faulty: OnceLock<Box<(Dag, Vec<Diagnostic>)>>,
+}
+
+/// Holds `None` once the text is known to have diagnostics.
+#[derive(Default)]
+pub(super) struct SharedGraph(Arc<OnceLock<Option<Dag>>>);
+
+impl SharedGraph {
+    pub(super) fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl Clone for SharedGraph {
+    /// A clone of a dump that is not yet parsed will own its graph, whichever thread it goes to.
+    fn clone(&self) -> Self {
+        if self.0.get().is_some() { self.share() } else { Self::default() }
+    }
 }
 
 impl Dump {
@@ -48,9 +69,10 @@ impl Dump {
             index: 0,
             continues_block: false,
             is_unchanged: false,
-            section: found.section,
+            section: found.section.into(),
             events,
-            parsed: OnceLock::new(),
+            sound: SharedGraph::default(),
+            faulty: OnceLock::new(),
         }
     }
 
@@ -107,21 +129,31 @@ impl Dump {
 
     /// The graph. A node whose line is missing or unreadable is [not shown](crate::Node::is_shown).
     pub fn dag(&self) -> &Dag {
-        &self.parsed().0
+        self.parsed().0
     }
 
     /// The graph, to change or to keep.
     pub fn into_dag(self) -> Dag {
-        self.parsed.into_inner().map_or_else(|| build(&self.section).0, |parsed| parsed.0)
+        let sound = Arc::into_inner(self.sound.0).and_then(OnceLock::into_inner).flatten();
+        let parsed = sound.or_else(|| Some(self.faulty.into_inner()?.0));
+        parsed.unwrap_or_else(|| build(&self.section).0)
     }
 
     /// What is wrong with its text.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.parsed().1
+        self.parsed().1
     }
 
-    fn parsed(&self) -> &(Dag, Vec<Diagnostic>) {
-        self.parsed.get_or_init(|| build(&self.section).into())
+    fn parsed(&self) -> (&Dag, &[Diagnostic]) {
+        let sound = self.sound.0.get_or_init(|| match build(&self.section) {
+            (dag, diagnostics) if diagnostics.is_empty() => Some(dag),
+            faulty => self.faulty.set(faulty.into()).ok().and(None),
+        });
+        if let Some(dag) = sound {
+            return (dag, &[]);
+        }
+        let faulty = self.faulty.get_or_init(|| build(&self.section).into());
+        (&faulty.0, &faulty.1)
     }
 
     /// The line that defines each id.

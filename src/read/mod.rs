@@ -30,6 +30,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::io::BufRead;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
@@ -70,9 +71,17 @@ fn build(section: &Section) -> (Dag, Vec<Diagnostic>) {
 pub struct Reader<R> {
     scanner: Scanner<R>,
     count: usize,
-    /// The title and the fingerprint of the last DAG, if it was a whole dump.
-    previous: Option<(Option<Title>, u64)>,
+    /// The last DAG, if it was a whole dump.
+    previous: Option<Previous>,
     has_failed: bool,
+}
+
+struct Previous {
+    title: Option<Title>,
+    section: Arc<Section>,
+    sound: dump::SharedGraph,
+    /// That of its section, if it has been needed.
+    fingerprint: Option<u64>,
 }
 
 impl<R: BufRead> Reader<R> {
@@ -100,8 +109,9 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn place(&mut self, mut dump: Dump) -> Dump {
-        let fingerprint = dump.section.fingerprint();
-        if let Some((title, before)) = self.previous.take() {
+        let mut fingerprint = None;
+        if let Some(Previous { title, section, sound, fingerprint: before }) = self.previous.take()
+        {
             if let (Some(before), Some(own)) = (&title, &mut dump.title)
                 && own.is_bare
                 && own.phase != Phase::INITIAL
@@ -110,11 +120,20 @@ impl<R: BufRead> Reader<R> {
                 *own = Title { phase: own.phase.clone(), is_bare: true, ..before.clone() };
             }
             dump.continues_block = continues(title.as_ref(), &dump);
-            dump.is_unchanged =
-                dump.continues_block && dump.kind() == DumpKind::Dump && before == fingerprint;
+            let may_be_unchanged = dump.continues_block && dump.kind() == DumpKind::Dump;
+            if may_be_unchanged && dump.section.is_copy_of(&section) {
+                (dump.is_unchanged, dump.sound, fingerprint) = (true, sound, before);
+            } else if may_be_unchanged && dump.section.nodes().count() == section.nodes().count() {
+                fingerprint = Some(dump.section.fingerprint());
+                dump.is_unchanged = fingerprint == before.or_else(|| Some(section.fingerprint()));
+            }
         }
-        self.previous =
-            (dump.kind() == DumpKind::Dump).then(|| (dump.title().cloned(), fingerprint));
+        self.previous = (dump.kind() == DumpKind::Dump).then(|| Previous {
+            title: dump.title().cloned(),
+            section: dump.section.clone(),
+            sound: dump.sound.share(),
+            fingerprint,
+        });
         dump.index = self.count;
         self.count += 1;
         dump

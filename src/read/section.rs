@@ -57,9 +57,11 @@ impl Section {
 
     /// Drops the rows, and makes room for this many.
     pub(super) fn restart(&mut self, rows: usize) {
+        /// About half of the nodes that a header counts have a row, of twice this.
+        const USUAL_ROW_BYTES: usize = 96;
         self.rows.clear();
         self.rows.reserve(rows);
-        self.text.reserve(rows * 64);
+        self.text.reserve(rows * USUAL_ROW_BYTES);
     }
 
     #[inline]
@@ -111,6 +113,16 @@ impl Section {
     /// Each node's row, with the other rows that follow it.
     pub(super) fn chunks(&self) -> impl Iterator<Item = &[Row]> {
         self.rows.chunk_by(|_, next| !next.is_node)
+    }
+
+    /// Whether the two are the same dump to the letter, in different places of the input.
+    pub(super) fn is_copy_of(&self, other: &Self) -> bool {
+        let shape = |row: &Row| (row.end, row.indent, row.is_node);
+        let summary = |it: &Self| (it.header.map(|(_, count)| count), it.is_elided, it.is_cut);
+        (&self.text, &self.debug_values, &self.roots)
+            == (&other.text, &other.debug_values, &other.roots)
+            && summary(self) == summary(other)
+            && self.rows.iter().map(shape).eq(other.rows.iter().map(shape))
     }
 
     /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.

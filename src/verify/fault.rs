@@ -5,7 +5,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::dag::{Dag, NodeId, NodeIndex};
+use crate::dag::NodeId;
 use crate::print::Printer;
 
 /// The invariant that a [`Fault`] breaks.
@@ -42,25 +42,21 @@ pub enum FaultKind {
     Truncation,
     /// A load or a store accesses as much memory as its types say.
     MemoryWidth,
+    /// Types are of the kind that the opcode takes, integers, floats or vectors, and their sizes
+    /// and numbers of elements fit each other.
+    Shape,
 }
 
 /// One broken invariant. It displays as what should have held, and the line of each node involved.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    kind: FaultKind,
-    message: String,
-    nodes: Vec<NodeId>,
-    lines: Vec<String>,
+    pub(super) kind: FaultKind,
+    pub(super) message: String,
+    pub(super) nodes: Vec<NodeId>,
+    pub(super) lines: Vec<String>,
 }
 
 impl Fault {
-    pub(super) fn new(dag: &Dag, kind: FaultKind, message: String, nodes: &[NodeIndex]) -> Self {
-        let has_line = |index: &NodeIndex| dag.try_view(*index).is_some_and(|node| node.is_shown());
-        let nodes = nodes.iter().copied().filter(has_line).unique();
-        let (nodes, lines) = nodes.map(|index| (dag.handle(index), dag.quote(index))).unzip();
-        Self { kind, message, nodes, lines }
-    }
-
     /// The invariant.
     pub fn kind(&self) -> FaultKind {
         self.kind

@@ -1,10 +1,14 @@
 //! Checking a DAG's invariants.
 
 mod fault;
+mod shapes;
 mod structure;
 mod types;
 
 pub use fault::{Fault, FaultKind, Faults};
+
+use hashbrown::HashMap;
+use itertools::Itertools;
 
 use crate::dag::{Dag, NodeIndex};
 
@@ -30,7 +34,7 @@ impl Dag {
     /// # Errors
     /// Every fault that was found.
     pub fn verify(&self) -> Result<(), Faults> {
-        let mut verifier = Verifier { dag: self, faults: Vec::new() };
+        let mut verifier = Verifier { dag: self, faults: Vec::new(), mentions: HashMap::new() };
         verifier.check_cse();
         verifier.check_use_lists();
         verifier.check_whole();
@@ -46,11 +50,34 @@ impl Dag {
 struct Verifier<'a> {
     dag: &'a Dag,
     faults: Vec<Fault>,
+    /// The lines of the nodes that faults of other nodes have named.
+    mentions: HashMap<NodeIndex, String>,
 }
 
 impl Verifier<'_> {
     /// The first of `nodes` is the one at fault.
     fn report(&mut self, kind: FaultKind, message: String, nodes: &[NodeIndex]) {
-        self.faults.push(Fault::new(self.dag, kind, message, nodes));
+        let dag = self.dag;
+        let has_line = |index: &&NodeIndex| dag.try_view(**index).is_some_and(|it| it.is_shown());
+        let line = |index: &NodeIndex| match nodes.first() == Some(index) {
+            true => dag.quote(*index),
+            false => {
+                self.mentions.entry(*index).or_insert_with(|| shortened(dag.quote(*index))).clone()
+            }
+        };
+        let shown = || nodes.iter().filter(has_line).unique();
+        let (nodes, lines) =
+            (shown().map(|it| dag.handle(*it)).collect(), shown().map(line).collect());
+        self.faults.push(Fault { kind, message, nodes, lines });
+    }
+}
+
+/// Any number of faults can name one wide node, so only its own have its whole line.
+fn shortened(line: String) -> String {
+    /// About four lines of a terminal.
+    const MAX_CHARS: usize = 400;
+    match line.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => format!("{} ...", &line[..end]),
+        None => line,
     }
 }

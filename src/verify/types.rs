@@ -62,7 +62,7 @@ fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
     Some(slots)
 }
 
-fn operand_type(node: Node<'_>, position: usize) -> Option<ValueType> {
+pub(super) fn operand_type(node: Node<'_>, position: usize) -> Option<ValueType> {
     let edge = node.edges().get(position)?;
     node.dag.result_type(edge.def, edge.result)
 }
@@ -73,9 +73,9 @@ impl Verifier<'_> {
         if node.opcode() == Opcode::TOKEN_FACTOR {
             (0..count).any(|position| self.check_slot(node, position, Slot::Chain));
         }
-        let Some(slots) = signature(node.opcode()) else { return };
+        let Some(slots) = signature(node.opcode()) else { return self.check_shapes(node) };
         let fewest = slots.iter().filter(|slot| **slot != Slot::Optional).count();
-        if !(fewest..=slots.len()).contains(&count) {
+        if count > slots.len() || count < fewest && !node.is_cut() {
             let more =
                 if fewest < slots.len() { format!(" or {}", slots.len()) } else { String::new() };
             let noun = if slots.len() == 1 { "operand" } else { "operands" };
@@ -86,6 +86,9 @@ impl Verifier<'_> {
         let faults = self.faults.len();
         for (position, slot) in slots.iter().enumerate() {
             self.check_slot(node, position, *slot);
+        }
+        if self.faults.len() == faults {
+            self.check_shapes(node);
         }
         if self.faults.len() == faults {
             self.check_conversion(node);
@@ -108,7 +111,9 @@ impl Verifier<'_> {
             (Slot::Value | Slot::Same | Slot::Pair, _) if ty == ValueType::CHAIN => {
                 (FaultKind::ChainAsValue, "be a value, but is a chain".into())
             }
-            (Slot::Optional, _) if ty != ValueType::GLUE => {
+            // After a flag output of inline assembly, LLVM passes the first result of the node
+            // that has the glue.
+            (Slot::Optional, _) if !node.operand_node(position).is_some_and(Node::has_glue) => {
                 (FaultKind::TypeMismatch, format!("be glue, but is {ty}"))
             }
             (_, Some((wanted, whose))) if ty != wanted => {

@@ -15,6 +15,7 @@ mod damage;
 mod diff;
 mod draw;
 mod embedding;
+mod llvm_rules;
 mod mirror;
 mod mutation;
 mod names;

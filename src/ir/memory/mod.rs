@@ -443,7 +443,17 @@ impl MemOperand {
     }
 
     /// Learns from an access with the same identity: the better alignment wins.
+    ///
+    /// As in LLVM, a `!range` stays only if both have it, since a value outside it is poison. What
+    /// the other metadata says of aliases holds for both accesses if it holds for one.
+    #[inline]
     pub(crate) fn refine(&mut self, twin: &Self) {
+        if !self.metadata.is_empty() {
+            let is_shared = |item: &str| twin.metadata.split(", ").any(|theirs| theirs == item);
+            let kept =
+                self.metadata.split(", ").filter(|it| !it.starts_with("!range ") || is_shared(it));
+            self.metadata = kept.collect::<Vec<_>>().join(", ").into();
+        }
         if twin.align() > self.align() {
             self.pointer.clone_from(&twin.pointer);
             (self.offset, self.align, self.base_align) = (twin.offset, twin.align, twin.base_align);

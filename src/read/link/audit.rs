@@ -21,6 +21,7 @@ pub(super) struct Findings {
     pub(super) undefined: Vec<(usize, NodeIndex)>,
     pub(super) cycle: Vec<NodeIndex>,
     pub(super) inline_uses: u64,
+    pub(super) inline_leaves: u64,
     pub(super) has_leaf_rows: bool,
     /// Whether every row could be read.
     pub(super) is_complete: bool,
@@ -85,7 +86,7 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
     }
     // Leaves that print alike may be distinct, up to one for each use.
     let fewest = dag.node_count() as u64;
-    let most = dag.nodes().filter(|it| it.label().is_some()).count() as u64 + findings.inline_uses;
+    let most = fewest - findings.inline_leaves + findings.inline_uses;
     if findings.is_complete && !(fewest..=most).contains(&count) {
         let cause = match count < fewest {
             true => format!("at least {fewest}; it was edited, or two dumps have run together"),

@@ -119,7 +119,8 @@ impl<'t> Linker<'t> {
 
     #[inline]
     fn text(&self, row: usize) -> &'t str {
-        self.section.text(&self.section.rows[row]).trim_end_matches([' ', '\t'])
+        let text = self.section.text(&self.section.rows[row]);
+        &text[..text.len() - text.bytes().rev().take_while(|it| matches!(it, b' ' | b'\t')).count()]
     }
 
     /// Gives a row's node its place, so that a use can come before the definition.
@@ -161,6 +162,10 @@ impl<'t> Linker<'t> {
             self.find_leaf_rows(kinds);
         }
         let mut line = NodeLine::default();
+        // Growing these from nothing would take several steps in each small dump.
+        const USUAL_OPERANDS: usize = 8;
+        line.operands.reserve(USUAL_OPERANDS);
+        self.operands.reserve(USUAL_OPERANDS);
         line.is_mirror = self.section.is_mirror();
         for (row, kind) in kinds.iter_mut().enumerate() {
             line.clues.classic |= *kind == Kind::Marker;
@@ -172,6 +177,7 @@ impl<'t> Linker<'t> {
                 let diagnostic = self.report(row, expected);
                 if !diagnostic.is_error && line.parse_start(self.text(row)) {
                     result = self.check_ids(row, &line);
+                    kind.node().into_iter().for_each(|it| self.builder.spelling(it).is_cut = true);
                 }
                 diagnostics.push(diagnostic);
                 self.findings.is_complete = false;
@@ -347,6 +353,7 @@ impl<'t> Linker<'t> {
 
     fn finish(mut self, root: NodeIndex, style: Style) -> (Dag, Findings) {
         let roots = self.roots(root, style.layout);
+        self.findings.inline_leaves = self.leaves.len() as u64;
         let builder = &mut self.builder;
         // LLVM names a leaf that has debug values, and a snapshot one that prints as another does.
         // Otherwise its operands were cut off.

@@ -65,7 +65,16 @@ fn may_be_encoded(line: &str) -> bool {
         b'%' => bytes[at..].starts_with(b"%0A"),
         byte => !byte.is_ascii() || byte.is_ascii_control() && byte != b'\t',
     };
-    (0..bytes.len()).any(is_sign)
+    // Most bytes are ruled out by one look at a table.
+    static IS_USUAL: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = !matches!(byte, b'\\' | b'&' | b'=' | b'[' | b'#' | b'%');
+            byte += 1;
+        }
+        table
+    };
+    bytes.iter().enumerate().any(|(at, byte)| !IS_USUAL[usize::from(*byte)] && is_sign(at))
 }
 
 #[derive(Clone, Default)]

@@ -6,6 +6,7 @@ use crate::read::error::ReadError;
 use crate::read::limits::{MAX_ASSEMBLY_LINES, MAX_WRAPPED_LINES};
 use crate::read::repair::{Lines, prefix};
 use crate::read::syntax::{HEADER, RawText, find_node, has_node_head};
+use crate::read::text::TextLines;
 
 /// How the lines of a paste differ from LLVM's.
 #[derive(Clone, Copy)]
@@ -75,6 +76,10 @@ pub(super) fn whole_title(
     lines: &mut Lines<impl Read>,
 ) -> Result<Option<String>, ReadError> {
     let mut title = None::<String>;
+    let is_followed = |text: &mut TextLines<_>| text.waiting().0.starts_with(HEADER);
+    if first.ends_with('\'') && lines.unread_text().is_some_and(is_followed) {
+        return Ok(None);
+    }
     for position in 0..MAX_WRAPPED_LINES {
         let Some(next) = lines.peek(position)? else { break };
         let is_header = next.text.starts_with(HEADER) && next.text.ends_with(" nodes:");

@@ -3,12 +3,12 @@
 
 use std::io::Read;
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 
 use super::collect::Collector;
 use crate::read::error::ReadError;
 use crate::read::syntax::has_node_head;
-use crate::read::text::{NextMatch, TextLines};
+use crate::read::text::{NextMatch, TextLines, find_byte};
 
 pub(super) struct Skimmer {
     landmarks: NextMatch,
@@ -18,8 +18,8 @@ pub(super) struct Skimmer {
 impl Skimmer {
     pub(super) fn new() -> Self {
         // Each line that starts a DAG, names a function or reports a failure has one of these,
-        // unless a soft break or NULs have split it.
-        let landmarks = ["DAG", "Cannot", "LLVM ERROR", "=== ", "=\n", "=\r"];
+        // unless a soft break or NULs have split it. A carriage return can hide a soft break.
+        let landmarks = ["DAG", "Cannot", "LLVM ERROR", "\n=== ", "=\n"];
         // What may be damage, or raw text that goes on in the next line.
         let is_odd = |byte: u8| {
             let is_unprintable = ((byte as i8) < b' ' as i8) & (byte != b'\n');
@@ -27,8 +27,8 @@ impl Skimmer {
             is_unprintable | is_quote | (byte == b'\\') | (byte == b'&') | (byte == b';')
         };
         Self {
-            landmarks: NextMatch::new(&landmarks, |byte| byte == 0),
-            oddities: NextMatch::new(&["<de"], is_odd),
+            landmarks: NextMatch::new(&landmarks, |text| memchr2(0, b'\r', text)),
+            oddities: NextMatch::new(&["<de"], move |text| find_byte(text, is_odd)),
         }
     }
 
@@ -39,7 +39,8 @@ impl Skimmer {
     ) -> Result<(), ReadError> {
         while text.fill()? {
             let (found, len) = (self.landmarks.find(text.waiting()), text.waiting().0.len());
-            text.pass_lines_before(found);
+            // A match can start with the newline before its line.
+            text.pass_lines_before((found + 1).min(len));
             if found < len || !text.waiting().0.is_empty() {
                 break;
             }

@@ -57,10 +57,11 @@ impl<'t> Cursor<'t> {
     /// `wanted` must say the same of all bytes that are not ASCII.
     #[inline]
     pub(super) fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
-        self.take(self.bytes().iter().take_while(|byte| wanted(**byte)).count())
+        let bytes = self.bytes();
+        self.take(bytes.iter().position(|byte| !wanted(*byte)).unwrap_or(bytes.len()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, token: &str) -> bool {
         let found = self.bytes().starts_with(token.as_bytes());
         self.at += if found { token.len() } else { 0 };
@@ -68,7 +69,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// As `eat`, for use with `?`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn need(&mut self, token: &str) -> Option<()> {
         self.eat(token).then_some(())
     }
@@ -88,7 +89,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// Runs `rule`, and goes back if it does not match.
-    #[inline]
+    #[inline(always)]
     pub(super) fn attempt<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = self.at;
         let found = rule(self);
@@ -99,7 +100,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// `before`, a number, `after`; or nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number_in<T: FromStr>(&mut self, before: &str, after: &str) -> Option<T> {
         self.attempt(|it| {
             it.need(before)?;
@@ -118,16 +119,29 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// A byte of a type, a flag or a plain name.
+/// Which bytes are letters, digits, `_`, or among `more`.
+const fn word_table(mut more: &[u8]) -> [bool; 256] {
+    let (mut table, mut at) = ([false; 256], 0);
+    while at < 128 {
+        table[at] = (at as u8).is_ascii_alphanumeric() || at == b'_' as usize;
+        at += 1;
+    }
+    while let [byte, rest @ ..] = more {
+        (table[*byte as usize], more) = (true, rest);
+    }
+    table
+}
+
+/// A byte of a type or a flag.
 #[inline]
 pub(in crate::read) fn is_word(byte: u8) -> bool {
-    static IS_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-            byte += 1;
-        }
-        table
-    };
-    IS_WORD[usize::from(byte)]
+    static TABLE: [bool; 256] = word_table(b"");
+    TABLE[usize::from(byte)]
+}
+
+/// A byte of an opcode's name.
+#[inline]
+pub(super) fn is_name(byte: u8) -> bool {
+    static TABLE: [bool; 256] = word_table(b".$-");
+    TABLE[usize::from(byte)]
 }

@@ -20,6 +20,11 @@ pub(in crate::read) fn has_node_head(text: &str) -> bool {
     else {
         return false;
     };
+    let plain = rest.iter().position(|byte| !is_word(*byte) && *byte != b',').unwrap_or(0);
+    if plain > 0 && rest[plain..].starts_with(b" = ") {
+        return true;
+    }
+    // A mirrored node's types can be quoted, or none.
     let mut is_quoted = false;
     let is_in_types = |byte: &&u8| {
         is_quoted ^= **byte == b'"';
@@ -68,7 +73,7 @@ pub(in crate::read) enum Landmark<'t> {
 }
 
 /// roots := "Mirrored graph, roots:" {" " value} | "Root: " value, which follows a header of ours
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(in crate::read) struct Roots {
     pub(in crate::read) is_mirror: bool,
     pub(in crate::read) values: Vec<(Label, u32)>,
@@ -107,7 +112,8 @@ pub(in crate::read) fn landmark(line: &str) -> Option<Landmark<'_>> {
     if let Some(name) = line.strip_prefix("=== ") {
         return Some(Landmark::NextFunction(name));
     }
-    if NAMING_LINES.iter().any(|start| line.trim_start().starts_with(start)) {
+    let start = line.trim_ascii_start();
+    if start.starts_with(['#', 'I', '=']) && NAMING_LINES.iter().any(|it| start.starts_with(it)) {
         return None;
     }
     // A name can say anything, so only what comes first in the line counts.

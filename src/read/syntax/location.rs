@@ -17,7 +17,8 @@ pub(super) fn is_location(text: &str) -> bool {
 /// Whether each ` @[ ` of an inlined location has its ` ]`. Otherwise the line goes on.
 #[inline]
 pub(super) fn is_closed(location: &str) -> bool {
-    let closed = (location.len() - location.trim_end_matches(" ]").len()) / 2;
+    let pairs = location.as_bytes().rchunks_exact(2);
+    let closed = pairs.take_while(|pair| *pair == b" ]").count();
     let mut opened = memchr::memchr_iter(b'@', location.as_bytes()).filter(|at| {
         location[..*at].strip_suffix(' ').is_some_and(is_location)
             && location[*at..].starts_with("@[ ")
@@ -28,9 +29,11 @@ pub(super) fn is_closed(location: &str) -> bool {
 /// Whether what ends like a location is rather a damaged operand and the rest of its line, as in
 /// `???, t2:1`, `Constant:i32<1, a.c:3` or `t2 // see a.c:3`.
 pub(super) fn holds_operands(text: &str) -> bool {
-    let Some((before_last, last)) = text.rsplit_once(", ") else {
-        return is_operand_and_remark(text);
+    let commas = memchr::memrchr_iter(b',', text.as_bytes());
+    let Some(comma) = commas.into_iter().find(|at| text[*at..].starts_with(", ")) else {
+        return starts_operand(text) && has_remark(text);
     };
+    let (before_last, last) = (&text[..comma], &text[comma + 2..]);
     // No operand has this, so it is in a name that looks like a node.
     let is_named_like_a_node = text.contains(" = ");
     let is_value = |text: &str| {
@@ -40,8 +43,8 @@ pub(super) fn holds_operands(text: &str) -> bool {
     !is_named_like_a_node && (is_value(last) || before_last.split(", ").any(starts_operand))
 }
 
-fn is_operand_and_remark(text: &str) -> bool {
-    let remark = text.split_once(' ').filter(|_| starts_operand(text)).map(|it| it.1.trim_start());
+fn has_remark(text: &str) -> bool {
+    let remark = text.split_once(' ').map(|it| it.1.trim_start());
     remark.is_some_and(|it| it.starts_with(['/', '#', ';', '<', '(', '[']) || starts_operand(it))
 }
 

@@ -1,6 +1,6 @@
 //! The grammar of the node line, in every dialect at once.
 
-use super::cursor::{Cursor, Expected, is_word};
+use super::cursor::{Cursor, Expected, is_name, is_word};
 use super::location::{holds_operands, is_closed, is_location, length_before_operands};
 use super::payload::{Context, Place, payload, spaced};
 use super::raw_text::is_assembly_opcode;
@@ -138,8 +138,9 @@ impl<'t> NodeLine<'t> {
             text.take(2);
             let (operands, unusual_parts) = (self.operands.len(), self.unusual_parts);
             *last_comma = Some(Comma { end: text.at, operands, unusual_parts });
-            if !has_operands {
-                return text.expected("a location after the comma");
+            // A path from the root is no operand.
+            if !has_operands || text.bytes().starts_with(b"/") {
+                return text.expected("an operand or a location after the comma");
             }
             let next = self.operand(text, place)?;
             self.operands.push(next);
@@ -369,7 +370,7 @@ fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
         return quoted(text);
     }
     loop {
-        text.take_while(|byte| is_word(byte) || matches!(byte, b'.' | b'$' | b'-'));
+        text.take_while(is_name);
         if text.at == start || !text.eat("::") {
             return (text.at > start).then(|| text.since(start));
         }

@@ -1,6 +1,7 @@
 //! What LLVM prints with raw newlines in the middle of a node's line.
 
 use super::cursor::is_word;
+use super::landmark::locate;
 use super::node::NodeLine;
 
 /// A part of a line that goes on in the next.
@@ -19,13 +20,15 @@ pub(in crate::read) enum RawText {
 impl RawText {
     /// What a node's line leaves open, if anything.
     pub(in crate::read) fn open_in(line: &str) -> Option<Self> {
+        // Nearly every line has none of the marks that open raw text.
+        memchr::memchr3(b'\'', b'"', b'<', line.as_bytes())?;
         if let Some(text) = assembly_text(line) {
             return end_of_assembly(text).is_none().then_some(Self::Assembly);
         }
         if Self::ends_with_debug_value(line) {
             return Some(Self::DebugValue);
         }
-        if !line.contains('\'') && !line.contains("ConstantPool") {
+        if !line.contains('\'') && locate(line, "ConstantPool").is_none() {
             return None;
         }
         let text = &line[NodeLine::default().parse(line).err()?.raw_from?..];
@@ -34,7 +37,7 @@ impl RawText {
     }
 
     pub(in crate::read) fn ends_with_debug_value(line: &str) -> bool {
-        let inside = line.trim_end().strip_suffix(')');
+        let inside = line.trim_ascii_end().strip_suffix(')');
         let expression = inside.and_then(|it| it.rsplit_once("\"!DIExpression("));
         expression.is_some_and(|(_, operations)| !operations.contains(')'))
     }

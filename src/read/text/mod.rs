@@ -2,7 +2,7 @@
 
 mod search;
 
-pub(super) use search::NextMatch;
+pub(super) use search::{NextMatch, find_byte};
 
 use std::io::{self, Read};
 

@@ -12,17 +12,16 @@ pub(in crate::read) struct NextMatch {
 }
 
 impl NextMatch {
-    /// Finds `words`, and the bytes that `is_wanted`.
+    /// Finds `words`, and whatever `other` finds.
     pub(in crate::read) fn new(
         words: &[&'static str],
-        is_wanted: impl Fn(u8) -> bool + Send + Sync + 'static,
+        other: impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static,
     ) -> Self {
         let for_word = |word: &&'static str| -> Box<Search> {
             let finder = Finder::new(*word);
             Box::new(move |text| finder.find(text))
         };
-        let for_bytes: Box<Search> = Box::new(move |text| find_byte(text, &is_wanted));
-        let searches = words.iter().map(for_word).chain([for_bytes]);
+        let searches = words.iter().map(for_word).chain([Box::new(other) as Box<Search>]);
         Self { searches: searches.map(|search| (search, 0)).collect(), nearest: 0 }
     }
 
@@ -47,9 +46,11 @@ impl NextMatch {
 }
 
 /// Without an early exit inside a chunk, the test compiles to vector instructions.
-fn find_byte(text: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
+#[inline]
+pub(in crate::read) fn find_byte(text: &[u8], is_wanted: impl Fn(u8) -> bool) -> Option<usize> {
     const CHUNK: usize = 64;
-    let has_one = |chunk: &[u8; CHUNK]| chunk.iter().fold(false, |any, it| any | is_wanted(*it));
+    let has_one =
+        |chunk: &[u8; CHUNK]| chunk.iter().fold(0, |any, it| any | u8::from(is_wanted(*it))) != 0;
     let (chunks, _) = text.as_chunks::<CHUNK>();
     let start = CHUNK * chunks.iter().position(has_one).unwrap_or(chunks.len());
     text[start..].iter().position(|byte| is_wanted(*byte)).map(|at| start + at)

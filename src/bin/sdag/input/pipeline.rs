@@ -68,40 +68,35 @@ pub(crate) fn for_each_dump(
     // It is not scoped, so that a command that stops does not wait for more input.
     let reader = std::thread::spawn(move || producer.read(input, Selection::new(&selectors)));
     loop {
-        let (batch, has_paused) = match batches.recv_timeout(PAUSE) {
+        let ((batch, is_parsed), has_paused) = match batches.recv_timeout(PAUSE) {
             Ok(batch) => (batch, false),
             Err(RecvTimeoutError::Timeout) => {
                 // The producer holds the lock while it sends, so nothing earlier is on its way.
                 let Ok(mut dumps) = gathering.try_lock() else { continue };
-                let unsent = || Batch { dumps: std::mem::take(&mut *dumps), is_parsed: false };
-                (batches.try_recv().ok().unwrap_or_else(unsent), true)
+                (batches.try_recv().unwrap_or_else(|_| (std::mem::take(&mut *dumps), false)), true)
             }
             Err(RecvTimeoutError::Disconnected) => break,
         };
-        for dump in &batch.dumps {
+        for dump in &batch {
             // Each thread frees what it allocated, or the two queue for the allocator's locks.
-            let copy = (!batch.is_parsed && needs == Needs::Graphs).then(|| dump.clone());
+            let copy = (!is_parsed && needs == Needs::Graphs).then(|| dump.clone());
             command(&name, copy.as_ref().unwrap_or(dump), console)?;
         }
         if has_paused {
             console.flush()?;
         }
         // Once the reader is done, the batch is simply dropped here.
-        let _ = used.send(batch.dumps);
+        let _ = used.send(batch);
     }
     reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-struct Batch {
-    dumps: Vec<Dump>,
-    is_parsed: bool,
 }
 
 /// The reading thread's ends of what the two share.
 struct Producer {
     /// The DAGs that are not yet a whole batch.
     gathering: Arc<Mutex<Vec<Dump>>>,
-    ready: SyncSender<Batch>,
+    /// Each batch, and whether it is parsed.
+    ready: SyncSender<(Vec<Dump>, bool)>,
     returned: Receiver<Vec<Dump>>,
     needs: Needs,
 }
@@ -138,11 +133,13 @@ impl Producer {
     fn send(&self) -> bool {
         self.returned.try_iter().for_each(drop);
         let mut dumps = self.gathering();
-        match self.ready.try_send(Batch { dumps: std::mem::take(&mut *dumps), is_parsed: false }) {
-            Err(TrySendError::Full(Batch { dumps, .. })) => {
-                let is_parsed = self.needs == Needs::Graphs;
-                dumps.iter().filter(|_| is_parsed).for_each(|dump| _ = dump.dag());
-                self.ready.send(Batch { dumps, is_parsed }).is_ok()
+        match self.ready.try_send((std::mem::take(&mut *dumps), false)) {
+            Err(TrySendError::Full((batch, _))) => {
+                batch
+                    .iter()
+                    .filter(|_| self.needs == Needs::Graphs)
+                    .for_each(|dump| _ = dump.dag());
+                self.ready.send((batch, true)).is_ok()
             }
             result => result.is_ok(),
         }
