@@ -215,9 +215,17 @@ impl<'a> Printer<'a> {
 
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_some() && !matches!(self.subject, Subject::Graph { .. }) {
-            return f.pad(&self.to_string());
+        if f.width().is_none() || matches!(self.subject, Subject::Graph { .. }) {
+            return self.write_to(f);
         }
+        let mut text = String::new();
+        self.write_to(&mut text)?;
+        f.pad(&text)
+    }
+}
+
+impl Printer<'_> {
+    fn write_to(&self, f: &mut dyn Write) -> fmt::Result {
         let lines = LineWriter::new(self);
         let mut out = Buffer::new(f);
         let named = match self.subject {
