@@ -4,6 +4,7 @@ mod combine;
 mod compare;
 mod dag;
 mod draw;
+mod explain;
 mod ir;
 mod mirror;
 mod print;
@@ -19,6 +20,7 @@ pub use dag::{
     graph,
 };
 pub use draw::{Drawing, Page, PageFull};
+pub use explain::{Cause, Explanation, Finding, FindingKind, FrontEnd};
 pub use ir::{
     AtomicOrdering, CondCode, Dialect, Extension, Flags, Float, Ids, Indexing, Int, Label, Layout,
     Location, MemOperand, Opcode, ParseLabelError, ParseTypeError, Payload, Phase, Register,

@@ -156,6 +156,11 @@ impl Dump {
         (&faulty.0, &faulty.1)
     }
 
+    /// For a dump that was put together from other lines.
+    pub(crate) fn at_line(self, line: u64) -> Self {
+        Self { line, ..self }
+    }
+
     /// The line that defines each id.
     pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
         let id = |row| super::syntax::starts_node(self.section.text(row));

@@ -24,7 +24,7 @@ pub use dump::{Dump, DumpKind};
 pub use error::{Diagnostic, ReadError};
 pub use syntax::{Failure, FailureKind};
 
-pub(crate) use syntax::{Event, Role, ids_in};
+pub(crate) use syntax::{Event, Role, ids_in, node_in};
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -73,6 +73,7 @@ pub struct Reader<R> {
     count: usize,
     /// The last DAG, if it was a whole dump.
     previous: Option<Previous>,
+    follows_logged_node: bool,
     has_failed: bool,
 }
 
@@ -87,7 +88,13 @@ struct Previous {
 impl<R: BufRead> Reader<R> {
     /// A reader of UTF-8 or UTF-16 text.
     pub fn new(input: R) -> Self {
-        Self { scanner: Scanner::new(input), count: 0, previous: None, has_failed: false }
+        Self {
+            scanner: Scanner::new(input),
+            count: 0,
+            previous: None,
+            follows_logged_node: false,
+            has_failed: false,
+        }
     }
 
     /// Also keeps the rewrites that are logged between dumps, for a [`History`](crate::History)
@@ -101,6 +108,16 @@ impl<R: BufRead> Reader<R> {
     /// The last error so far that came without a DAG.
     pub fn failure(&self) -> Option<&Failure> {
         self.scanner.failure.as_ref()
+    }
+
+    /// From now on keeps events, the lines around each that `is_wanted`, and the last lines.
+    pub(crate) fn keep_excerpts(&mut self, is_wanted: fn(&str) -> bool) {
+        self.scanner.wants_events = true;
+        self.scanner.excerpts = Some(scan::Excerpts::new(is_wanted));
+    }
+
+    pub(crate) fn take_excerpts(&mut self) -> Vec<(u64, String)> {
+        self.scanner.excerpts.take().map(scan::Excerpts::into_lines).unwrap_or_default()
     }
 
     /// The events since the last DAG.
@@ -134,6 +151,10 @@ impl<R: BufRead> Reader<R> {
             sound: dump.sound.share(),
             fingerprint,
         });
+        // The lines that passes log one after another are of one block.
+        let is_logged_node = dump.kind() == DumpKind::Node && !dump.events.is_empty();
+        dump.continues_block |=
+            std::mem::replace(&mut self.follows_logged_node, is_logged_node) && is_logged_node;
         dump.index = self.count;
         self.count += 1;
         dump

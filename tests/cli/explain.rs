@@ -1,5 +1,5 @@
-use crate::support::{fixture, samples};
-use crate::{pipe, transcript};
+use crate::support::{fixture, fixture_path, samples};
+use crate::{output, pipe, sdag, transcript};
 
 fn node_lines(text: &str) -> usize {
     text.lines().filter(|line| line.trim_start().starts_with('t') && line.contains(" = ")).count()
@@ -62,5 +62,43 @@ fn other_commands_take_the_short_ids() {
     for command in ["print", "trace"] {
         let run = pipe(&format!("{command} --node t2"), fixture("crashes/llvm22-release.txt"));
         assert!(run.out.contains("0x5585e071ca50: i32 = mul"), "{run}");
+    }
+}
+
+#[test]
+fn each_kind_of_failure_is_answered_from_its_evidence() {
+    let expected = std::fs::read_to_string(fixture_path("errors/expected.tsv")).unwrap();
+    let phrases = |list: &str| -> Vec<String> {
+        list.split(" | ").filter(|it| *it != "-").map(str::to_lowercase).collect()
+    };
+    let mut count = 0;
+    for row in expected.lines().skip(1) {
+        let [file, command, must, must_not] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        let run = sdag(&format!("{command} errors/{file}"));
+        let said = format!("{}{}", run.out, run.err).to_lowercase();
+        assert_eq!(run.status, 0, "{file}: {run}");
+        assert!(phrases(must).iter().all(|it| said.contains(it)), "{file}: {run}");
+        assert!(!phrases(must_not).iter().any(|it| said.contains(it)), "{file}: {run}");
+        count += 1;
+    }
+    assert_eq!(count, 14);
+}
+
+#[test]
+fn a_feature_is_spelled_for_the_front_end_that_crashed() {
+    let error = "Cannot select: intrinsic %llvm.x86.aesni.aesenc";
+    let crashed =
+        |command| format!("LLVM ERROR: {error}\nStack dump:\n0.\tProgram arguments: {command}\n");
+    for (text, option) in [
+        (crashed("llc a.ll"), "-mattr=+aes for llc."),
+        (crashed("/usr/bin/clang-19 -c a.c"), "-maes for clang."),
+        (format!("rustc-LLVM ERROR: {error}\n"), "-C target-feature=+aes for rustc."),
+    ] {
+        let json = output("explain --format json", text);
+        assert!(json.contains(&format!("have it: {option}")), "{json}");
+        assert!(json.contains(r#""kind":"guess","cause":"missing-feature""#), "{json}");
+        assert!(json.contains(r#""fixes":[]"#), "{json}");
     }
 }

@@ -10,6 +10,7 @@ mod explain;
 mod io;
 mod manual;
 mod print;
+mod rerun;
 mod view;
 
 use std::io::Write;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{combine, diff, explain, list, print, trace, verify, view};
+use crate::commands::{combine, diff, explain, list, log, print, trace, verify, view};
 use crate::options::{File, Selectors};
 use crate::output::console::{Console, Outcome};
 
@@ -18,7 +18,8 @@ use crate::output::console::{Console, Outcome};
     version,
     after_help = "\
 Examples:
-  cargo build 2>&1 | sdag explain       what a \"Cannot select\" crash means
+  cargo build 2>&1 | sdag explain       what a crash of the code generator means
+  sdag log bug.ll > isel.log            a log, from LLVM IR
   sdag list isel.log                    the DAGs in a log
   sdag diff isel.log --function main    what each phase changed
   sdag view isel.log -o isel.html       all of it, to click through
@@ -60,6 +61,7 @@ impl Cli {
             Command::List(args) => list::run(args, selectors, console),
             Command::Print(args) => print::run(args, selectors, console),
             Command::Explain(args) => explain::run(args, selectors, console),
+            Command::Log(args) => log::run(args, console),
             Command::Verify(file) => verify::run(file, selectors, console),
             Command::Combine(args) => combine::run(args, selectors, console),
             Command::Diff(args) => diff::run(args, selectors, console),
@@ -97,9 +99,19 @@ Examples:
   sdag print isel.log --opcode load --depth 0
   sdag print crash.txt --format svg > crash.svg")]
     Print(print::Args),
-    /// Explain a "Cannot select" crash, or a combiner that hangs
-    #[command(after_help = "Examples:\n  sdag explain crash.txt\n  llc bug.ll 2>&1 | sdag explain")]
-    Explain(File),
+    /// Explain a failure of the code generator, and with --run look for a fix
+    #[command(after_help = "\
+Examples:
+  sdag explain crash.txt
+  cargo build 2>&1 | sdag explain
+  sdag explain --run clang -O2 -c bug.c")]
+    Explain(explain::Args),
+    /// Compile LLVM IR and write its log, even on a machine with no LLVM
+    #[command(after_help = "\
+Examples:
+  sdag log bug.ll --install > isel.log
+  sdag log bug.ll --triple riscv64 --features +v --rewrites | sdag view -o isel.html")]
+    Log(log::Args),
     /// Check the structure and the types of DAGs
     #[command(after_help = "Example:\n  sdag verify isel.log")]
     Verify(File),

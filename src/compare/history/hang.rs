@@ -52,24 +52,46 @@ impl<R: BufRead> Reader<R> {
         // The compiler was probably killed in the middle of the last line.
         find_cycle(&events).or_else(|| find_cycle(events.split_last()?.1))
     }
+
+    /// The last combines, if each took what the one before made, and the last made a node with the
+    /// shape of the one that the first took. An excerpt can show no more of a cycle.
+    pub(crate) fn last_turn(&self) -> Option<RewriteCycle> {
+        let events: Vec<&Event> = self.trailing_events().iter().collect();
+        let end = events.iter().rposition(|event| event.role == Role::Result)?;
+        let (mut wanted, mut at, mut combines) = (None, end, 0);
+        loop {
+            let made = events[..=at].iter().rposition(|it| {
+                it.role == Role::Result && wanted.is_none_or(|label| it.label == label)
+            })?;
+            at = events[..made].iter().rposition(|event| event.role == Role::Visited)?;
+            combines += 1;
+            if combines > 1 && without_ids(&events[at].text) == without_ids(&events[end].text) {
+                return Some(RewriteCycle {
+                    turn: events[at..=end].iter().map(|it| (*it).clone()).collect(),
+                    turns: 1,
+                });
+            }
+            wanted = Some(events[at].label);
+        }
+    }
 }
 
 /// Each turn can make new nodes, so events compare without their ids.
-fn shape(event: &Event) -> String {
-    let (mut text, mut copied) = (format!("{:?}", event.role), 0);
-    for (at, _) in ids_in(&event.text) {
-        text.push_str(&event.text[copied.min(at)..at]);
-        copied = event.text.len()
-            - event.text[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
+fn without_ids(line: &str) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for (at, _) in ids_in(line) {
+        text.push_str(&line[copied.min(at)..at]);
+        copied =
+            line.len() - line[at..].trim_start_matches(|c: char| c.is_ascii_alphanumeric()).len();
     }
-    text + &event.text[copied..]
+    text + &line[copied..]
 }
 
 fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
     let mut numbers = HashMap::new();
     let number = |event: &&Event| {
         let next = numbers.len();
-        *numbers.entry(shape(event)).or_insert(next)
+        *numbers.entry((event.role as u8, without_ids(&event.text))).or_insert(next)
     };
     let backwards: Vec<usize> = events.iter().rev().map(number).collect();
     let agreement = prefix_agreement(&backwards);

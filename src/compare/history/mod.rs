@@ -87,6 +87,9 @@ impl History {
     /// Where a node came from and what it became, unless the block never had it.
     pub fn trace(&self, node: Label) -> Option<Trace> {
         let dumps = self.whole_dumps();
+        if dumps.iter().all(|dump| dump.kind() == DumpKind::Node && !dump.events.is_empty()) {
+            return trace_in_excerpt(dumps.iter().flat_map(|dump| &dump.events), node);
+        }
         // `t<N>` can be the short id of a node that has an address, in the last dump.
         let last = dumps.last().filter(|it| it.line_numbers().any(|(label, _)| label.is_address()));
         let addressed = last.map(Dump::dag).and_then(|dag| dag.at(dag.find(node)?).label());
@@ -136,6 +139,11 @@ pub struct Step {
 }
 
 impl Step {
+    fn logged(kind: StepKind, phase: Option<Phase>, event: &Event) -> Self {
+        let (line, label, text) = (event.line, Some(event.label), event.text.to_string());
+        Self { kind, phase, line, label, text, is_logged: true, rule: event.rule.clone() }
+    }
+
     /// What happened.
     pub fn kind(&self) -> StepKind {
         self.kind
@@ -220,6 +228,30 @@ impl fmt::Display for Trace {
     }
 }
 
+/// Follows a node through lines that passes logged, with no dump around them.
+fn trace_in_excerpt<'a>(events: impl Iterator<Item = &'a Event>, mut node: Label) -> Option<Trace> {
+    let (mut steps, mut subject) = (Vec::<Step>::new(), None);
+    for event in events {
+        let is_successor = matches!(event.role, Role::Result | Role::Replacement | Role::Selected);
+        let kind = match steps.last() {
+            None if event.label == node => Some(StepKind::Start),
+            Some(last) if event.label == node => {
+                (last.text != *event.text).then_some(StepKind::Changed)
+            }
+            Some(_) if is_successor && subject == Some(node) => Some(StepKind::Replaced),
+            _ => None,
+        };
+        if let Some(kind) = kind {
+            node = event.label;
+            steps.push(Step::logged(kind, None, event));
+        }
+        if matches!(event.role, Role::Visited | Role::Replaced) {
+            subject = Some(event.label);
+        }
+    }
+    (!steps.is_empty()).then_some(Trace { steps, has_creations: false })
+}
+
 struct Tracer<'a> {
     dumps: &'a [Dump],
     /// The one at `n` leads to the dump at `n + 1`.
@@ -229,17 +261,7 @@ struct Tracer<'a> {
 
 impl Tracer<'_> {
     fn push_event(&mut self, kind: StepKind, position: usize, event: &Event) {
-        let phase = self.dumps[position].phase().cloned();
-        let (line, label, text) = (event.line, Some(event.label), event.text.to_string());
-        self.steps.push(Step {
-            kind,
-            phase,
-            line,
-            label,
-            text,
-            is_logged: true,
-            rule: event.rule.clone(),
-        });
+        self.steps.push(Step::logged(kind, self.dumps[position].phase().cloned(), event));
     }
 
     fn push_node(

@@ -40,6 +40,8 @@ fn decode(text: &str, kinds: Kinds) -> Option<(String, Kinds)> {
 }
 
 fn best_fit(text: &str) -> Fit {
+    // An error without a DAG is known by the stack dump that follows it.
+    let fit = |line: &str| if line.starts_with("Stack dump:") { Fit::Whole } else { fit(line) };
     text.split('\n').map(fit).max().unwrap_or(Fit::Prose)
 }
 

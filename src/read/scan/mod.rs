@@ -1,11 +1,13 @@
 //! Finding the sections of a log among its lines. This stage knows nothing of the arena.
 
 mod collect;
+mod excerpts;
 mod lone_nodes;
 mod raw_text;
 mod skim;
 
 pub(super) use collect::Collector;
+pub(super) use excerpts::Excerpts;
 
 use std::collections::VecDeque;
 use std::io::Read;
@@ -15,7 +17,7 @@ use super::limits::{MAX_EVENTS, MAX_HELD_NODES};
 use super::repair::{self, Lines, find_edited_node, is_padding, prefix};
 use super::syntax::{
     Event, Failure, FailureKind, HEADER, Landmark, Role, TitleLine, find_node, has_node_head,
-    landmark, rule_in,
+    landmark, node_in, rule_in,
 };
 use super::text::Line;
 use crate::ir::Label;
@@ -41,6 +43,7 @@ pub(super) struct Scanner<R> {
     /// Those since the last DAG.
     pub(super) events: VecDeque<Event>,
     pub(super) failure: Option<Failure>,
+    pub(super) excerpts: Option<Excerpts>,
 }
 
 impl<R: Read> Scanner<R> {
@@ -58,6 +61,7 @@ impl<R: Read> Scanner<R> {
             wants_events: false,
             events: VecDeque::new(),
             failure: None,
+            excerpts: None,
         }
     }
 
@@ -98,6 +102,7 @@ impl<R: Read> Scanner<R> {
             self.take(&line)?;
             let Some(dag) = &mut self.current else { continue };
             if dag.expects_plain_node()
+                && (self.excerpts.is_none() || dag.section.header.is_some())
                 && !self.lines.are_encoded()
                 && let Some(text) = self.lines.unread_text()
             {
@@ -115,6 +120,11 @@ impl<R: Read> Scanner<R> {
         if line.text.is_empty() {
             self.current.iter_mut().for_each(Collector::take_empty);
             return Ok(());
+        }
+        if let Some(excerpts) = &mut self.excerpts {
+            let plain =
+                node_in(&line.text).map_or_else(|| repair::plain_prose(&line.text), |_| None);
+            excerpts.offer(line.number, plain.unwrap_or_else(|| line.text.clone()));
         }
         if let Some(landmark) = landmark(&line.text) {
             return self.take_landmark(line, landmark);
@@ -316,7 +326,11 @@ impl<R: Read> Scanner<R> {
             self.lone_nodes = Vec::new();
             return self.found.push_back((current, self.events.drain(..).collect()));
         }
-        self.lone_nodes.extend(lone_nodes::split(current).into_iter().map(|it| (it, Vec::new())));
+        // A node that a pass logged keeps what the pass said of it.
+        let own_event =
+            |dag: &Collector| self.events.back().filter(|it| it.line == dag.line).cloned();
+        let lone = lone_nodes::split(current).into_iter().map(|dag| (own_event(&dag), dag));
+        self.lone_nodes.extend(lone.map(|(event, dag)| (dag, event.into_iter().collect())));
         if self.lone_nodes.len() >= MAX_HELD_NODES {
             self.found.extend(self.lone_nodes.drain(..));
         }

@@ -54,7 +54,7 @@ const PHRASES: [(&str, Role); 26] = [
 
 impl Role {
     /// The role of the node that follows `prefix`, if those are words of LLVM's.
-    pub(in crate::read) fn after(prefix: &str) -> Option<Self> {
+    pub(crate) fn after(prefix: &str) -> Option<Self> {
         let prefix = prefix.trim_end();
         if prefix.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("Replacing.") {
             return Some(Self::Replaced);
@@ -109,6 +109,23 @@ pub enum FailureKind {
     NoDebugOption,
     /// Any other fatal error.
     Fatal,
+    /// `Cannot select`, with a node. Only an [`Explanation`](crate::Explanation) has this kind and
+    /// those after it.
+    CannotSelect,
+    /// The legalizer's `Do not know how to …`.
+    Legalizer,
+    /// `invalid node`: a target's node breaks its own description.
+    InvalidNode,
+    /// One of LLVM's assertions failed.
+    Assertion,
+    /// `Scheduling failed`.
+    Scheduling,
+    /// The back end reported something that its target does not support.
+    Unsupported,
+    /// The log ends in rewrites that go round.
+    Loop,
+    /// An excerpt ends at a node, and reports no error.
+    Unfinished,
 }
 
 impl Failure {

@@ -49,6 +49,11 @@ pub(in crate::read) fn find_node(line: &str) -> Option<(usize, Label)> {
     std::iter::once(first).chain(starts).find(|(at, _)| has_node_head(&line[*at..])).or(Some(first))
 }
 
+/// Where a line's whole definition starts, and its id.
+pub(crate) fn node_in(line: &str) -> Option<(usize, Label)> {
+    find_node(line).filter(|(at, _)| has_node_head(&line[*at..]))
+}
+
 /// `str::find`, without the setup that is most of its cost on one line.
 pub(in crate::read) fn locate(text: &str, word: &str) -> Option<usize> {
     let (text, word) = (text.as_bytes(), word.as_bytes());

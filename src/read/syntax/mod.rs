@@ -12,7 +12,7 @@ mod raw_text;
 pub use event::{Failure, FailureKind};
 
 pub(crate) use event::{Event, Role};
-pub(crate) use landmark::ids_in;
+pub(crate) use landmark::{ids_in, node_in};
 
 pub(super) use cursor::{Expected, is_word};
 pub(super) use event::rule_in;

@@ -28,7 +28,8 @@ pub fn mirror(function: &Function) -> Result<Dag, MirrorError> {
     let (dfg, layout) = (&function.dfg, &function.layout);
     let instructions = || layout.blocks().flat_map(|block| layout.block_insts(block));
     let calls = || {
-        let targets = |inst| dfg.insts[inst].branch_destination(&dfg.jump_tables, &dfg.exception_tables);
+        let targets =
+            |inst| dfg.insts[inst].branch_destination(&dfg.jump_tables, &dfg.exception_tables);
         instructions().flat_map(targets)
     };
     let mut nodes = Vec::new();
@@ -36,7 +37,8 @@ pub fn mirror(function: &Function) -> Result<Dag, MirrorError> {
         for (position, value) in dfg.block_params(block).iter().enumerate() {
             let node = MirrorNode::new(value.index() as u64, "param").details(block);
             let passed = calls().filter(|call| call.block(&dfg.value_lists) == block);
-            let passed = passed.filter_map(|it| it.args(&dfg.value_lists).nth(position)?.as_value());
+            let passed =
+                passed.filter_map(|it| it.args(&dfg.value_lists).nth(position)?.as_value());
             let node = passed.fold(node, |node, value| with_operand(function, node, value));
             nodes.push(node.result(dfg.value_type(*value)));
         }
@@ -47,7 +49,8 @@ pub fn mirror(function: &Function) -> Result<Dag, MirrorError> {
                 node = node.result(dfg.value_type(*value));
             }
             let has_effect = opcode.is_terminator() || opcode.can_store() || opcode.is_call();
-            node = dfg.inst_args(inst).iter().fold(node, |it, arg| with_operand(function, it, *arg));
+            node =
+                dfg.inst_args(inst).iter().fold(node, |it, arg| with_operand(function, it, *arg));
             node = node.details(immediates(function, inst));
             nodes.push(if has_effect { node.root() } else { node });
         }
@@ -59,7 +62,9 @@ pub fn mirror(function: &Function) -> Result<Dag, MirrorError> {
 fn immediates(function: &Function, inst: Inst) -> String {
     let line = function.dfg.display_inst(inst).to_string();
     let instruction = line.split("  ;").next().and_then(|it| it.rsplit(" = ").next());
-    let is_value = |word: &&str| word.trim_end_matches(',').strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
+    let is_value = |word: &&str| {
+        word.trim_end_matches(',').strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok())
+    };
     let words = instruction.unwrap_or("").split(' ').skip(1).filter(|word| !is_value(word));
     words.collect::<Vec<_>>().join(" ")
 }
@@ -73,7 +78,8 @@ mod tests {
 
     #[test]
     fn every_opcode_keeps_its_name_and_gets_none_of_llvms_rules() {
-        let node = |(id, opcode): (u64, &Opcode)| MirrorNode::new(id, opcode).operand(0, 0).result("i8");
+        let node =
+            |(id, opcode): (u64, &Opcode)| MirrorNode::new(id, opcode).operand(0, 0).result("i8");
         let dag = Dag::mirror((0..).zip(Opcode::all()).map(node)).unwrap();
         let back: Dag = dag.display().dialect(Dialect::Llvm22).to_string().parse().unwrap();
         assert!(Opcode::all().len() > 150);

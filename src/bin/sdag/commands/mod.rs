@@ -3,8 +3,8 @@
 pub(crate) mod combine;
 pub(crate) mod diff;
 pub(crate) mod explain;
-mod hint;
 pub(crate) mod list;
+pub(crate) mod log;
 pub(crate) mod print;
 pub(crate) mod trace;
 pub(crate) mod verify;

@@ -1,6 +1,6 @@
 //! Choosing DAGs, and saying what there is when none matches.
 
-use selection_dag::{Dump, Label, Node};
+use selection_dag::{Dump, Explanation, Label, Node};
 
 use crate::input::Input;
 use crate::options::Selectors;
@@ -83,6 +83,18 @@ impl<'a> Selection<'a> {
             }
         }
         false
+    }
+
+    /// A failure can name its function without a DAG. Any other selector needs one.
+    pub(crate) fn admits_failure(&mut self, failure: &Explanation) -> bool {
+        let Selectors { function, block, phase, index, opcode } = self.selectors;
+        let needs_dag = block.is_some() || phase.is_some() || index.is_some() || opcode.is_some();
+        let is_function =
+            |wanted| failure.function().is_some_and(|it| names::spellings(it).contains(wanted));
+        match needs_dag {
+            true => failure.dump().is_some_and(|dump| self.admits(dump)),
+            false => function.as_ref().is_none_or(is_function),
+        }
     }
 
     /// The position of the first selector that the dump fails.

@@ -1,0 +1,139 @@
+//! `sdag log`
+
+mod llvmlite;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::file::is_same_file;
+use llvmlite::Llvmlite;
+
+const REWRITE_CHANNELS: &str =
+    "isel,dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag";
+
+/// The versions in the names of distributions' `llc-N` that are looked for, the newest first.
+const NUMBERED: std::ops::RangeInclusive<u32> = 11..=30;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// LLVM IR, as text or bitcode
+    module: PathBuf,
+    /// The target [default: the module's, or else this machine's]
+    #[arg(long, value_name = "T")]
+    triple: Option<String>,
+    /// The CPU
+    #[arg(long, value_name = "C")]
+    cpu: Option<String>,
+    /// Features, such as +avx2,-fma
+    #[arg(long, value_name = "F", allow_hyphen_values = true)]
+    features: Option<String>,
+    /// Also log the rewrites between dumps, for `sdag trace` and for hangs
+    #[arg(long)]
+    rewrites: bool,
+    /// An llc that was built with assertions
+    #[arg(long, value_name = "PATH", conflicts_with = "llvm")]
+    llc: Option<PathBuf>,
+    /// The major version of LLVM
+    #[arg(long, value_name = "N")]
+    llvm: Option<u32>,
+    /// If no llc has assertions, fetch llvmlite with pip into the cache folder
+    #[arg(long)]
+    install: bool,
+    /// More options for llc
+    #[arg(last = true, value_name = "LLC_OPTION")]
+    options: Vec<String>,
+}
+
+pub(crate) fn run(args: &Args, console: &mut Console) -> Outcome {
+    let module = args.module.display();
+    std::fs::File::open(&args.module)
+        .map_err(|error| Stop::Error(format!("cannot read {module}: {error}")))?;
+    if is_same_file(&args.module, Path::new("-")) {
+        return Err(Stop::Error(format!("{module} is also the output; send that to another file")));
+    }
+    let target = [("-mtriple", &args.triple), ("-mcpu", &args.cpu), ("-mattr", &args.features)];
+    let mut command = match find_llc(args)? {
+        Some(llc) => {
+            let mut command = Command::new(llc);
+            command.args(
+                target.iter().filter_map(|(name, it)| Some(format!("{name}={}", it.as_ref()?))),
+            );
+            command.args(["-o", "-"]).arg(Path::new(".").join(&args.module));
+            command
+        }
+        None => {
+            let llvmlite = Llvmlite::new(args.llvm)?;
+            llvmlite.require(args.install, console)?;
+            let mut command = llvmlite.command();
+            command.arg(&args.module).args(target.map(|(_, it)| it.as_deref().unwrap_or("")));
+            command
+        }
+    };
+    let channels = if args.rewrites { REWRITE_CHANNELS } else { "isel" };
+    command.arg(format!("-debug-only={channels}")).args(&args.options);
+    relay(&mut command, console)
+}
+
+/// Copies the compiler's standard error, which is the log, to our standard output.
+fn relay(command: &mut Command, console: &mut Console) -> Outcome {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
+    let mut child =
+        spawned.map_err(|error| Stop::Error(format!("cannot run {program}: {error}")))?;
+    let mut log = child.stderr.take().map(io::BufReader::new);
+    let (mut line, mut last_lines) = (Vec::new(), std::collections::VecDeque::new());
+    while let Some(log) = &mut log
+        && io::BufRead::read_until(log, b'\n', &mut line)? > 0
+    {
+        // What a compiler that hangs has said so far must not stay in our buffer.
+        let written = console
+            .write_exactly(&line)
+            .and_then(|()| if log.buffer().is_empty() { console.flush() } else { Ok(()) });
+        if let Err(error) = written {
+            let _ = child.kill().and_then(|()| child.wait());
+            return Err(error.into());
+        }
+        /// An error in the IR takes this many lines.
+        const SHOWN_LINES: usize = 4;
+        last_lines.push_back(std::mem::take(&mut line));
+        last_lines.drain(..last_lines.len().saturating_sub(SHOWN_LINES));
+    }
+    let status = child.wait()?;
+    if status.success() {
+        return Ok(());
+    }
+    let last: String = last_lines
+        .iter()
+        .map(|line| format!("\n  {}", String::from_utf8_lossy(line).trim_end()))
+        .collect();
+    Err(Stop::Error(format!(
+        "LLVM failed ({status}); `sdag explain` reads the log, which ends:{last}"
+    )))
+}
+
+fn find_llc(args: &Args) -> Outcome<Option<PathBuf>> {
+    let version_of = |llc: &Path| {
+        let output = Command::new(llc).arg("--version").stdin(Stdio::null()).output()?;
+        io::Result::Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    };
+    if let Some(llc) = &args.llc {
+        let name = llc.display();
+        let version =
+            version_of(llc).map_err(|error| Stop::Error(format!("cannot run {name}: {error}")))?;
+        return match version.contains("with assertions") {
+            true => Ok(Some(llc.clone())),
+            false => Err(Stop::Error(format!(
+                "{name} was built without assertions, so it cannot log; leave out --llc, and add --install"
+            ))),
+        };
+    }
+    let fits = |version: String| {
+        version.contains("with assertions")
+            && args.llvm.is_none_or(|llvm| version.contains(&format!("version {llvm}.")))
+    };
+    let names =
+        ["llc".into()].into_iter().chain(NUMBERED.rev().map(|number| format!("llc-{number}")));
+    Ok(names.map(PathBuf::from).find(|llc| version_of(llc).is_ok_and(fits)))
+}
