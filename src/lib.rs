@@ -5,6 +5,7 @@ mod compare;
 mod dag;
 mod draw;
 mod explain;
+mod find;
 mod ir;
 mod mirror;
 mod print;
@@ -21,6 +22,7 @@ pub use dag::{
 };
 pub use draw::{Drawing, Page, PageFull};
 pub use explain::{Cause, Explanation, Finding, FindingKind, FrontEnd};
+pub use find::{Captures, ParsePatternError, Pattern};
 pub use ir::{
     AtomicOrdering, CondCode, Dialect, Extension, Flags, Float, Ids, Indexing, Int, Label, Layout,
     Location, MemOperand, Opcode, ParseLabelError, ParseTypeError, Payload, Phase, Register,

@@ -82,7 +82,7 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// All that [`Dag::verify`] found: one fault or more.
+/// All that [`Dag::verify`](crate::Dag::verify) found: one fault or more.
 ///
 /// `Debug` shows the same text as `Display`, so that `unwrap()` prints the nodes.
 #[derive(Clone, PartialEq, Eq)]

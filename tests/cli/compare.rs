@@ -51,3 +51,33 @@ fn an_embedders_log_is_diffed_and_traced_like_llvms() {
         runs.map(|args| format!("$ sdag {args}\n{}\n", pipe(args, &log))).concat()
     );
 }
+
+#[test]
+fn a_loose_diff_hides_spellings_and_keeps_changes() {
+    let old = "SelectionDAG has 11 nodes:
+  t0: ch,glue = EntryToken
+  t2: i64,ch = CopyFromReg t0, Register:i64 %4
+  t4: i64,ch = CopyFromReg t0, Register:i64 %7
+  t6: i64 = shl t2, Constant:i64<2>
+  t7: i64 = add t6, Constant:i64<2>
+  t8: i64 = sub t7, t4
+  t9: i64 = or t8, Constant:i64<2>
+  t10: i64 = xor t9, undef:i64
+";
+    let new = old
+        .replace("11 nodes", "12 nodes")
+        .replace("t2, Constant:i64", "t2, Constant:i8")
+        .replace("undef", "poison")
+        .replace("add", "add inbounds")
+        .replace("%4", "%3")
+        .replace("%7", "%5");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, old).unwrap();
+    let diff = |args, new: &str| crate::run(crate::command(args).arg(file.path()), new);
+    assert_eq!(diff("diff -", &new).status, 1);
+    let loose = diff("diff --loose -", &new);
+    assert!(loose.status == 0 && loose.err.contains("ignoring poison"), "{loose}");
+    for (from, to) in [("sub", "mul"), ("i8<2>", "i8<3>"), ("t7, t4", "t4, t7"), ("%3", "%6")] {
+        assert_eq!(diff("diff --loose -", &new.replace(from, to)).status, 1, "{from}");
+    }
+}

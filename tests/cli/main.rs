@@ -7,6 +7,7 @@ mod support;
 
 mod compare;
 mod explain;
+mod find;
 mod io;
 mod manual;
 mod print;

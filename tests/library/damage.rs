@@ -369,3 +369,16 @@ fn lines_that_carriage_returns_end_are_counted() {
     assert!(lines(&log).len() > 5);
     assert_eq!(lines(&log.replace('\n', "\r")), lines(&log));
 }
+
+#[test]
+fn a_soft_break_in_a_title_is_undone_under_windows_line_ends() {
+    let text = "Initial selection DAG: %bb.2 'f:lo=\r\nop'\r\nSelectionDAG has 1 nodes:\r\n  t0: ch =3D EntryToken\r\n";
+    assert_eq!(read(text)[0].title().unwrap().block_name(), Some("loop"));
+}
+
+#[test]
+fn a_last_debug_value_with_no_line_end_is_kept() {
+    let text = "SelectionDAG has 1 nodes:\n  t0: ch,glue = EntryToken # D:0\n\nSDDbgValues:\n \
+        DbgVal(Order=1)(CONST):\"i\"!DIExpression(DW_OP_minus)\n\n DbgVal(Order=2)(CONST):\"last\"";
+    assert!(meaning(&read(text)[0]).contains("\"last\""));
+}

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{combine, diff, explain, list, log, print, trace, verify, view};
+use crate::commands::{combine, diff, explain, find, list, log, print, trace, verify, view};
 use crate::options::{File, Selectors};
 use crate::output::console::{Console, Outcome};
 
@@ -62,6 +62,7 @@ impl Cli {
             Command::Print(args) => print::run(args, selectors, console),
             Command::Explain(args) => explain::run(args, selectors, console),
             Command::Log(args) => log::run(args, console),
+            Command::Find(args) => find::run(args, selectors, console),
             Command::Verify(file) => verify::run(file, selectors, console),
             Command::Combine(args) => combine::run(args, selectors, console),
             Command::Diff(args) => diff::run(args, selectors, console),
@@ -112,6 +113,13 @@ Examples:
   sdag log bug.ll --install > isel.log
   sdag log bug.ll --triple riscv64 --features +v --rewrites | sdag view -o isel.html")]
     Log(log::Args),
+    /// Find each place where a shape of nodes occurs
+    #[command(after_help = "\
+Examples:
+  sdag find '(and (srl _, Constant), 255)' isel.log --phase initial
+  sdag find '(xor:i64 $x, (sra $x, 63))' isel.log --count
+  sdag find '(store _, bswap, ...)' isel.log")]
+    Find(find::Args),
     /// Check the structure and the types of DAGs
     #[command(after_help = "Example:\n  sdag verify isel.log")]
     Verify(File),

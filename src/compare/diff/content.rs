@@ -31,7 +31,10 @@ impl<'a> Side<'a> {
         let mut sides = dags.map(|dag| {
             let order = dag.sorted_indices();
             let printer = dag.display().dialect(Dialect::Llvm22);
-            let describer = Describer { lines: LineWriter::new(&printer), options, is_mixed };
+            let numbers = dag.nodes().filter(|_| options.loose).filter_map(virtual_number);
+            let registers = numbers.sorted_unstable().dedup().collect();
+            let lines = LineWriter::new(&printer);
+            let describer = Describer { lines, options, is_mixed, registers };
             let (mut content, mut is_leaf, mut text) =
                 (dag.table(0), dag.table(false), String::new());
             for node in order.iter().map(|index| dag.view(*index)) {
@@ -61,7 +64,7 @@ impl<'a> Side<'a> {
         // Only leaves that are alike in full count, and not those that the options make so.
         let in_full = |index: &NodeIndex| {
             let node = self.dag.view(*index);
-            (self.content(*index), node.payload(), node.flags())
+            (self.content(*index), node.opcode(), node.types(), node.payload(), node.flags())
         };
         leaves.map(in_full).duplicates().map(|(content, ..)| content)
     }
@@ -92,23 +95,40 @@ struct Describer<'a> {
     lines: LineWriter<'a>,
     options: &'a DiffOptions,
     is_mixed: bool,
+    /// For a loose comparison, the numbers of the DAG's virtual registers, in order.
+    registers: Vec<u32>,
+}
+
+fn virtual_number(node: Node<'_>) -> Option<u32> {
+    let Some(Payload::Register(register)) = node.payload() else { return None };
+    register.virtual_number()
 }
 
 impl<'a> Describer<'a> {
     fn describe(&self, node: Node<'a>, text: &mut String) {
         text.clear();
-        text.push_str(node.printed_name());
+        let is_loose = |opcode| self.options.loose && node.opcode() == opcode;
+        text.push_str(if is_loose(Opcode::POISON) { "undef" } else { node.printed_name() });
         // The entry token has had two types, and a node that is not shown has none.
         if node.opcode() == Opcode::ENTRY_TOKEN || !node.is_shown() {
             return;
         }
-        text.extend([":", node.types_text()]);
+        // LLVM 22 gives the amount of a shift its final type sooner.
+        if !is_loose(Opcode::CONSTANT) {
+            text.extend([":", node.types_text()]);
+        }
         if !self.options.ignore_flags {
             self.lines.flags(node, text);
+            if self.options.loose {
+                *text = text.replace(" inbounds", "");
+            }
         }
+        let rank = virtual_number(node).and_then(|it| self.registers.binary_search(&it).ok());
         // Writing to a string cannot fail.
         let _ = match node.payload() {
             None => Ok(()),
+            Some(_) if is_loose(Opcode::LIFETIME_START) || is_loose(Opcode::LIFETIME_END) => Ok(()),
+            Some(_) if rank.is_some() => write!(text, " {rank:?}"),
             Some(Payload::RegisterMask(_)) if self.is_mixed => Ok(()),
             Some(Payload::Float(value)) if self.is_mixed => match value.to_f64() {
                 Some(value) => write!(text, "<{}>", Float::from(value)),

@@ -25,6 +25,7 @@ pub struct DiffOptions {
     match_ids: bool,
     ignore_flags: bool,
     ignore_locations: bool,
+    loose: bool,
 }
 
 impl DiffOptions {
@@ -46,6 +47,13 @@ impl DiffOptions {
     /// Ignores source locations.
     pub fn ignore_locations(self, ignore_locations: bool) -> Self {
         Self { ignore_locations, ..self }
+    }
+
+    /// Ignores what versions of LLVM spell differently: `poison` for `undef`, the flag `inbounds`,
+    /// the type of a `Constant`, the range of a lifetime marker, and the numbers of virtual
+    /// registers, though not their order.
+    pub fn loose(self, loose: bool) -> Self {
+        Self { loose, ..self }
     }
 
     /// Compares two DAGs, in near linear time.

@@ -264,6 +264,7 @@ impl<R: Read> Lines<R> {
         if suspects == 0 || fit(line) == Fit::Prose {
             return Ok(0);
         }
+        let mut proved = 0;
         for position in 0..PROOF_LINES {
             if !self.fill(position)? {
                 break;
@@ -277,10 +278,14 @@ impl<R: Read> Lines<R> {
                 break;
             }
             if let Some(kinds) = self.proof_at(position, untried)?.filter(|_| position > 0) {
-                return Ok(kinds & suspects);
+                proved |= kinds & suspects;
+                // A header can prove line ends, and leave the soft break for a node to prove.
+                if soft_break & suspects & !proved == 0 {
+                    break;
+                }
             }
         }
-        Ok(0)
+        Ok(proved)
     }
 
     #[inline]

@@ -195,6 +195,7 @@ impl<'a> Joiner<'a> {
         let is_wrap = |piece: &str| piece.is_empty() || piece.ends_with([',', '[']);
         let is_raw = !self.looks_filled
             && !line.location.contains("\n@[")
+            && !line.location.contains("\n  ")
             && !line.location.split('\n').any(|piece| is_wrap(piece.trim_end()));
         let in_location = if is_raw { line.location.matches('\n').count() } else { 0 };
         in_payload(&line.body) + leaves.sum::<usize>() + in_location

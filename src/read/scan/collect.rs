@@ -194,6 +194,8 @@ impl Collector {
         let indent = if text.starts_with("DbgVal(") { " " } else { "" };
         let end = if text.contains("\"!DIExpression(") { "\n\n" } else { "\n" };
         self.section.debug_values.extend([indent, text, end]);
+        // An expression has an empty line after it, which is not one of those that end the dump.
+        self.gap = 0;
     }
 
     fn push_other(&mut self, line: &Line, text: &str) -> bool {

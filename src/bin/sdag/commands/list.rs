@@ -1,5 +1,6 @@
 //! `sdag list`
 
+use std::cmp::Reverse;
 use std::io::Write;
 
 use selection_dag::Layout;
@@ -23,39 +24,58 @@ pub(crate) struct Args {
     /// A row, or a JSON object, for each DAG
     #[arg(long, default_value = "text")]
     format: TextOrJson,
+    /// The order of the rows
+    #[arg(long, default_value = "index", conflicts_with = "format")]
+    sort: Order,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Order {
+    /// As in the input
+    Index,
+    /// The most nodes first
+    Size,
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     let mut widths = [20, 16];
     let mut needs_heading = console.is_terminal;
     let mut nodes: u64 = 0;
-    for_each_dump(&args.file.path, selectors, Needs::Titles, console, |name, dump, console| {
-        if nodes < CHECKED_NODES || args.format == TextOrJson::Json {
-            console.diagnose(name, dump);
-        }
-        nodes = nodes.saturating_add(dump.node_count());
-        if args.format == TextOrJson::Json {
-            let printer = dump.dag().display().as_read().layout(Layout::Flat);
-            return Ok(json::write_dag(dump, dump.dag(), &printer, console)?);
-        }
-        let (function, block) =
-            (dump.function().unwrap_or("-"), names::block(dump).unwrap_or("-".into()));
-        widths = [
-            widths[0].max(function.len().min(MAX_COLUMN)),
-            widths[1].max(block.len().min(MAX_COLUMN)),
-        ];
-        if std::mem::take(&mut needs_heading) {
-            console.write_all(
-                row(["index", "function", "block", "phase", "nodes", ""], widths).as_bytes(),
-            )?;
-        }
-        let (index, stage, count) =
-            (dump.index().to_string(), names::stage(dump), dump.node_count().to_string());
-        let mark = if dump.is_unchanged() { "  unchanged" } else { "" };
-        console
-            .write_all(row([&index, function, &block, &stage, &count, mark], widths).as_bytes())?;
-        Ok(())
-    })
+    let mut held = Vec::new();
+    let outcome =
+        for_each_dump(&args.file.path, selectors, Needs::Titles, console, |name, dump, console| {
+            if nodes < CHECKED_NODES || args.format == TextOrJson::Json {
+                console.diagnose(name, dump);
+            }
+            nodes = nodes.saturating_add(dump.node_count());
+            if args.format == TextOrJson::Json {
+                let printer = dump.dag().display().as_read().layout(Layout::Flat);
+                return Ok(json::write_dag(dump, dump.dag(), &printer, console)?);
+            }
+            let (function, block) =
+                (dump.function().unwrap_or("-"), names::block(dump).unwrap_or("-".into()));
+            widths = [
+                widths[0].max(function.len().min(MAX_COLUMN)),
+                widths[1].max(block.len().min(MAX_COLUMN)),
+            ];
+            if std::mem::take(&mut needs_heading) {
+                console.write_all(
+                    row(["index", "function", "block", "phase", "nodes", ""], widths).as_bytes(),
+                )?;
+            }
+            let (index, stage, count) =
+                (dump.index().to_string(), names::stage(dump), dump.node_count().to_string());
+            let mark = if dump.is_unchanged() { "  unchanged" } else { "" };
+            let row = row([&index, function, &block, &stage, &count, mark], widths);
+            match args.sort {
+                Order::Index => console.write_all(row.as_bytes())?,
+                Order::Size => held.push((dump.node_count(), row)),
+            }
+            Ok(())
+        });
+    held.sort_by_key(|(size, _)| Reverse(*size));
+    held.iter().try_for_each(|(_, row)| console.write_all(row.as_bytes()))?;
+    outcome
 }
 
 fn row(

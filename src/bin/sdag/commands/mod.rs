@@ -3,6 +3,7 @@
 pub(crate) mod combine;
 pub(crate) mod diff;
 pub(crate) mod explain;
+pub(crate) mod find;
 pub(crate) mod list;
 pub(crate) mod log;
 pub(crate) mod print;

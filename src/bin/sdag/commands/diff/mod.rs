@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Ignore flags such as nsw
     #[arg(long)]
     ignore_flags: bool,
+    /// Ignore what versions of LLVM spell differently
+    #[arg(long)]
+    loose: bool,
     /// Lines with - and +, or JSON objects
     #[arg(long, default_value = "text")]
     format: TextOrJson,
@@ -39,6 +42,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     let options =
         DiffOptions::new().ignore_flags(args.ignore_flags).ignore_locations(args.ignore_locations);
+    let options = options.loose(args.loose);
+    if args.loose {
+        console.note(
+            "sdag: ignoring poison for undef, `inbounds`, the types of constants, the ranges of \
+             lifetime markers, and virtual registers' numbers but for their order",
+        );
+    }
     match &args.new {
         None => between_phases(args, &options.match_ids(true), selectors, console),
         Some(new) if is_standard(new) && is_standard(&args.old) => {

@@ -37,6 +37,8 @@ struct Summary {
     last_difference: String,
     /// The phase from which the two sides agree to the end.
     agrees_from: Option<String>,
+    /// The phase from which they differ to the end.
+    differs_from: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -149,8 +151,14 @@ impl<'a> Report<'a> {
             self.is_block_open && dump.continues_block() && block.place == place
         };
         match (self.blocks.last_mut().filter(continues), is_equal) {
-            (Some(block), true) => block.agrees_from = block.agrees_from.take().or(Some(stage)),
-            (Some(block), false) => (block.last_difference, block.agrees_from) = (stage, None),
+            (Some(block), true) => {
+                block.agrees_from.get_or_insert(stage);
+                block.differs_from = None;
+            }
+            (Some(block), false) => {
+                block.differs_from.get_or_insert_with(|| stage.clone());
+                (block.last_difference, block.agrees_from) = (stage, None);
+            }
             (None, true) => self.is_block_open = false,
             (None, false) => {
                 let (head, first_difference) = (Head::new("summary", dump), stage.clone());
@@ -158,6 +166,7 @@ impl<'a> Report<'a> {
                     head,
                     place,
                     first_difference,
+                    differs_from: Some(stage.clone()),
                     last_difference: stage,
                     agrees_from: None,
                 });
@@ -176,11 +185,15 @@ impl<'a> Report<'a> {
         if !self.blocks.is_empty() && !self.args.summary {
             writeln!(console, "\nSummary:")?;
         }
-        for Summary { place, first_difference, last_difference, agrees_from, .. } in &self.blocks {
-            let later = match agrees_from {
-                Some(phase) => format!("; agrees again from {phase}"),
-                None if last_difference == first_difference => String::new(),
-                None => format!("; still differs at {last_difference}"),
+        for block in &self.blocks {
+            let Summary { place, first_difference, last_difference, .. } = block;
+            let later = match (&block.agrees_from, &block.differs_from) {
+                (Some(phase), _) => format!("; agrees again from {phase}"),
+                (_, Some(phase)) if phase != first_difference => {
+                    format!("; agrees again, and then differs from {phase} to the end")
+                }
+                _ if last_difference == first_difference => String::new(),
+                _ => format!("; still differs at {last_difference}"),
             };
             writeln!(console, "{place}: first differs at {first_difference}{later}")?;
         }
