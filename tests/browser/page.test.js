@@ -103,3 +103,41 @@ test("a crash opens on its node, and names stay text", () => {
     assert.match(await page.textContent("#text"), /<\/template><b>/);
   });
 });
+
+test("a whole opcode finds only its own nodes", () =>
+  withPage("t1: i8 = xor t0, t0\nt2: i8 = or t1, t0\nt3: ch = CopyToReg t9, t2\n", async (page) => {
+    await page.fill("#search", "or");
+    const lines = await page.locator("#text .found").allTextContents();
+    assert.ok(lines.length > 0 && lines.every((line) => line.includes("= or ")));
+    await page.fill("#search", "copyto");
+    assert.equal(await page.textContent("#found"), "1 found");
+  }));
+
+test("Back returns to the view before, and a menu leaves the arrows to the page", () =>
+  withPage(fixture("logs/combines.log"), async (page, ids) => {
+    await page.click("#text [data-id=t30]");
+    await page.keyboard.press("+");
+    const link = page.url();
+    await page.focus("#function");
+    await page.selectOption("#function", "keep_gap");
+    await page.keyboard.press("ArrowRight");
+    assert.equal(await page.inputValue("#function"), "keep_gap");
+    assert.equal(await page.textContent("nav [aria-current=true]"), "optimized-lowered");
+    await page.goBack();
+    await page.goBack();
+    await page.waitForSelector("#graph .selected");
+    assert.deepEqual(await ids("#graph .selected"), ["t30"]);
+    assert.equal(page.url(), link);
+  }));
+
+test("the theme, and the place of a node that was brought into view, survive a reload", () =>
+  withPage(fixture("logs/combines.log"), async (page) => {
+    await page.click("#theme");
+    for (let count = 0; count < 8; count += 1) await page.keyboard.press("+");
+    await page.click("#text [data-id=t33]");
+    const place = async () => Math.round((await page.locator("#graph .selected").boundingBox()).y / 10);
+    const before = await place();
+    await page.reload();
+    assert.equal(await place(), before);
+    assert.equal(await page.getAttribute("html", "data-theme"), "dark");
+  }));

@@ -26,6 +26,8 @@ const nav = byId("phases", HTMLElement);
 
 let current = 0;
 let selected = "";
+/** Empty while the page follows the system. */
+let chosenTheme = "";
 /** The node that was selected in each phase, so that stepping back retraces the steps. */
 const trail = /** @type {Map<number, string>} */ (new Map());
 const camera = { x: 0, y: 0, scale: 1 };
@@ -160,15 +162,14 @@ function open(phase) {
   show(phase, phases[phase].dataset.failed ?? "");
 }
 
-/** @type {() => string[]} An id matches exactly, and other text anywhere after the `=`. */
+/** @type {() => string[]} An id or a whole opcode matches exactly, and other text anywhere after the `=`. */
 function markMatches() {
   const query = search.value.trim().toLowerCase();
   const isId = /^(t\d+|0x[0-9a-f]+)$/.test(query);
   const matches = all(text, ".lines div").filter(({ dataset, textContent: line }) =>
     isId ? dataset.id === query : query !== "" && line?.slice(line.indexOf("=")).toLowerCase().includes(query));
-  const named = (/** @type {Element} */ line) =>
-    Number(line.textContent?.toLowerCase().match(/= ([^ <]+)/)?.[1] === query);
-  const ids = matches.sort((a, b) => named(b) - named(a)).map((line) => line.dataset.id ?? "");
+  const named = matches.filter((line) => line.textContent?.toLowerCase().match(/= ([^ <,]+)/)?.[1] === query);
+  const ids = (named.length > 0 ? named : matches).map((line) => line.dataset.id ?? "");
   const found = new Set(ids);
   for (const node of all(document, "main [data-id]")) {
     node.classList.toggle("found", found.has(node.dataset.id ?? ""));
@@ -220,6 +221,7 @@ function reveal() {
   camera.x += (frame.left + frame.right - box.left - box.right) / 2;
   camera.y += (frame.top + frame.bottom - box.top - box.bottom) / 2;
   moveCamera();
+  saveLink();
 }
 
 function saveLink() {
@@ -227,11 +229,17 @@ function saveLink() {
   const link = new URLSearchParams({ dag: phases[current].dataset.index ?? "", view: view.join("_") });
   if (selected !== "") link.set("node", selected);
   if (changes.checked) link.set("changes", "1");
-  history.replaceState(null, "", `#${link}`);
+  if (chosenTheme !== "") link.set("theme", chosenTheme);
+  // Each DAG that is opened gets an entry in the history, so that Back returns to the one before.
+  const before = new URLSearchParams(location.hash.slice(1)).get("dag");
+  const hasMoved = before !== link.get("dag") && phases.some((it) => it.dataset.index === before);
+  history[hasMoved ? "pushState" : "replaceState"](null, "", `#${link}`);
 }
 
 function restoreLink() {
   const link = new URLSearchParams(location.hash.slice(1));
+  chosenTheme ||= link.get("theme") ?? "";
+  showTheme();
   const phase = phases.findIndex((it) => it.dataset.index === link.get("dag"));
   if (phase < 0) return open(Math.max(phases.findIndex((it) => it.dataset.failed), 0));
   changes.checked = link.has("changes");
@@ -243,8 +251,8 @@ function restoreLink() {
   saveLink();
 }
 
-/** @type {(isDark: boolean) => void} */
-function setTheme(isDark) {
+function showTheme() {
+  const isDark = chosenTheme === "" ? matchMedia("(prefers-color-scheme: dark)").matches : chosenTheme === "dark";
   document.documentElement.dataset.theme = isDark ? "dark" : "light";
 }
 
@@ -269,8 +277,12 @@ function listenToPointer() {
     const frame = graph.getBoundingClientRect();
     zoom(Math.exp(-event.deltaY / 500), event.clientX - frame.left, event.clientY - frame.top);
     // Browsers limit how often the address may change.
+    if (pause === 0) saveLink();
     clearTimeout(pause);
-    pause = window.setTimeout(saveLink, 200);
+    pause = window.setTimeout(() => {
+      pause = 0;
+      saveLink();
+    }, 200);
   }, { passive: false });
   text.addEventListener("click", (event) => {
     choose(idAt(event));
@@ -280,7 +292,11 @@ function listenToPointer() {
 
 function listenToControls() {
   const everyId = () => all(text, ".lines div").map((line) => line.dataset.id ?? "");
-  const toggleTheme = () => setTheme(document.documentElement.dataset.theme !== "dark");
+  const toggleTheme = () => {
+    chosenTheme = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
+    showTheme();
+    saveLink();
+  };
   /** @type {Record<string, () => void>} */
   const keys = {
     ArrowLeft: () => step(current - 1),
@@ -297,7 +313,9 @@ function listenToControls() {
     t: toggleTheme,
   };
   document.addEventListener("keydown", (event) => {
-    const isTyping = event.target === search || event.target instanceof HTMLSelectElement;
+    // A menu keeps the keys that choose in it, which left and right need not be.
+    const isChoosing = event.target instanceof HTMLSelectElement && !["ArrowLeft", "ArrowRight"].includes(event.key);
+    const isTyping = event.target === search || isChoosing;
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
     keys[event.key]();
@@ -323,7 +341,7 @@ function listenToControls() {
   window.addEventListener("hashchange", restoreLink);
 }
 
-setTheme(matchMedia("(prefers-color-scheme: dark)").matches);
+showTheme();
 if (phases.length > 0) {
   const functions = new Set(phases.map((it) => it.dataset.function ?? ""));
   functionMenu.replaceChildren(...Array.from(functions, (name) => new Option(name || "(unknown)", name)));
