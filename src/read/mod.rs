@@ -24,7 +24,7 @@ pub use dump::{Dump, DumpKind};
 pub use error::{Diagnostic, ReadError};
 pub use syntax::{Failure, FailureKind};
 
-pub(crate) use syntax::{Event, Role, ids_in, node_in};
+pub(crate) use syntax::{Event, Outline, Role, ids_in, node_in};
 
 use std::collections::VecDeque;
 use std::fmt;

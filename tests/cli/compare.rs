@@ -42,6 +42,32 @@ fn an_ambiguous_id_lists_its_blocks() {
 }
 
 #[test]
+fn a_trace_starts_from_a_register_or_a_source_line() {
+    let log = "Initial selection DAG: %bb.0 'f:'
+  t2: i32,ch = CopyFromReg t0, Register:i32 %1
+  t3: i32 = mul t2, t2, src/f.c:3:7
+  t4: i32 = add t3, t2, lib.h:9:1 @[ src/f.c:3:2 ]
+  t5: ch = CopyToReg t0, Register:i32 %5, t4, src/ff.c:3:7
+";
+    let starts = |start: &str| {
+        let json = crate::output(&format!("trace --format json --node {start}"), log);
+        let node =
+            |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["node"].to_string();
+        json.lines().map(node).collect::<String>().replace('"', "")
+    };
+    assert_eq!(
+        ["%1", "%5:gr32", "f.c:3", "f.c:3:7", ":9"].map(starts),
+        ["t2", "t4", "t3t4", "t3", "t4"]
+    );
+    for (start, status, message) in
+        [("%2", 1, "after selection"), ("f.c:4", 1, "-g"), ("f.c", 2, "f.c:12")]
+    {
+        let run = pipe(&format!("trace --node {start}"), log);
+        assert!(run.status == status && run.err.contains(message), "{run}");
+    }
+}
+
+#[test]
 fn an_embedders_log_is_diffed_and_traced_like_llvms() {
     let mut log = Vec::new();
     wren::compile(&mut log).unwrap();

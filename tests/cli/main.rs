@@ -9,6 +9,7 @@ mod compare;
 mod explain;
 mod find;
 mod io;
+mod locations;
 mod manual;
 mod print;
 mod rerun;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::markup::Escaped;
 use super::{card, svg};
-use crate::compare::{Change, DiffOptions, Fate, History, Transition};
+use crate::compare::{Change, DiffOptions, History};
 use crate::dag::NodeIndex;
 use crate::read::{Dump, DumpKind};
 
@@ -121,7 +121,7 @@ impl Page {
 fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::Result {
     let dag = dump.dag();
     let (mut changes, mut removed) = (HashMap::new(), Vec::new());
-    let mut sources: HashMap<NodeIndex, Vec<_>> = HashMap::new();
+    let sources: HashMap<NodeIndex, Vec<(u8, u8)>> = HashMap::new();
     if let Some(before) = before {
         let old = before.dag();
         for change in DiffOptions::new().match_ids(true).diff(old, dag).changes() {
@@ -135,15 +135,6 @@ fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::
                 }
                 Change::Added(to) => changes.extend([(to.index, "added")]),
                 Change::Removed(from) => removed.push(old.quote(from.index)),
-            }
-        }
-        let fates = Transition::new(before, dump).fates;
-        for (index, fate) in old.indices().map(|index| (index, fates[index])) {
-            if let Fate::Replaced(node) | Fate::Folded(node) = fate {
-                sources
-                    .entry(node)
-                    .or_default()
-                    .push((matches!(fate, Fate::Folded(_)), old.label_of(index)));
             }
         }
     }

@@ -259,7 +259,9 @@ impl<R: Read> Scanner<R> {
         }
         self.finish();
         let (prefix, text) = line.text.split_at(at);
-        let role = Role::after(prefix);
+        // A target's selector shows what it made after `=>`. Elsewhere that is someone's arrow.
+        let is_arrow = prefix.trim_end().ends_with("=>") && !self.events.is_empty();
+        let role = Role::after(prefix).or(is_arrow.then_some(Role::Result));
         if let (true, Some(role), Some((label, _))) =
             (self.wants_events, role, Label::scan(text.as_bytes()))
             && role != Role::Mentioned

@@ -13,7 +13,7 @@ pub(crate) enum Role {
     Created,
     /// The node being combined becomes this one.
     Result,
-    /// The next `Replacement` takes its place.
+    /// Each `Replacement` that follows takes the place of one of its results.
     Replaced,
     Replacement,
     /// Selection has made it a machine node.
@@ -49,7 +49,7 @@ const PHRASES: [(&str, Role); 26] = [
     ("Replacing:", Role::Replaced),
     ("With:", Role::Replacement),
     (" with:", Role::Replacement),
-    (" and:", Role::Mentioned),
+    (" and:", Role::Replacement),
 ];
 
 impl Role {

@@ -6,6 +6,7 @@ mod landmark;
 mod location;
 mod memory;
 mod node;
+mod outline;
 mod payload;
 mod raw_text;
 
@@ -13,6 +14,7 @@ pub use event::{Failure, FailureKind};
 
 pub(crate) use event::{Event, Role};
 pub(crate) use landmark::{ids_in, node_in};
+pub(crate) use outline::Outline;
 
 pub(super) use cursor::{Expected, is_word};
 pub(super) use event::rule_in;

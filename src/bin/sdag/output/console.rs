@@ -1,18 +1,22 @@
 //! Standard output and standard error: colour, progress, diagnostics and the exit status.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::AnsiColor;
 use indicatif::ProgressBar;
 use selection_dag::{Diagnostic, Dump};
+use tempfile::SpooledTempFile;
 
 /// After this many, diagnostics are only counted.
 const MAX_DIAGNOSTICS: usize = 50;
 /// How many characters of a long line are shown on each side of a problem.
 const EXCERPT_RADIUS: usize = 60;
+
+/// Output that is held back goes to a temporary file when it is longer than this.
+const MAX_HELD_BYTES: usize = 16 << 20;
 
 /// Why a command stopped.
 pub(crate) enum Stop {
@@ -34,6 +38,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Stop>;
 /// Writing to it writes to standard output.
 pub(crate) struct Console {
     out: BufWriter<Screen>,
+    held: Option<BufWriter<SpooledTempFile>>,
     pub(crate) progress: ProgressBar,
     has_color: bool,
     pub(crate) is_terminal: bool,
@@ -69,6 +74,7 @@ impl Console {
         let out = BufWriter::with_capacity(64 << 10, Screen(stream, progress.clone()));
         Self {
             out,
+            held: None,
             progress,
             has_color,
             is_terminal,
@@ -102,6 +108,20 @@ impl Console {
     pub(crate) fn write_exactly(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.keep_bytes();
         self.write_all(bytes)
+    }
+
+    /// Holds back what is written from now on, so that something can still be put before it.
+    pub(crate) fn hold(&mut self) {
+        self.held = Some(BufWriter::new(SpooledTempFile::new(MAX_HELD_BYTES)));
+    }
+
+    /// Writes `first`, and then what was held back.
+    pub(crate) fn release(&mut self, first: impl Display) -> io::Result<()> {
+        let Some(held) = self.held.take() else { return Ok(()) };
+        write!(self, "{first}")?;
+        let mut held = held.into_inner()?;
+        held.rewind()?;
+        io::copy(&mut held, &mut self.out).map(drop)
     }
 
     /// Sets exit status 1, for differences or faults.
@@ -157,11 +177,15 @@ impl Write for Console {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let has_control =
             || bytes.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~' | b'\n'));
+        let out: &mut dyn Write = match &mut self.held {
+            Some(held) => held,
+            None => &mut self.out,
+        };
         match self.keeps_bytes || !has_control() {
-            true => self.out.write_all(bytes)?,
+            true => out.write_all(bytes)?,
             false => {
                 let text = visible(&String::from_utf8_lossy(bytes), self.is_painting);
-                self.out.write_all(text.as_bytes())?;
+                out.write_all(text.as_bytes())?;
             }
         }
         self.is_at_line_start = bytes.last().map_or(self.is_at_line_start, |last| *last == b'\n');

@@ -1,5 +1,6 @@
 //! `sdag diff`
 
+mod overview;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -99,7 +100,9 @@ fn between_logs(
     let (mut old, mut new) = (Input::open(&args.old, console)?, Input::open(new, console)?);
     let names = [old.name.clone(), new.name.clone()];
     let mut report = Report::new(args);
-    for pair in Pair::all(old_selection.dumps(&mut old), new_selection.dumps(&mut new)) {
+    console.hold();
+    let mut pairs = Pair::all(old_selection.dumps(&mut old), new_selection.dumps(&mut new));
+    let outcome: Outcome = pairs.try_for_each(|pair| {
         let pair = pair?;
         let dumps = [pair.old_dump(), pair.new_dump()];
         for (name, dump) in names.iter().zip(dumps) {
@@ -111,7 +114,12 @@ fn between_logs(
             [None, Some(new)] => report.only_in(Side::New, &names[1], new, console)?,
             [None, None] => {}
         }
-    }
+        Ok(())
+    });
+    drop(pairs);
+    // After an error, the counts would be of a part of the logs only.
+    console.release(if outcome.is_ok() { report.overview() } else { String::new() })?;
+    outcome?;
     report.summarize(console)?;
     old_selection.finish(&old).and(new_selection.finish(&new))
 }

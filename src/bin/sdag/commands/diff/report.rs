@@ -7,6 +7,7 @@ use selection_dag::{Change, Dag, Dialect, DiffOptions, Dump, NodeId};
 use serde::Serialize;
 
 use super::Args;
+use super::overview::Overview;
 use crate::options::TextOrJson;
 use crate::output::console::{Console, Outcome};
 use crate::output::json::{self, Head};
@@ -25,6 +26,8 @@ pub(super) struct Report<'a> {
     /// Whether the last pair was of the block at the end of `blocks`.
     is_block_open: bool,
     last_diff: String,
+    overview: Overview,
+    last_place: String,
 }
 
 #[derive(Serialize)]
@@ -74,7 +77,14 @@ struct UnpairedObject {
 
 impl<'a> Report<'a> {
     pub(super) fn new(args: &'a Args) -> Self {
-        Self { args, blocks: Vec::new(), is_block_open: false, last_diff: String::new() }
+        Self {
+            args,
+            blocks: Vec::new(),
+            is_block_open: false,
+            last_diff: String::new(),
+            overview: Overview::default(),
+            last_place: String::new(),
+        }
     }
 
     pub(super) fn pair(
@@ -127,13 +137,14 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn only_in(
-        &self,
+        &mut self,
         side: Side,
         file: &str,
         dump: &Dump,
         console: &mut Console,
     ) -> Outcome {
         console.mark_found();
+        self.overview.unpaired[side as usize] += 1;
         if self.args.format == TextOrJson::Json {
             let (head, phase) =
                 (Head::new("unpaired", dump), dump.phase().map(ToString::to_string));
@@ -147,6 +158,8 @@ impl<'a> Report<'a> {
 
     fn record(&mut self, dump: &Dump, is_equal: bool) {
         let (place, stage) = (names::place(dump), names::stage(dump));
+        let last_place = std::mem::replace(&mut self.last_place, place.clone());
+        self.overview.compared += usize::from(!dump.continues_block() || place != last_place);
         let continues = |block: &&mut Summary| {
             self.is_block_open && dump.continues_block() && block.place == place
         };
@@ -172,6 +185,21 @@ impl<'a> Report<'a> {
                 });
                 self.is_block_open = true;
             }
+        }
+    }
+
+    /// What goes before the details, which is nothing for JSON or for equal logs.
+    pub(super) fn overview(&mut self) -> String {
+        self.overview.differing = self.blocks.len();
+        for block in &self.blocks {
+            block
+                .differs_from
+                .iter()
+                .for_each(|phase| self.overview.add_lasting(phase, &block.place));
+        }
+        match self.args.format == TextOrJson::Json || self.overview.is_empty() {
+            true => String::new(),
+            false => format!("{}\n", self.overview),
         }
     }
 

@@ -1,0 +1,202 @@
+//! `sdag trace`
+
+mod start;
+
+use std::io::Write;
+
+use selection_dag::{Dump, History, Label, Step, StepKind, Trace};
+use serde::Serialize;
+
+use crate::input::Input;
+use crate::input::select::{Selection, no_such_node};
+use crate::options::{File, Selectors, TextOrJson};
+use crate::output::console::{Console, Outcome, Stop};
+use crate::output::{json, names};
+use start::{Place, Start};
+
+/// How many blocks an ambiguous id lists.
+const MAX_CANDIDATES: usize = 30;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    file: File,
+    /// A node such as t7, a virtual register such as %5, or a source line such as f.c:12. Ids
+    /// restart in each block, so with one, select the block or one of its DAGs too
+    #[arg(long, value_name = "ID")]
+    node: Start,
+    /// A tree, or one JSON object, for each node
+    #[arg(long, default_value = "text")]
+    format: TextOrJson,
+}
+
+pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
+    let mut input = Input::open(&args.file.path, console)?.with_events();
+    let selection = Selection::new(selectors);
+    let better_flag = match &args.node {
+        Start::Node(node) => trace_one(*node, args.format, &mut input, selection, console),
+        Start::Place(place) => trace_all(place, args.format, &mut input, selection, console),
+    }?;
+    if let Some(flag) = better_flag.filter(|_| args.format == TextOrJson::Text) {
+        writeln!(console, "\nLLVM logs more of these links with {flag}")?;
+    }
+    Ok(())
+}
+
+fn is_selected(history: &History, selection: &mut Selection<'_>) -> bool {
+    history.dumps().iter().filter(|dump| selection.admits(dump)).count() > 0
+}
+
+/// Returns the option that would have logged more.
+fn trace_one(
+    node: Label,
+    format: TextOrJson,
+    input: &mut Input,
+    mut selection: Selection<'_>,
+    console: &mut Console,
+) -> Outcome<Option<&'static str>> {
+    let (mut candidates, mut found, mut without_node) = (Vec::new(), None, None);
+    for history in History::group(&mut *input) {
+        let history = history?;
+        if !is_selected(&history, &mut selection) {
+            continue;
+        }
+        let first = &history.dumps()[0];
+        let Some(trace) = history.trace(node) else {
+            without_node.get_or_insert_with(|| no_such_node(&[node], first));
+            continue;
+        };
+        if candidates.len() == MAX_CANDIDATES {
+            candidates.push("and more".into());
+            break;
+        }
+        let start = trace.tree().first().map_or("", Step::text);
+        candidates.push(format!("--index {:<4} {}: {start}", first.index(), names::place(first)));
+        found = Some((history, trace));
+    }
+    selection.finish(input)?;
+    if candidates.len() > 1 {
+        return Err(Stop::Error(format!(
+            "{node} is ambiguous, because ids restart in each block; choose one with --function and \
+             --block, or with --index:\n  {}",
+            candidates.join("\n  "),
+        )));
+    }
+    let Some((history, trace)) = found else {
+        return without_node.map_or(Ok(None), Err);
+    };
+    history.dumps().iter().for_each(|dump| console.diagnose(&input.name, dump));
+    write_trace(node, &history.dumps()[0], &trace, format, console)?;
+    Ok(trace.better_flag())
+}
+
+/// Traces each node of a register or a line, in whichever blocks have one.
+fn trace_all(
+    place: &Place,
+    format: TextOrJson,
+    input: &mut Input,
+    mut selection: Selection<'_>,
+    console: &mut Console,
+) -> Outcome<Option<&'static str>> {
+    let (name, mut is_found, mut better_flag) = (input.name.clone(), false, None);
+    for history in History::group(&mut *input) {
+        let history = history?;
+        if !is_selected(&history, &mut selection) {
+            continue;
+        }
+        history.dumps().iter().for_each(|dump| console.diagnose(&name, dump));
+        for node in place.nodes_in(&history) {
+            let Some(trace) = history.trace(node) else { continue };
+            if std::mem::replace(&mut is_found, true) && format == TextOrJson::Text {
+                writeln!(console)?;
+            }
+            write_trace(node, &history.dumps()[0], &trace, format, console)?;
+            better_flag = better_flag.or(trace.better_flag());
+        }
+    }
+    selection.finish(input)?;
+    if is_found { Ok(better_flag) } else { Err(Stop::NothingFound(place.why_not_found())) }
+}
+
+fn write_trace(
+    node: Label,
+    first: &Dump,
+    trace: &Trace,
+    format: TextOrJson,
+    console: &mut Console,
+) -> Outcome {
+    if format == TextOrJson::Json {
+        return Ok(json::write_line(&TraceObject::new(node, first, trace), console)?);
+    }
+    let ends: Vec<String> = trace.ends().iter().map(Label::to_string).collect();
+    let ends = if ends.is_empty() { "no known node".into() } else { ends.join(", ") };
+    Ok(write!(console, "{node} in {} ends in {ends}\n\n{trace}", names::place(first))?)
+}
+
+#[derive(Serialize)]
+struct TraceObject<'a> {
+    #[serde(flatten)]
+    head: json::Head,
+    node: String,
+    steps: Vec<StepObject<'a>>,
+    ends: Vec<String>,
+    tree: Vec<StepObject<'a>>,
+    origins: Vec<StepObject<'a>>,
+}
+
+#[derive(Serialize)]
+struct StepObject<'a> {
+    kind: &'static str,
+    phase: Option<String>,
+    line: u64,
+    logged: bool,
+    id: Option<String>,
+    text: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    parent: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    loses: Vec<&'static str>,
+}
+
+impl<'a> TraceObject<'a> {
+    fn new(node: Label, dump: &Dump, trace: &'a Trace) -> Self {
+        let objects = |steps: &'a [Step]| steps.iter().map(StepObject::new).collect();
+        Self {
+            head: json::Head::new("trace", dump),
+            node: node.to_string(),
+            steps: objects(trace.steps()),
+            ends: trace.ends().iter().map(Label::to_string).collect(),
+            tree: objects(trace.tree()),
+            origins: objects(trace.origins()),
+        }
+    }
+}
+
+impl<'a> StepObject<'a> {
+    fn new(step: &'a Step) -> Self {
+        let location = step.loses_location().then_some("location");
+        Self {
+            kind: match step.kind() {
+                StepKind::Origin => "origin",
+                StepKind::Absorbed => "absorbed",
+                StepKind::Start => "start",
+                StepKind::Replaced => "replaced",
+                StepKind::Part => "part",
+                StepKind::Folded => "folded",
+                StepKind::Removed => "removed",
+                StepKind::Lost => "lost",
+                _ => "changed",
+            },
+            phase: step.phase().map(ToString::to_string),
+            line: step.line(),
+            rule: step.rule(),
+            logged: step.is_logged(),
+            id: step.label().map(|label| label.to_string()),
+            text: Some(step.text()).filter(|text| !text.is_empty()),
+            parent: step.parent(),
+            loses: step.lost_flags().names().chain(location).collect(),
+        }
+    }
+}

@@ -1,0 +1,294 @@
+//! Walking a lineage from one node, forwards and backwards.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Sighting};
+use super::trace::{Step, StepKind, Trace};
+use crate::ir::{Flags, Label};
+use crate::read::{Dump, Role};
+
+pub(super) struct Tracer<'a> {
+    pub(super) dumps: &'a [Dump],
+    pub(super) lineage: &'a Lineage,
+    /// For each dump, once a step has needed it, the line that defines each id.
+    pub(super) lines: HashMap<usize, HashMap<Label, u64>>,
+}
+
+/// The nodes that the traced one leads to.
+struct Descendants {
+    /// How many times the way to each has passed to a node with work of its own, at the least.
+    merges: HashMap<LifeIndex, u32>,
+    ends: Vec<LifeIndex>,
+    /// Those from which a way leads to an end.
+    fruitful: HashSet<LifeIndex>,
+}
+
+struct Start {
+    life: LifeIndex,
+    moment: Moment,
+    step: Step,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Tree,
+    MainBranch,
+}
+
+/// The time that a trace spends with one node.
+struct Stay {
+    /// The position of each step that shows the node, with the moment from which it holds.
+    steps: Vec<(Moment, usize)>,
+    last: Option<Sighting>,
+}
+
+/// A link that is still to be followed, and the position of the step that it leaves from.
+struct Branch<'a> {
+    link: &'a Link,
+    parent: usize,
+    /// Whether it is the only one that is followed from a node that is gone.
+    is_heir: bool,
+    /// The flags that no successor has kept, and whether none has kept the location.
+    losses: (Flags, bool),
+}
+
+impl<'a> Tracer<'a> {
+    pub(super) fn new(dumps: &'a [Dump], lineage: &'a Lineage) -> Self {
+        Self { dumps, lineage, lines: HashMap::new() }
+    }
+
+    pub(super) fn trace(&mut self, life: LifeIndex) -> Option<Trace> {
+        let sightings = &self.lineage[life].sightings;
+        let in_first_dump = sightings.iter().find(|it| it.moment == Moment::of_dump(0));
+        let sighting = in_first_dump.or(sightings.first())?;
+        let step = Step { is_logged: true, ..self.step(StepKind::Start, life, sighting) };
+        let start = Start { life, moment: sighting.moment, step };
+        let descendants = self.descendants(life, start.moment);
+        let tree = self.forwards(&start, &descendants, Extent::Tree);
+        let main = self.forwards(&start, &descendants, Extent::MainBranch);
+        let origins = self.backwards(life, start.step);
+
+        // The backward tree goes down the nodes that each was made for first.
+        let is_main =
+            |(at, step): &(usize, &Step)| step.kind == StepKind::Origin && step.parent == Some(*at);
+        let earlier = origins[1..]
+            .iter()
+            .enumerate()
+            .take_while(is_main)
+            .map(|it| it.1.clone())
+            .collect_vec();
+        let steps =
+            earlier.into_iter().rev().chain(main).map(|it| Step { parent: None, ..it }).collect();
+        let is_guessed =
+            tree.iter().chain(&origins).any(|it| !it.is_logged && it.kind != StepKind::Changed);
+        let ends = descendants.ends.iter().map(|it| self.lineage[*it].label).sorted().collect();
+        Some(Trace {
+            steps,
+            tree,
+            origins,
+            ends,
+            wants_channels: is_guessed && self.lacks_channels(),
+        })
+    }
+
+    /// Whether some phase changed the DAG with no word of its work, or no creation is logged.
+    fn lacks_channels(&self) -> bool {
+        let has = |dump: &Dump, role| dump.events.iter().any(|it| it.role == role);
+        let is_silent = |dump: &Dump| {
+            !dump.is_unchanged() && !has(dump, Role::Visited) && !has(dump, Role::Retyped)
+        };
+        let is_llvm = !self.lineage.dumps.is_empty();
+        is_llvm
+            && (!self.dumps.iter().any(|it| has(it, Role::Created))
+                || self.dumps[1..].iter().any(is_silent))
+    }
+
+    fn links_from(
+        &self,
+        life: LifeIndex,
+        since: Moment,
+    ) -> impl Iterator<Item = &'a Link> + use<'a> {
+        let lineage = self.lineage;
+        // A link is dated by the line that shows it, which can be after its successor's next rewrite.
+        let is_later = move |link: &&Link| link.moment >= since || link.kind != LinkKind::Part;
+        lineage
+            .successors(life)
+            .filter(is_later)
+            .filter(|link| link.kind != LinkKind::Part || !lineage[link.successor].is_discarded)
+    }
+
+    fn descendants(&self, start: LifeIndex, since: Moment) -> Descendants {
+        let (mut merges, mut ends) = (HashMap::new(), Vec::new());
+        let mut waiting = VecDeque::from([(start, since, 0)]);
+        while let Some((life, since, count)) = waiting.pop_front() {
+            if ends.first().is_some_and(|end| merges[end] < count) {
+                break;
+            }
+            if merges.try_insert(life, count).is_err() {
+                continue;
+            }
+            if self.lineage.is_final(life)
+                && self.lineage[start].is_token == self.lineage[life].is_token
+            {
+                ends.push(life);
+            }
+            for link in self.links_from(life, since) {
+                match link.is_own {
+                    true => waiting.push_front((link.successor, link.moment, count)),
+                    false => waiting.push_back((link.successor, link.moment, count + 1)),
+                }
+            }
+        }
+        let (mut fruitful, mut waiting) = (HashSet::new(), ends.clone());
+        while let Some(life) = waiting.pop() {
+            if merges.contains_key(&life) && fruitful.insert(life) {
+                waiting.extend(self.lineage.sources(life).map(|link| link.source));
+            }
+        }
+        Descendants { merges, ends, fruitful }
+    }
+
+    fn forwards(&mut self, start: &Start, descendants: &Descendants, extent: Extent) -> Vec<Step> {
+        let mut steps = vec![start.step.clone()];
+        let mut shown: HashSet<LifeIndex> = HashSet::from([start.life]);
+        let (mut arrival, mut waiting) = (Some((start.life, start.moment)), Vec::new());
+        loop {
+            if let Some((life, since)) = arrival {
+                let stay = self.follow_changes(life, since, &mut steps);
+                waiting.extend(
+                    self.branches(life, since, &stay, descendants, extent).into_iter().rev(),
+                );
+            }
+            let Some(Branch { link, parent, losses, is_heir }) = waiting.pop() else {
+                return steps;
+            };
+            let kind = match link.kind {
+                LinkKind::Part if !is_heir => StepKind::Part,
+                LinkKind::Part | LinkKind::Replaced => StepKind::Replaced,
+                LinkKind::Folded => StepKind::Folded,
+            };
+            let (step, since) = self.link_step(kind, link);
+            let (lost_flags, loses_location) = losses;
+            steps.push(Step { parent: Some(parent), lost_flags, loses_location, ..step });
+            // Where branches meet, the rest is told once.
+            let goes_on =
+                descendants.merges.contains_key(&link.successor) && shown.insert(link.successor);
+            arrival = goes_on.then_some((link.successor, since));
+        }
+    }
+
+    /// Adds what happened to a node under its own id, after the last step, which arrived at it.
+    fn follow_changes(&mut self, life: LifeIndex, since: Moment, steps: &mut Vec<Step>) -> Stay {
+        let record = &self.lineage[life];
+        let (earlier, later) =
+            record.sightings.split_at(record.sightings.partition_point(|it| it.moment <= since));
+        let mut stay =
+            Stay { steps: vec![(since, steps.len() - 1)], last: earlier.last().copied() };
+        for sighting in later {
+            let (lost_flags, loses_location) =
+                stay.last.map(|it| losses(&it, [sighting])).unwrap_or_default();
+            let step = self.step(StepKind::Changed, life, sighting);
+            let is_news = sighting.is_morph
+                || sighting.node.is_some()
+                || loses_location
+                || !lost_flags.is_empty();
+            let parent = steps.len() - 1;
+            if is_news && step.text != steps[parent].text {
+                stay.steps.push((sighting.moment, steps.len()));
+                let (parent, is_logged) = (Some(parent), sighting.is_morph);
+                steps.push(Step { parent, is_logged, lost_flags, loses_location, ..step });
+            }
+            stay.last = Some(*sighting);
+        }
+        if let Some((stage, end)) = record.end {
+            let kind = if end == End::Lost { StepKind::Lost } else { StepKind::Removed };
+            let step = self.blank_step(kind, stage, self.dumps[stage].line());
+            steps.push(Step { parent: Some(steps.len() - 1), ..step });
+        }
+        stay
+    }
+
+    fn branches(
+        &self,
+        life: LifeIndex,
+        since: Moment,
+        stay: &Stay,
+        descendants: &Descendants,
+        extent: Extent,
+    ) -> Vec<Branch<'a>> {
+        let lineage = self.lineage;
+        let mut links = self.links_from(life, since).collect_vec();
+        // A bundle only lists the parts again.
+        if extent == Extent::Tree && links.iter().any(|it| it.kind == LinkKind::Part) {
+            links.retain(|it| !lineage[it.successor].is_bundle);
+        }
+        // Of the parts, the last one made stands for the node. Of its results, the first does.
+        let rank = |link: &&&Link| {
+            let result = (link.kind == LinkKind::Replaced).then_some(Reverse(link.moment));
+            (descendants.fruitful.contains(&link.successor), result, link.is_own)
+        };
+        let has_successor = !lineage.is_final(life) && lineage[life].end.is_none();
+        let main = links.iter().max_by_key(rank).filter(|_| has_successor).copied();
+        let successors =
+            links.iter().filter_map(|it| lineage[it.successor].sighting_after_rewrite(it.moment));
+        let lost = stay
+            .last
+            .filter(|_| main.is_some_and(|it| it.is_own))
+            .map(|it| losses(&it, successors));
+        let branch = |link: &&'a Link| {
+            let is_main = main.is_some_and(|main| std::ptr::eq(main, *link));
+            let parent =
+                stay.steps[stay.steps.partition_point(|it| it.0 <= link.moment).max(1) - 1].1;
+            let losses = lost.filter(|_| is_main).unwrap_or_default();
+            let is_heir = is_main && (links.len() == 1 || extent == Extent::MainBranch);
+            (is_main || extent == Extent::Tree).then_some(Branch { link, parent, losses, is_heir })
+        };
+        links.iter().filter_map(branch).collect()
+    }
+
+    fn backwards(&mut self, life: LifeIndex, start: Step) -> Vec<Step> {
+        let (mut steps, mut shown) = (vec![start], HashSet::<LifeIndex>::from([life]));
+        let sources = |life, until: Option<Moment>, parent: usize| {
+            let links = self
+                .lineage
+                .sources(life)
+                .filter(|it| it.is_own || until.is_none_or(|until| it.moment <= until));
+            // These say nothing that their own sources do not.
+            let links = links.filter(|it| {
+                it.is_own
+                    || !self.lineage[it.source].is_discarded && !self.lineage[it.source].is_bundle
+            });
+            links.sorted_by_key(|it| !it.is_own).rev().map(move |it| (it, parent))
+        };
+        let mut waiting = sources(life, None, 0).collect_vec();
+        let mut found = Vec::new();
+        while let Some((link, parent)) = waiting.pop() {
+            if shown.insert(link.source) {
+                found.push((link, parent));
+                waiting.extend(sources(link.source, Some(link.moment), found.len()));
+            }
+        }
+        for (link, parent) in found {
+            let kind = if link.is_own { StepKind::Origin } else { StepKind::Absorbed };
+            let step = match (link.subject, self.lineage[link.source].sighting_before(link.moment))
+            {
+                (Some(subject), _) => self.logged_step(kind, subject),
+                (None, Some(sighting)) => self.step(kind, link.source, sighting),
+                (None, None) => self.unseen_step(kind, link.source, link.moment),
+            };
+            steps.push(Step { parent: Some(parent), ..step });
+        }
+        steps
+    }
+}
+
+/// The flags of `before` that none of `after` has, and whether the same goes for its location.
+fn losses<'s>(before: &Sighting, after: impl IntoIterator<Item = &'s Sighting>) -> (Flags, bool) {
+    after.into_iter().fold((before.flags, before.has_location), |(flags, location), it| {
+        (flags - it.flags, location && !it.has_location)
+    })
+}

@@ -1,0 +1,37 @@
+//! As much of one node's line as it takes to follow the node through a log.
+
+use super::node::{NodeLine, Operand};
+use crate::ir::{Flags, Label};
+
+pub(crate) struct Outline {
+    pub(crate) name: Box<str>,
+    /// Joined by commas.
+    pub(crate) types: Box<str>,
+    pub(crate) flags: Flags,
+    pub(crate) has_location: bool,
+    /// Each operand's id and result, unless it is printed inline.
+    pub(crate) operands: Vec<Option<(Label, u32)>>,
+}
+
+impl Outline {
+    /// `None` if not even the start of the line can be read.
+    pub(crate) fn parse(text: &str, is_mirror: bool) -> Option<Self> {
+        let mut line = NodeLine::default();
+        line.is_mirror = is_mirror;
+        if line.parse(text).is_err() && !line.parse_start(text) {
+            return None;
+        }
+        let id = |operand: &Operand<'_>| match *operand {
+            Operand::Id(label, result) => Some((label, result)),
+            Operand::Definition(label, _) => Some((label, 0)),
+            Operand::Null | Operand::Leaf(_) => None,
+        };
+        Some(Self {
+            name: line.body.name.into(),
+            types: line.body.types.into(),
+            flags: line.body.flags,
+            has_location: !line.location.is_empty(),
+            operands: line.operands.iter().map(id).collect(),
+        })
+    }
+}
