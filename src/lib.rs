@@ -21,7 +21,7 @@ pub use dag::{
     graph,
 };
 pub use draw::{Drawing, Page, PageFull};
-pub use explain::{Cause, Explanation, Finding, FindingKind, FrontEnd};
+pub use explain::{Cause, Explainer, Explanation, Finding, FindingKind, FrontEnd};
 pub use find::{Captures, ParsePatternError, Pattern};
 pub use ir::{
     AtomicOrdering, CondCode, Dialect, Extension, Flags, Float, Ids, Indexing, Int, Label, Layout,

@@ -1,13 +1,16 @@
 //! What the fuzzer and the mutation test do with each input.
 
-use selection_dag::{Dialect, Direction, Endian, History, Ids, Layout, LoadCombine, Page, Reader};
+use selection_dag::{
+    Dialect, Direction, Endian, Explainer, History, Ids, Layout, LoadCombine, Page, Reader,
+};
 
 /// Reads `input`, and runs every part of the library on what it holds. Returns how many DAGs that
 /// is. Nothing here may panic, hang or run away with memory.
 pub(crate) fn exercise(input: &[u8]) -> usize {
-    let mut reader = Reader::new(input).with_events();
+    let mut reader = Reader::new(input);
+    let mut explainer = Explainer::new(&mut reader);
     let (mut page, mut count) = (Page::new(""), 0);
-    for history in History::group(&mut reader).flatten() {
+    for history in History::group(&mut explainer).flatten() {
         for dump in history.dumps() {
             count += 1;
             let dag = dump.dag();
@@ -29,6 +32,7 @@ pub(crate) fn exercise(input: &[u8]) -> usize {
         }
         drop(page.add("", &history));
     }
+    explainer.finish().iter().for_each(|failure| drop(page.add_failure("", failure)));
     drop(reader.rewrite_cycle());
     count
 }

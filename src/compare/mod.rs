@@ -6,4 +6,4 @@ mod history;
 pub use diff::{Change, Diff, DiffOptions, Pair};
 pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 
-pub(crate) use history::{LifeIndex, Lineage, LinkKind};
+pub(crate) use history::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};

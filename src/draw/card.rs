@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Drawing;
-use crate::dag::{Edge, Node};
+use crate::dag::{Node, NodeIndex};
 use crate::ir::{Dialect, ValueType};
 use crate::print::LineWriter;
 
@@ -20,13 +20,16 @@ pub(super) enum Wire {
     Glue,
 }
 
+#[derive(Clone)]
 pub(super) struct Port {
     pub(super) label: String,
     pub(super) wire: Wire,
-    result: u32,
+    pub(super) result: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Card {
+    pub(super) node: NodeIndex,
     pub(super) id: String,
     pub(super) name: String,
     /// Details, folded leaves and the location.
@@ -60,7 +63,7 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
         let mut leaves = Vec::new();
         for (number, edge) in node.edges().iter().enumerate() {
             let def = positions.get(edge.def).and_then(|def| Some((*def, cards.get(*def)?)));
-            let port = def.and_then(|(def, card)| Some((def, port_of(card, edge)?)));
+            let port = def.and_then(|(def, card)| Some((def, card.port_of(edge.result)?)));
             cards[position].operands.push(port);
             if port.is_none() {
                 let mut text = format!("{number}: ");
@@ -81,8 +84,10 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
     cards
 }
 
-fn port_of(card: &Card, edge: &Edge) -> Option<usize> {
-    card.results.binary_search_by_key(&edge.result, |port| port.result).ok()
+impl Card {
+    pub(super) fn port_of(&self, result: u32) -> Option<usize> {
+        self.results.binary_search_by_key(&result, |port| port.result).ok()
+    }
 }
 
 fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
@@ -118,6 +123,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         results.push(port(used.value().result(), ty, ty.map(ValueType::to_string)));
     }
     Card {
+        node: node.index,
         id: text(&|out| lines.id(node.index, out)),
         name: if node.is_shown() {
             node.name().chars().take(4 * ROW_CHARS).collect()

@@ -5,6 +5,7 @@ mod dot;
 mod layout;
 mod markup;
 mod page;
+mod shape;
 mod svg;
 
 pub use page::{Page, PageFull};

@@ -7,54 +7,13 @@ use itertools::Itertools;
 use super::card::{Card, Wire};
 use super::layout::{Layout, MARGIN, Point, Route, Shape, layout};
 use super::markup::{Escaped, columns};
+use super::shape::{
+    PADDING, PORTS_HEIGHT, ROOT_MARK, ROW_HEIGHT, port_x, ports_height, shape, text_width,
+};
 
 pub(super) const STYLE: &str = include_str!("svg.css");
 
-/// A character's width as a share of the font's size, with some room for wider fonts.
-const ADVANCE: f64 = 0.61;
-const PADDING: f64 = 7.0;
-const PORTS_HEIGHT: f64 = 14.0;
-const NAME_HEIGHT: f64 = 20.0;
-const ROW_HEIGHT: f64 = 13.0;
 const TITLE_HEIGHT: f64 = 24.0;
-const ROOT_MARK: &str = " (root)";
-
-fn text_width(columns: usize, font_size: f64) -> f64 {
-    (columns as f64 * font_size * ADVANCE).ceil() + 2.0 * PADDING
-}
-
-/// The middle of one of `count` equal cells.
-fn port_x(width: f64, number: usize, count: usize) -> f64 {
-    (width * (number as f64 + 0.5) / count as f64).round()
-}
-
-fn ports_height(count: usize) -> f64 {
-    if count == 0 { 0.0 } else { PORTS_HEIGHT }
-}
-
-fn shape(card: &Card) -> Shape {
-    let (operands, results) = (card.operands.len(), card.results.len());
-    let name =
-        card.id.len() + 1 + columns(&card.name) + if card.is_root { ROOT_MARK.len() } else { 0 };
-    let widest_type = card.results.iter().map(|port| port.label.len()).max().unwrap_or(0);
-    let widths = [
-        text_width(name, 12.0),
-        text_width(card.rows.iter().map(|row| columns(row)).max().unwrap_or(0), 11.0),
-        text_width(operands.to_string().len(), 10.0) * operands as f64,
-        text_width(widest_type, 10.0) * results as f64,
-    ];
-    let width = widths.into_iter().fold(0.0, f64::max);
-    let rows = if card.rows.is_empty() { 0.0 } else { ROW_HEIGHT * card.rows.len() as f64 + 1.0 };
-    let wired = card.operands.iter().enumerate();
-    Shape {
-        width,
-        height: ports_height(operands) + NAME_HEIGHT + rows + ports_height(results),
-        operands: wired
-            .filter_map(|(at, value)| Some((port_x(width, at, operands), (*value)?)))
-            .collect(),
-        results: (0..results).map(|at| port_x(width, at, results)).collect(),
-    }
-}
 
 pub(super) fn write_document(
     cards: &[Card],
@@ -75,17 +34,8 @@ pub(super) fn write_document(
     if let Some(title) = title {
         writeln!(out, r#"<text class="name" x="{MARGIN}" y="-2">{}</text>"#, Escaped(title))?;
     }
-    picture.write(true, out)?;
+    picture.write(out)?;
     writeln!(out, "</svg>")
-}
-
-/// For a page, which has the style once and shows each node's line beside the picture.
-pub(super) fn write_embedded(cards: &[Card], out: &mut impl Write) -> fmt::Result {
-    let picture = Picture::new(cards);
-    let Point { x, y } = picture.layout.size;
-    writeln!(out, r#"<svg class="sdag" data-width="{x}" data-height="{y}"><g>"#)?;
-    picture.write(false, out)?;
-    writeln!(out, "</g></svg>")
 }
 
 struct Picture<'a> {
@@ -96,11 +46,11 @@ struct Picture<'a> {
 
 impl<'a> Picture<'a> {
     fn new(cards: &'a [Card]) -> Self {
-        let shapes: Vec<Shape> = cards.iter().map(shape).collect();
-        Self { cards, layout: layout(&shapes), shapes }
+        let shapes: Vec<Shape> = cards.iter().map(|card| shape(card, false)).collect();
+        Self { cards, layout: layout(&shapes, None), shapes }
     }
 
-    fn write(&self, has_tooltips: bool, out: &mut impl Write) -> fmt::Result {
+    fn write(&self, out: &mut impl Write) -> fmt::Result {
         self.layout.routes.iter().try_for_each(|route| self.write_route(route, out))?;
         for value in self.layout.routes.iter().map(|route| route.value).unique() {
             let (corner, shape) = (self.layout.corners[value.0], &self.shapes[value.0]);
@@ -111,7 +61,7 @@ impl<'a> Picture<'a> {
                 self.wire_class(value)
             )?;
         }
-        (0..self.cards.len()).try_for_each(|position| self.write_card(position, has_tooltips, out))
+        (0..self.cards.len()).try_for_each(|position| self.write_card(position, out))
     }
 
     fn wire_class(&self, (def, port): (usize, usize)) -> &'static str {
@@ -148,7 +98,7 @@ impl<'a> Picture<'a> {
         writeln!(out, r#""/>"#)
     }
 
-    fn write_card(&self, position: usize, has_tooltip: bool, out: &mut impl Write) -> fmt::Result {
+    fn write_card(&self, position: usize, out: &mut impl Write) -> fmt::Result {
         let (card, Point { x, y }) = (&self.cards[position], self.layout.corners[position]);
         let Shape { width, height, .. } = self.shapes[position];
         let marks =
@@ -159,7 +109,7 @@ impl<'a> Picture<'a> {
             r#"<g class="node{class}" data-id="{}" transform="translate({x} {y})">"#,
             card.id
         )?;
-        if has_tooltip && card.is_shown {
+        if card.is_shown {
             write!(out, "<title>{}</title>", Escaped(&card.line))?;
         }
         write!(out, r#"<rect class="box" width="{width}" height="{height}" rx="4"/>"#)?;

@@ -2,19 +2,20 @@
 
 mod causes;
 mod context;
+mod explainer;
 mod front_end;
 mod kinds;
 mod nodes;
 mod targets;
 
+pub use explainer::Explainer;
 pub use front_end::FrontEnd;
 
 use std::io::BufRead;
 
 use crate::dag::{Node, NodeId};
-use crate::read::{Dump, DumpKind, FailureKind, ReadError, Reader};
+use crate::read::{Dump, FailureKind, ReadError, Reader};
 use context::Context;
-use kinds::{Kind, NodePlace};
 
 /// One failure of a code generator, explained.
 ///
@@ -115,53 +116,9 @@ impl Explanation {
     /// # Errors
     /// If the reader cannot go on.
     pub fn all<R: BufRead>(reader: &mut Reader<R>) -> Result<Vec<Self>, ReadError> {
-        reader.keep_excerpts(|line| Kind::of(line).is_some());
-        // Each crash with the dump of its block before it, and the last whole dump.
-        let (mut crashes, mut last) = (Vec::new(), None::<Dump>);
-        let mut last_node = None;
-        for dump in reader.by_ref() {
-            let dump = dump?;
-            match dump.kind() {
-                DumpKind::CannotSelect => {
-                    crashes.push((last.take().filter(|_| dump.continues_block()), dump));
-                }
-                DumpKind::Node => last_node = Some(dump),
-                _ => last = Some(dump),
-            }
-        }
-        let lines = reader.take_excerpts();
-        let starts: Vec<(usize, &Kind)> = kinds::failures(&lines);
-
-        let mut found = Vec::new();
-        let mut crashes = crashes.into_iter().peekable();
-        for (position, &(at, kind)) in starts.iter().enumerate() {
-            let start = position.checked_sub(1).map_or(0, |before| starts[before].0 + 1);
-            let end = starts.get(position + 1).map_or(lines.len(), |next| next.0);
-            let (before, own) = (&lines[start..at], &lines[at..end]);
-            let mut failure = Self::new(kind.kind, &own[0], Context::new(before, own));
-            while let Some((dump, crash)) = crashes.next_if(|it| it.1.line() < failure.line) {
-                found.push(Self::of_crash_without_words(dump, crash));
-            }
-            match crashes.next_if(|it| kind.node == NodePlace::Tree && it.1.line() == failure.line)
-            {
-                Some((dump, crash)) => failure.take_crash(dump, crash, before),
-                None => failure.find_node(kind.node, before, own, last.as_ref()),
-            }
-            failure.findings.insert(0, Finding::fact((kind.meaning)(&failure)));
-            failure.findings.extend(context::facts(before, own, &failure.context));
-            failure.findings.extend((kind.reason)(&failure));
-            found.push(failure);
-        }
-        found.extend(crashes.map(|(dump, crash)| Self::of_crash_without_words(dump, crash)));
-        if found.is_empty() {
-            found.extend(kinds::hang(reader, last.as_ref()));
-        }
-        if found.is_empty() {
-            found.extend(
-                last_node.filter(|_| last.is_none()).map(|it| kinds::unfinished(&it, &lines)),
-            );
-        }
-        Ok(found)
+        let mut explainer = Explainer::new(reader);
+        explainer.try_for_each(|dump| dump.map(drop))?;
+        Ok(explainer.finish())
     }
 
     fn new(kind: FailureKind, (line, message): &(u64, String), context: Context) -> Self {

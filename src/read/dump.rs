@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::scan::Found;
 use super::section::Section;
+use super::syntax::Roots;
 use super::{Diagnostic, Event, build};
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
@@ -29,6 +30,8 @@ pub enum DumpKind {
 pub struct Dump {
     pub(super) title: Option<Title>,
     function: Option<Box<str>>,
+    /// The last `=== name` before it, which tells apart functions of the same name.
+    pub(crate) function_line: Option<u64>,
     line: u64,
     pub(super) index: usize,
     pub(super) continues_block: bool,
@@ -65,6 +68,7 @@ impl Dump {
         Self {
             title: found.title,
             function: found.function,
+            function_line: found.function_line,
             line: found.line,
             index: 0,
             continues_block: false,
@@ -159,6 +163,15 @@ impl Dump {
     /// For a dump that was put together from other lines.
     pub(crate) fn at_line(self, line: u64) -> Self {
         Self { line, ..self }
+    }
+
+    /// A DAG whose root is the node that one of its events shows.
+    pub(crate) fn dag_of(&self, event: &Event) -> Dag {
+        let mut section = Section::default();
+        section.roots =
+            Some(Roots { is_mirror: self.section.is_mirror(), values: vec![(event.label, 0)] });
+        section.push(&event.text, event.line, 0, true);
+        build(&section).0
     }
 
     /// The line that defines each id.

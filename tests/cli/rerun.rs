@@ -79,7 +79,8 @@ fn a_module_leads_to_a_page_and_nothing_is_fetched_unasked() {
     assert!(!folder.path().join("cache").exists());
     let log = in_folder(&folder, "log a.ll --triple x86_64 --rewrites --install");
     assert!(log.status == 0 && log.out.contains("\nCombining: "), "{log}");
-    assert!(crate::output("view -o -", log.out).contains("BSWAP32r"));
+    let page = crate::support::page_data(&crate::output("view -o -", log.out));
+    assert!(page[0]["texts"].to_string().contains("BSWAP32r"));
 }
 
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::support::fixture;
+use crate::support::{fixture, page_data, samples};
 use crate::{command, run, sdag};
 
 #[test]
@@ -10,7 +10,9 @@ fn the_page_replaces_the_old_one_and_leaves_nothing_else() {
     fs::write(&page, "old").unwrap();
     assert_eq!(run(command("view logs/combines.log --function be32 -o").arg(&page), "").status, 0);
     let html = fs::read_to_string(&page).unwrap();
-    assert_eq!((html.matches("<template data-").count(), html.matches("<svg").count()), (6, 3));
+    let block = &page_data(&html)[0];
+    let count = |list: &str| block[list].as_array().unwrap().len();
+    assert_eq!((count("phases"), count("pictures")), (6, 3));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
@@ -33,7 +35,7 @@ fn too_large_a_log_says_how_to_select_and_keeps_the_old_page() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("page.html");
     fs::write(&page, "old").unwrap();
-    let log: String = (1..41_000).map(|id| format!("t{id}: i8 = abs t{}\n", id - 1)).collect();
+    let log: String = (1..101_000).map(|id| format!("t{id}: i8 = abs t{}\n", id - 1)).collect();
     let refused = run(command("view -o").arg(&page), log);
     assert!(
         refused.status == 2
@@ -50,4 +52,13 @@ fn an_svg_holds_one_dag_or_a_slice_of_it() {
     assert_eq!((several.status, several.out.as_str()), (2, ""));
     let slice = sdag("print logs/bytes.log --format svg --index 2 --node t30 --depth 0");
     assert_eq!(slice.out.matches("data-id=").count(), 3);
+}
+
+#[test]
+fn the_page_is_under_half_the_size_of_a_log() {
+    for (name, log) in samples("logs").into_iter().filter(|it| it.1.contains("ISEL: ")) {
+        let page = crate::output("view -o -", log.clone());
+        let fixed = crate::output("view -o -", "t0: ch = EntryToken").len();
+        assert!(fixed < 40_000 && 2 * (page.len() - fixed) < log.len(), "{name}: {}", page.len());
+    }
 }

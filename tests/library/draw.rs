@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use proptest::prelude::*;
 use selection_dag::*;
+use serde_json::Value as Json;
 
 use crate::random::{build, recipes, seeded};
-use crate::support::samples;
+use crate::support::{page_data, samples};
 use crate::{parse, read};
 
 fn attribute<'a>(element: &'a str, name: &str) -> Option<&'a str> {
@@ -134,12 +136,15 @@ fn names_stay_text() {
         &History::group(read(text).into_iter().map(Ok::<_, ()>)).next().unwrap().unwrap(),
     )
     .unwrap();
+    let data = page_data(&page.to_string());
+    assert_eq!(data[0]["texts"][0], text["Cannot select: ".len()..].lines().next().unwrap());
+    assert_eq!(data[1]["functions"][0]["name"], "\"><img>");
     for picture in [
         dag.svg().title("<img>").to_string(),
         dag.dot().title("<img>").to_string(),
         page.to_string(),
     ] {
-        assert!(picture.contains("&lt;/script&gt;"));
+        assert!(picture.contains("&lt;/script&gt;") || picture.contains("<title>&lt;/title&gt;<"));
         assert!(
             !["</script><b>", "<img>", "\x07"].iter().any(|raw| picture.contains(raw)),
             "{picture}"
@@ -162,4 +167,42 @@ fn values_that_all_cross_all_layers_do_not_make_a_quadratic_picture() {
         dag.svg().to_string().len()
     };
     assert!(size(1600) < 6 * size(400));
+}
+
+/// The left, the right and the layer of each box of a page's picture, by its node's life.
+fn page_boxes(block: &Json, picture: &Json) -> Vec<(Option<i64>, [i64; 3])> {
+    let cards = picture["cards"].as_array().unwrap().iter().enumerate();
+    let place = |(at, card): (usize, &Json)| {
+        let width = block["cards"][card.as_u64().unwrap() as usize]["width"].as_i64().unwrap();
+        let [x, layer] = ["xs", "layers"].map(|list| picture[list][at].as_i64().unwrap());
+        (picture["lives"][at].as_i64(), [x, x + width, layer])
+    };
+    cards.map(place).collect()
+}
+
+#[test]
+fn in_a_page_no_boxes_overlap_and_most_survivors_keep_their_places() {
+    let (mut survivors, mut unmoved) = (0, 0);
+    for (name, log) in samples("logs") {
+        let mut page = Page::new("");
+        for history in History::group(Reader::new(log.as_bytes()).with_events()) {
+            page.add("f", &history.unwrap()).unwrap();
+        }
+        for block in page_data(&page.to_string()).iter().filter(|it| it["pictures"].is_array()) {
+            let pictures = block["pictures"].as_array().unwrap().iter();
+            let pictures = pictures.map(|picture| page_boxes(block, picture)).collect_vec();
+            for [(_, a), (_, b)] in pictures.iter().flat_map(|it| it.iter().array_combinations()) {
+                assert!(a[2] != b[2] || a[1] < b[0] || b[1] < a[0], "{name}: {a:?} and {b:?}");
+            }
+            // The camera follows the move that most of them make.
+            for (before, after) in pictures.iter().tuple_windows() {
+                let pairs = before.iter().cartesian_product(after);
+                let same = pairs.filter(|(a, b)| a.0.is_some() && a.0 == b.0);
+                let moves = same.map(|((_, a), (_, b))| (b[0] - a[0], b[2] - a[2])).counts();
+                survivors += moves.values().sum::<usize>();
+                unmoved += moves.values().max().unwrap_or(&0);
+            }
+        }
+    }
+    assert!(survivors > 200 && 4 * unmoved > 3 * survivors, "{unmoved} of {survivors}");
 }

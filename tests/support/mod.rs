@@ -35,3 +35,18 @@ pub(crate) fn samples(folder: &str) -> Vec<(String, String)> {
         .map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap()))
         .collect()
 }
+
+/// The JSON in a page: each block, and then the table of contents.
+pub(crate) fn page_data(html: &str) -> Vec<serde_json::Value> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+
+    let chunks = html.lines().filter_map(|line| line.strip_prefix(r#"<script type="text/plain">"#));
+    let mut texts: Vec<_> = chunks
+        .map(|chunk| BASE64_STANDARD.decode(chunk.trim_end_matches("</script>")).unwrap())
+        .map(|bytes| miniz_oxide::inflate::decompress_to_vec_zlib(&bytes).unwrap())
+        .map(|bytes| String::from_utf8(bytes).unwrap())
+        .collect();
+    // The last is the script.
+    texts.pop();
+    texts.iter().flat_map(|text| text.lines()).map(|it| serde_json::from_str(it).unwrap()).collect()
+}

@@ -1,5 +1,6 @@
 //! Which node of a block came from which: a graph that branches and merges.
 
+use std::cmp::Reverse;
 use std::ops::{Index, IndexMut};
 
 use crate::dag::{NodeIndex, NodeTable};
@@ -112,6 +113,14 @@ pub(crate) struct Link {
     pub(crate) moment: Moment,
     /// If the event at `moment` shows the link: the one before it that names the source.
     pub(crate) subject: Option<Moment>,
+}
+
+impl Link {
+    /// The last of a node's links with the highest rank stands for it: its first result, or else
+    /// the last of its parts.
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
+        ((self.kind == LinkKind::Replaced).then_some(Reverse(self.moment)), self.is_own)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -13,10 +13,12 @@ mod tracer;
 pub use hang::RewriteCycle;
 pub use trace::{Step, StepKind, Trace};
 
-pub(crate) use lineage::{LifeIndex, Lineage, LinkKind};
+pub(crate) use lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};
 
 use std::fmt;
 use std::sync::OnceLock;
+
+use itertools::Itertools;
 
 use crate::ir::Label;
 use crate::read::{Dump, DumpKind};
@@ -42,11 +44,13 @@ pub struct History {
     dumps: Vec<Dump>,
     /// Worked out when a node is first traced.
     lineage: Box<OnceLock<Lineage>>,
+    /// What a filter has made this of.
+    unfiltered: Option<Box<Self>>,
 }
 
 impl History {
     fn new(dumps: Vec<Dump>) -> Self {
-        Self { dumps, lineage: Box::default() }
+        Self { dumps, lineage: Box::default(), unfiltered: None }
     }
 
     /// Groups what a [`Reader`](crate::Reader) yields by block. Errors pass through in their turn.
@@ -74,18 +78,28 @@ impl History {
     }
 
     /// The history with only the dumps that are `wanted`, if any is.
-    pub fn filter(self, mut wanted: impl FnMut(&Dump) -> bool) -> Option<Self> {
+    pub fn filter(mut self, wanted: impl FnMut(&Dump) -> bool) -> Option<Self> {
+        let wanted: Vec<bool> = self.dumps.iter().map(wanted).collect();
+        if wanted.iter().all_equal() {
+            return wanted.contains(&true).then_some(self);
+        }
         let (mut kept, mut events, mut is_unchanged) = (Vec::new(), Vec::new(), false);
-        for mut dump in self.dumps {
+        for (mut dump, is_wanted) in self.dumps.iter().cloned().zip(wanted) {
             events.append(&mut dump.events);
             is_unchanged &= dump.is_unchanged;
-            if wanted(&dump) {
+            if is_wanted {
                 (dump.events, dump.is_unchanged) = (std::mem::take(&mut events), is_unchanged);
                 is_unchanged = true;
                 kept.push(dump);
             }
         }
-        (!kept.is_empty()).then(|| Self::new(kept))
+        let unfiltered = self.unfiltered.take().unwrap_or_else(|| self.into());
+        Some(Self { unfiltered: Some(unfiltered), ..Self::new(kept) })
+    }
+
+    /// The block with all its dumps, which shows what each phase really changed.
+    pub(crate) fn unfiltered(&self) -> &Self {
+        self.unfiltered.as_deref().unwrap_or(self)
     }
 
     /// A crash shows too little of its block to compare it with the dump before.

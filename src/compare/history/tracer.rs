@@ -1,6 +1,5 @@
 //! Walking a lineage from one node, forwards and backwards.
 
-use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use hashbrown::{HashMap, HashSet};
@@ -226,11 +225,7 @@ impl<'a> Tracer<'a> {
         if extent == Extent::Tree && links.iter().any(|it| it.kind == LinkKind::Part) {
             links.retain(|it| !lineage[it.successor].is_bundle);
         }
-        // Of the parts, the last one made stands for the node. Of its results, the first does.
-        let rank = |link: &&&Link| {
-            let result = (link.kind == LinkKind::Replaced).then_some(Reverse(link.moment));
-            (descendants.fruitful.contains(&link.successor), result, link.is_own)
-        };
+        let rank = |link: &&&Link| (descendants.fruitful.contains(&link.successor), link.rank());
         let has_successor = !lineage.is_final(life) && lineage[life].end.is_none();
         let main = links.iter().max_by_key(rank).filter(|_| has_successor).copied();
         let successors =

@@ -2,10 +2,15 @@
 //!
 //! Boxes go in layers, operands above their users. A value that crosses layers runs down one
 //! trunk, which takes a place in each and from which all its users branch. `order` then sorts each
-//! layer to avoid crossings, and `place` gives each item its x.
+//! layer to avoid crossings, and `place` gives each item its x. Given the layout of an earlier
+//! phase, all three steps keep what is in both where it was.
 
+mod layers;
 mod order;
 mod place;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use itertools::Itertools;
@@ -17,6 +22,16 @@ const SPARE_PLACES: usize = 20_000;
 
 pub(super) const MARGIN: f64 = 16.0;
 
+/// The gap below a layer is between these. A wide swing needs more height to stay apart from its
+/// neighbours, so the gap grows by one for each `SWING_PER_HEIGHT` that a wire moves sideways.
+const MIN_GAP: f64 = 30.0;
+const MAX_GAP: f64 = 110.0;
+const SWING_PER_HEIGHT: f64 = 12.0;
+
+/// Keeping the earlier places may take this many times the layers. When a phase turns a chain of
+/// stores into one `TokenFactor`, the old shape is no help, and the layout starts afresh.
+const MAX_STRETCH: usize = 2;
+
 /// A box to be placed. Ports are given by their distance from its left side.
 pub(super) struct Shape {
     pub(super) width: f64,
@@ -24,6 +39,8 @@ pub(super) struct Shape {
     /// Each wired operand's port, and the box and result that it uses.
     pub(super) operands: Vec<(f64, (usize, usize))>,
     pub(super) results: Vec<f64>,
+    /// Whether it has so many operands that they share one trunk on their way to it.
+    pub(super) is_bundling: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,8 +62,20 @@ pub(super) struct Route {
 pub(super) struct Layout {
     /// The top left corner of each box.
     pub(super) corners: Vec<Point>,
+    /// The layer of each box.
+    pub(super) layers: Vec<usize>,
+    /// The top and the bottom of each layer.
+    pub(super) bands: Vec<(f64, f64)>,
+    /// The x of each value's trunk, in each layer from the one below its box.
+    pub(super) trunks: BTreeMap<(usize, usize), Vec<f64>>,
     pub(super) routes: Vec<Route>,
     pub(super) size: Point,
+}
+
+/// The layout of an earlier phase, and which of its boxes each shape was.
+pub(super) struct Earlier<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) boxes: Vec<Option<usize>>,
 }
 
 /// A box, or a trunk's place in one layer. Boxes come first.
@@ -54,6 +83,8 @@ struct Item {
     layer: usize,
     width: f64,
     is_box: bool,
+    /// Its x in the earlier layout.
+    anchor: Option<f64>,
     above: Vec<Link>,
     below: Vec<Link>,
 }
@@ -73,69 +104,67 @@ struct Grid {
 }
 
 /// `shapes` are in topological order; an operand that comes later closes a cycle.
-pub(super) fn layout(shapes: &[Shape]) -> Layout {
-    let grid = Grid::new(shapes);
-    let layers = order::sorted_layers(&grid.items, shapes);
-    let xs = place::place(&grid.items, &layers);
+pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout {
+    let fresh = layers::assign(shapes, &vec![None; shapes.len()]);
+    let kept = earlier.map(|Earlier { layout, boxes }| {
+        layers::assign(shapes, &boxes.iter().map(|was| Some(layout.layers[(*was)?])).collect_vec())
+    });
+    let kept = kept.filter(|it| it.earlier.len() <= MAX_STRETCH * fresh.earlier.len());
+    let (earlier, layers) = (earlier.filter(|_| kept.is_some()), kept.unwrap_or(fresh));
+    let mut grid = Grid::new(shapes, &layers.of_boxes);
+    earlier.inspect(|earlier| grid.anchor(earlier, &layers.earlier));
+    let rows = order::sorted_layers(&grid.items, shapes);
+    let xs = place::place(&grid.items, &rows, shapes);
 
-    // A wide swing needs more height to stay apart from its neighbours.
     let mut bands = Vec::new();
     let mut top = MARGIN;
-    for layer in &layers {
-        let height = layer
-            .iter()
-            .filter_map(|item| shapes.get(*item))
-            .map(|it| it.height)
-            .fold(0.0, f64::max);
-        let swing = |item: &usize| {
-            grid.items[*item]
-                .below
-                .iter()
-                .map(|it| (xs[*item] + it.here - xs[it.item] - it.there).abs())
-                .fold(0.0, f64::max)
-        };
+    for (row, was) in rows.iter().zip(&layers.earlier) {
+        let height = largest(row.iter().filter_map(|item| Some(shapes.get(*item)?.height)));
+        let swing = |item: usize, to: &Link| (xs[item] + to.here - xs[to.item] - to.there).abs();
+        let swings =
+            row.iter().flat_map(|item| grid.items[*item].below.iter().map(|to| swing(*item, to)));
+        let gap = (MIN_GAP + largest(swings) / SWING_PER_HEIGHT).min(MAX_GAP).round();
         bands.push((top, top + height));
-        top +=
-            height + (30.0 + layer.iter().map(swing).fold(0.0, f64::max) / 12.0).min(110.0).round();
+        top += (height + gap).max(earlier.and_then(|it| it.layout.pitch(*was)).unwrap_or(0.0));
     }
-    let corners: Vec<Point> =
-        (0..shapes.len()).map(|at| Point { x: xs[at], y: bands[grid.items[at].layer].0 }).collect();
-    let right = grid.items.iter().zip(&xs).map(|(item, x)| x + item.width).fold(0.0, f64::max);
-    let size = Point { x: right + MARGIN, y: bands.last().map_or(MARGIN, |band| band.1) + MARGIN };
-    Layout { routes: grid.routes(shapes, &xs, &bands), corners, size }
+    let corner = |(layer, x): (&usize, &f64)| Point { x: *x, y: bands[*layer].0 };
+    let right = largest(grid.items.iter().zip(&xs).map(|(item, x)| x + item.width));
+    let trunks = grid.trunks.iter().filter(|(_, (_, length))| *length > 0);
+    Layout {
+        corners: layers.of_boxes.iter().zip(&xs).map(corner).collect(),
+        trunks: trunks.map(|(value, &(at, length))| (*value, xs[at..][..length].into())).collect(),
+        routes: grid.routes(shapes, &xs, &bands),
+        size: Point { x: right + MARGIN, y: bands.last().map_or(MARGIN, |band| band.1) + MARGIN },
+        layers: layers.of_boxes,
+        bands,
+    }
 }
 
-/// Each box as low as its users allow, and one without users as high as its operands allow.
-fn layers_of(shapes: &[Shape]) -> Vec<usize> {
-    let defs =
-        |user: usize| shapes[user].operands.iter().map(|it| it.1.0).filter(move |def| *def < user);
-    let mut layers = vec![0; shapes.len()];
-    for user in 0..shapes.len() {
-        layers[user] = defs(user).map(|def| layers[def] + 1).max().unwrap_or(0);
+fn largest(lengths: impl Iterator<Item = f64>) -> f64 {
+    lengths.fold(0.0, f64::max)
+}
+
+impl Layout {
+    /// From the top of a layer to that of the next.
+    fn pitch(&self, layer: isize) -> Option<f64> {
+        let layer = usize::try_from(layer).ok()?;
+        Some(self.bands.get(layer + 1)?.0 - self.bands[layer].0)
     }
-    let mut highest_user = vec![usize::MAX; shapes.len()];
-    for user in (0..shapes.len()).rev() {
-        if highest_user[user] != usize::MAX {
-            layers[user] = highest_user[user] - 1;
-        }
-        defs(user).for_each(|def| highest_user[def] = highest_user[def].min(layers[user]));
-    }
-    layers
 }
 
 impl Grid {
-    fn new(shapes: &[Shape]) -> Self {
-        let layers = layers_of(shapes);
+    fn new(shapes: &[Shape], layers: &[usize]) -> Self {
         let item = |layer, width, is_box| Item {
             layer,
             width,
             is_box,
+            anchor: None,
             above: Vec::new(),
             below: Vec::new(),
         };
         let items = shapes
             .iter()
-            .zip(&layers)
+            .zip(layers)
             .map(|(shape, layer)| item(*layer, shape.width, true))
             .collect();
         let mut grid = Self { items, trunks: HashMap::new() };
@@ -146,27 +175,56 @@ impl Grid {
                 .enumerate()
                 .flat_map(|(user, it)| it.operands.iter().map(move |it| (user, *it)))
         };
-        let mut lengths: HashMap<(usize, usize), usize> = HashMap::new();
+        // Each value's trunk: its length, and the bundling box that is its only user.
+        let mut wanted: HashMap<(usize, usize), (usize, Option<usize>)> = HashMap::new();
         for (user, (_, value)) in wires() {
-            let length = lengths.entry(value).or_default();
-            *length = layers[user].saturating_sub(layers[value.0] + 1).max(*length);
+            let bundler = shapes[user].is_bundling.then_some(user);
+            let trunk = wanted.entry(value).or_insert((0, bundler));
+            let length = layers[user].saturating_sub(layers[value.0] + 1);
+            *trunk = (trunk.0.max(length), trunk.1.filter(|it| *it == user));
         }
+        let mut wanted = wanted.into_iter().sorted_by_key(|it| (it.1.0, it.0)).collect_vec();
         let mut budget = PLACES_PER_BOX * shapes.len() + SPARE_PLACES;
-        for (value, length) in
-            lengths.into_iter().sorted_by_key(|(value, length)| (*length, *value))
-        {
-            let length = if length <= budget { length } else { 0 };
-            budget -= length;
+        for (_, (length, _)) in &mut wanted {
+            *length = if *length <= budget { *length } else { 0 };
+            budget -= *length;
+        }
+        // The longest trunk of a bundle is laid, and the others join it. This has where each ends.
+        let mut bundles: HashMap<usize, usize> = HashMap::new();
+        wanted.sort_by_key(|(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
+        for (value, (length, bundler)) in wanted {
+            if let Some(end) = bundler.filter(|_| length > 0).and_then(|it| bundles.get(&it)) {
+                grid.trunks.insert(value, (end - length, length));
+                grid.link(shapes, value, end - length, 0.0);
+                continue;
+            }
             grid.trunks.insert(value, (grid.items.len(), length));
             for layer in (layers[value.0] + 1..).take(length) {
                 grid.items.push(item(layer, 0.0, false));
                 grid.link(shapes, value, grid.items.len() - 1, 0.0);
             }
+            bundles.extend(bundler.map(|bundler| (bundler, grid.items.len())));
         }
         for (user, (port, value)) in wires() {
             grid.link(shapes, value, user, port);
         }
         grid
+    }
+
+    /// `earlier_layers` has the number that each layer had.
+    fn anchor(&mut self, earlier: &Earlier<'_>, earlier_layers: &[isize]) {
+        let Earlier { layout, boxes } = earlier;
+        for (item, was) in self.items.iter_mut().zip(boxes) {
+            item.anchor = was.map(|was| layout.corners[was].x);
+        }
+        for (&(def, port), &(first, length)) in &self.trunks {
+            let Some(was) = boxes[def] else { continue };
+            let Some(xs) = layout.trunks.get(&(was, port)) else { continue };
+            for item in &mut self.items[first..first + length] {
+                let depth = earlier_layers[item.layer] - layout.layers[was].cast_signed() - 1;
+                item.anchor = usize::try_from(depth).ok().and_then(|it| xs.get(it)).copied();
+            }
+        }
     }
 
     /// The item and the port at which a value leaves the layer above `layer`, if it gets there.

@@ -6,6 +6,7 @@ const SWEEPS: usize = 12;
 
 /// Starts from a search that keeps operands in their order, which is perfect for a tree. Then
 /// moves each item to the middle of its neighbours, up and down, and keeps the best order seen.
+/// Items with an anchor stay in the order of their anchors.
 pub(super) fn sorted_layers(items: &[Item], shapes: &[Shape]) -> Vec<Vec<usize>> {
     let mut layers = vec![Vec::new(); items.iter().map(|item| item.layer + 1).max().unwrap_or(0)];
     let mut positions = vec![usize::MAX; items.len()];
@@ -17,6 +18,8 @@ pub(super) fn sorted_layers(items: &[Item], shapes: &[Shape]) -> Vec<Vec<usize>>
             stack.extend(items[item].above.iter().rev().map(|link| link.item));
         }
     }
+
+    layers.iter_mut().for_each(|layer| keep_anchors(items, layer, &mut positions));
 
     let mut best = (crossings(items, &layers, &positions), layers.clone());
     for sweep in 0..SWEEPS {
@@ -54,6 +57,16 @@ fn sort_layer(items: &[Item], layer: &mut [usize], positions: &mut [usize], is_d
     for (slot, (_, item)) in layer.iter_mut().filter(|it| !links(**it).is_empty()).zip(moving) {
         *slot = item;
     }
+    keep_anchors(items, layer, positions);
+}
+
+/// Sorts the anchored items among the positions that they have, and records every item's position.
+fn keep_anchors(items: &[Item], layer: &mut [usize], positions: &mut [usize]) {
+    let middle = |item: &usize| Some((items[*item].anchor? + items[*item].width / 2.0, *item));
+    let mut anchored: Vec<_> = layer.iter().filter_map(middle).collect();
+    anchored.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let slots = layer.iter_mut().filter(|it| items[**it].anchor.is_some());
+    slots.zip(anchored).for_each(|(slot, (_, item))| *slot = item);
     for (position, item) in layer.iter().enumerate() {
         positions[*item] = position;
     }

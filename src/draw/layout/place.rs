@@ -1,8 +1,14 @@
 //! Giving each item its x, so that wires are short and trunks straight.
 
-use super::{Item, Link, MARGIN};
+use super::{Item, Link, MARGIN, Shape};
 
 const SWEEPS: usize = 24;
+/// An anchor holds a box this many times as hard as a wire pulls, so only a neighbour moves it.
+const ANCHOR_WEIGHT: f64 = 1e4;
+
+/// Upright wires make a staircase of a long chain. So a picture may be only twice as wide as its
+/// fullest layer, and this much more, which is about a screen.
+const SPARE_WIDTH: f64 = 1000.0;
 
 /// The distance from an item's left side to that of the next, at least.
 fn pitch(left: &Item, right: &Item) -> f64 {
@@ -14,16 +20,27 @@ fn pitch(left: &Item, right: &Item) -> f64 {
     left.width + gap
 }
 
-pub(super) fn place(items: &[Item], layers: &[Vec<usize>]) -> Vec<f64> {
+pub(super) fn place(items: &[Item], layers: &[Vec<usize>], shapes: &[Shape]) -> Vec<f64> {
+    let width = |layer: &Vec<usize>| layer.iter().map(|it| pitch(&items[*it], &items[*it])).sum();
+    let fullest = layers.iter().map(width).fold(0.0, f64::max);
+    let reach = match items.iter().any(|item| item.anchor.is_some()) {
+        true => f64::INFINITY,
+        // Each tier would push the trunks beside it further out.
+        false if shapes.iter().any(|shape| shape.is_bundling) => fullest / 2.0,
+        false => fullest + SPARE_WIDTH / 2.0,
+    };
     let mut xs = vec![0.0; items.len()];
     for layer in layers {
-        settle(items, layer, &mut xs, |_, _| (0.0, 1.0));
+        settle(items, layer, &mut xs, reach, |item, _| match items[item].anchor {
+            Some(x) => (x, ANCHOR_WEIGHT),
+            None => (0.0, 1.0),
+        });
     }
     for sweep in 0..SWEEPS {
         let is_down = sweep % 2 == 0;
         for step in 0..layers.len() {
             let layer = &layers[if is_down { step } else { layers.len() - 1 - step }];
-            settle(items, layer, &mut xs, |item, xs| target_of(items, item, xs, sweep));
+            settle(items, layer, &mut xs, reach, |item, xs| target_of(items, item, xs, sweep));
         }
     }
     xs.iter_mut().for_each(|x| *x = (*x + 0.25).floor());
@@ -35,7 +52,10 @@ pub(super) fn place(items: &[Item], layers: &[Vec<usize>]) -> Vec<f64> {
 /// Where an item's wires pull it, and how hard. The first sweeps only follow the layer before, to
 /// move far. Later, a wire pulls less the more it slants, so that most end up upright.
 fn target_of(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
-    let Item { above, below, is_box, .. } = &items[item];
+    let Item { above, below, is_box, anchor, .. } = &items[item];
+    if let Some(x) = anchor.filter(|_| *is_box) {
+        return (x, ANCHOR_WEIGHT);
+    }
     let sides: [&[Link]; 2] = match sweep {
         0 | 2 if !above.is_empty() => [above, &[]],
         1 | 3 if !below.is_empty() => [below, &[]],
@@ -53,11 +73,12 @@ fn target_of(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64
 }
 
 /// Puts a layer as near to its targets as its order and spacing allow: items that would collide are
-/// pooled, and move together to their weighted mean.
+/// pooled, and move together to their weighted mean. No item starts further than `reach` from 0.
 fn settle(
     items: &[Item],
     layer: &[usize],
     xs: &mut [f64],
+    reach: f64,
     target_of: impl Fn(usize, &[f64]) -> (f64, f64),
 ) {
     let mut offsets = vec![0.0; layer.len()];
@@ -75,8 +96,9 @@ fn settle(
         }
         pools.push(pool);
     }
-    let mut end = layer.len();
+    let (mut end, last) = (layer.len(), offsets.last().copied().unwrap_or(0.0));
     for (first, x, _) in pools.into_iter().rev() {
+        let x = x.min(reach - last).max(-reach);
         (first..end).for_each(|position| xs[layer[position]] = x + offsets[position]);
         end = first;
     }

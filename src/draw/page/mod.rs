@@ -1,21 +1,54 @@
 //! One offline HTML page for a whole log.
 //!
-//! All that comes from the input is in `<template>` elements, as escaped text and attributes. The
-//! script only moves those into view, so nothing from the input is ever parsed as code.
+//! The layout is done here, and the script in `script` only draws it. All that comes from the input
+//! is compressed JSON, which the script puts into text nodes, so none of it is ever parsed as markup.
 
-use std::fmt::{self, Write};
+mod block;
+mod contents;
+mod json;
+mod links;
+mod pack;
+mod pictures;
+mod rewrites;
 
-use hashbrown::HashMap;
+use std::fmt;
+
+use hashbrown::HashSet;
 use itertools::Itertools;
 
 use super::markup::Escaped;
-use super::{card, svg};
-use crate::compare::{Change, DiffOptions, History};
-use crate::dag::NodeIndex;
-use crate::read::{Dump, DumpKind};
+use super::svg;
+use crate::compare::History;
+use crate::explain::Explanation;
+use crate::ir::Ids;
+use crate::read::Dump;
+use contents::Contents;
+use pack::Chunks;
 
-/// At about 600 bytes a node, this keeps a page small enough to attach to a bug report.
-const MAX_NODES: u64 = 40_000;
+/// A browser takes about a second to open a picture of this many nodes.
+const MAX_DAG_NODES: usize = 100_000;
+/// The page is then about 100 MB, which a browser still opens.
+const MAX_NODES: usize = 10_000_000;
+
+/// The script's modules, each after those whose values it needs as it starts.
+const SCRIPT: [&str; 16] = [
+    include_str!("script/dom.js"),
+    include_str!("script/data.js"),
+    include_str!("script/scene.js"),
+    include_str!("script/state.js"),
+    include_str!("script/history.js"),
+    include_str!("script/camera.js"),
+    include_str!("script/graph.js"),
+    include_str!("script/overview.js"),
+    include_str!("script/list.js"),
+    include_str!("script/search.js"),
+    include_str!("script/blocks.js"),
+    include_str!("script/panel.js"),
+    include_str!("script/lines.js"),
+    include_str!("script/screen.js"),
+    include_str!("script/commands.js"),
+    include_str!("script/main.js"),
+];
 
 /// A self-contained web page that shows blocks phase by phase. It displays as its HTML.
 ///
@@ -33,19 +66,24 @@ const MAX_NODES: u64 = 40_000;
 #[derive(Clone)]
 pub struct Page {
     title: String,
-    templates: String,
-    blocks: usize,
-    nodes: u64,
+    chunks: Chunks,
+    contents: Contents,
+    /// The dumps that are drawn with the ids that an explanation uses.
+    explainable: HashSet<(usize, u64, u64)>,
+    nodes: usize,
 }
 
-/// A [`Page`] has no room for another block: it draws at most 40,000 nodes.
+/// A [`Page`] has no room for a block: it draws at most 100,000 nodes in a DAG, and 10,000,000 in all.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PageFull;
 
 impl fmt::Display for PageFull {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "too large for one page, which draws at most {MAX_NODES} nodes")
+        write!(
+            f,
+            "too large for one page, which draws at most {MAX_DAG_NODES} nodes in a DAG and {MAX_NODES} in all"
+        )
     }
 }
 
@@ -54,106 +92,71 @@ impl std::error::Error for PageFull {}
 impl Page {
     /// A page with no blocks yet.
     pub fn new(title: &str) -> Self {
-        Self { title: title.into(), templates: String::new(), blocks: 0, nodes: 0 }
+        let (chunks, contents, explainable) = Default::default();
+        Self { title: title.into(), chunks, contents, explainable, nodes: 0 }
     }
 
     /// Adds a block, to be listed under the name `function`. Unchanged phases take no room.
+    ///
+    /// If the history has been [filtered](History::filter), the page has the dumps that are left,
+    /// each with what its own phase changed.
     ///
     /// # Errors
     /// If the block does not fit. The page is then as it was.
     pub fn add(&mut self, function: &str, history: &History) -> Result<(), PageFull> {
         let dumps = history.dumps();
-        let is_drawn = |at: &usize| *at == 0 || !dumps[*at].is_unchanged();
-        let nodes: u64 =
-            (0..dumps.len()).filter(is_drawn).map(|at| dumps[at].dag().node_count() as u64).sum();
-        if self.nodes + nodes > MAX_NODES {
-            return Err(PageFull);
-        }
-        for (at, dump) in dumps.iter().enumerate() {
-            let before = at.checked_sub(1).map(|before| &dumps[before]);
-            // Writing to a string cannot fail.
-            let _ = self.write_phase(function, before, dump);
-        }
-        (self.blocks, self.nodes) = (self.blocks + 1, self.nodes + nodes);
+        self.make_room(dumps)?;
+        let place = self.chunks.push(&block::of_history(history));
+        let keys = dumps.iter().map(|dump| dump.index().to_string());
+        self.contents.add_block(function, dumps, keys, place);
+        let has_short_ids = |dump: &&Dump| block::ids_of(dump) == Ids::Persistent;
+        self.explainable.extend(dumps.iter().filter(has_short_ids).map(identity));
         Ok(())
     }
 
-    fn write_phase(&mut self, function: &str, before: Option<&Dump>, dump: &Dump) -> fmt::Result {
-        let out = &mut self.templates;
-        let is_crash = dump.kind() == DumpKind::CannotSelect;
-        let phase = match dump.phase() {
-            Some(phase) => phase.to_string(),
-            None if is_crash => "cannot-select".into(),
-            None => format!("line {}", dump.line()),
+    /// Adds a failure in the function called `function`. The page opens on the first, with its
+    /// node marked and its findings beside it. Add the blocks first, so that it is shown in its own.
+    ///
+    /// # Errors
+    /// If its DAG is not on the page yet and does not fit. The page is then as it was.
+    pub fn add_failure(&mut self, function: &str, failure: &Explanation) -> Result<(), PageFull> {
+        let key = match failure.dump() {
+            None => None,
+            Some(dump) if self.explainable.contains(&identity(dump)) => {
+                Some(dump.index().to_string())
+            }
+            Some(dump) => {
+                let dumps = std::slice::from_ref(dump);
+                self.make_room(dumps)?;
+                let key = format!("failure{}", self.contents.counts().1 + 1);
+                let place = self.chunks.push(&block::of_failure(dump));
+                self.contents.add_block(function, dumps, [key.clone()].into_iter(), place);
+                Some(key)
+            }
         };
-        let block = match dump.title() {
-            Some(title) => title
-                .block_number()
-                .map(|it| format!("%bb.{it}"))
-                .into_iter()
-                .chain(title.block_name().map(String::from))
-                .join(" "),
-            None => String::new(),
-        };
-        write!(
-            out,
-            r#"<template data-function="{}" data-block="{}""#,
-            Escaped(function),
-            self.blocks
-        )?;
-        write!(out, r#" data-name="{}" data-phase="{}""#, Escaped(&block), Escaped(&phase))?;
-        write!(out, r#" data-index="{}" data-line="{}""#, dump.index(), dump.line())?;
-        let dag = dump.dag();
-        if is_crash && dag.contains(dag.root()) {
-            write!(out, r#" data-failed="{}""#, dag.label_of(dag.root_index()))?;
+        let node = failure.dump().zip(failure.node());
+        let node = node.map(|(dump, node)| block::short_id(dump, node.id()));
+        self.contents.add_failure(function, failure, key, node);
+        Ok(())
+    }
+
+    fn make_room(&mut self, dumps: &[Dump]) -> Result<(), PageFull> {
+        let mut nodes = self.nodes;
+        for (at, dump) in dumps.iter().enumerate() {
+            let drawn = if at > 0 && dump.is_unchanged() { 0 } else { dump.dag().node_count() };
+            nodes += drawn + dump.events.len();
+            if drawn > MAX_DAG_NODES || nodes > MAX_NODES {
+                return Err(PageFull);
+            }
         }
-        if before.is_some() && dump.is_unchanged() {
-            return writeln!(out, " data-unchanged></template>");
-        }
-        writeln!(out, ">")?;
-        svg::write_embedded(&card::cards(&dag.svg()), out)?;
-        write_text(before.filter(|_| !is_crash), dump, out)?;
-        writeln!(out, "</template>")
+        self.nodes = nodes;
+        Ok(())
     }
 }
 
-/// Each node's line, with what the phase did to it and the nodes that went into it.
-fn write_text(before: Option<&Dump>, dump: &Dump, out: &mut impl Write) -> fmt::Result {
-    let dag = dump.dag();
-    let (mut changes, mut removed) = (HashMap::new(), Vec::new());
-    let sources: HashMap<NodeIndex, Vec<(u8, u8)>> = HashMap::new();
-    if let Some(before) = before {
-        let old = before.dag();
-        for change in DiffOptions::new().match_ids(true).diff(old, dag).changes() {
-            match *change {
-                Change::Changed(from, to) if old.label_of(from.index) == dag.label_of(to.index) => {
-                    changes.insert(to.index, "changed");
-                }
-                Change::Changed(from, to) => {
-                    changes.insert(to.index, "added");
-                    removed.extend(old.at(from).label().map(|_| old.quote(from.index)));
-                }
-                Change::Added(to) => changes.extend([(to.index, "added")]),
-                Change::Removed(from) => removed.push(old.quote(from.index)),
-            }
-        }
-    }
-    writeln!(out, r#"<div class="lines">"#)?;
-    let has_line = |index: &NodeIndex| {
-        let node = dag.view(*index);
-        node.is_shown() && (!node.is_leaf() || node.use_count() == 0)
-    };
-    for index in dag.sorted_indices().into_iter().filter(has_line) {
-        write!(out, r#"<div data-id="{}""#, dag.label_of(index))?;
-        changes.get(&index).map_or(Ok(()), |change| write!(out, r#" data-change="{change}""#))?;
-        if let Some(sources) = sources.get(&index) {
-            write!(out, r#" data-from="{}""#, sources.iter().sorted().map(|it| it.1).format(" "))?;
-        }
-        writeln!(out, ">{}</div>", Escaped(&dag.quote(index)))?;
-    }
-    writeln!(out, r#"</div><div class="removed">"#)?;
-    removed.iter().try_for_each(|line| writeln!(out, "<div>{}</div>", Escaped(line)))?;
-    writeln!(out, "</div>")
+/// An explanation can make a DAG of scattered lines, which has the index or the line of another.
+fn identity(dump: &Dump) -> (usize, u64, u64) {
+    (dump.index(), dump.line(), dump.node_count())
 }
 
 impl fmt::Display for Page {
@@ -162,16 +165,22 @@ impl fmt::Display for Page {
         writeln!(f, "<title>{}</title>", Escaped(&self.title))?;
         writeln!(f, "<style>\n{}{}</style>", svg::STYLE, include_str!("page.css"))?;
         f.write_str(include_str!("body.html"))?;
-        f.write_str(&self.templates)?;
-        writeln!(f, "<script type=\"module\">\n{}</script>\n</html>", include_str!("page.js"))
+        self.chunks.write(&[self.contents.to_json().to_string(), script()], f)?;
+        writeln!(f, "<script>\n{}</script>\n</html>", include_str!("script/loader.js"))
     }
+}
+
+/// The modules as one, which needs neither their imports nor their comments.
+fn script() -> String {
+    let is_code = |line: &&str| !["import ", "//", "/*", "*"].iter().any(|it| line.starts_with(it));
+    SCRIPT.iter().flat_map(|module| module.lines()).map(str::trim).filter(is_code).join("\n")
 }
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Page")
             .field("title", &self.title)
-            .field("blocks", &self.blocks)
+            .field("blocks", &self.contents.counts().0)
             .finish_non_exhaustive()
     }
 }

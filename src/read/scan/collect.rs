@@ -23,6 +23,7 @@ pub(in crate::read) struct Collector {
     pub(in crate::read) title: Option<Title>,
     pub(in crate::read) function: Option<Box<str>>,
     pub(in crate::read) line: u64,
+    pub(in crate::read) function_line: Option<u64>,
     /// What stood before the last node, or else before the title or the header.
     pub(super) prefix: String,
     /// Whether the node came after words such as `Combining:`, so that no other belongs with it.

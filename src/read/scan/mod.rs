@@ -39,6 +39,7 @@ pub(super) struct Scanner<R> {
     is_strict: bool,
     /// The function that the log last said it had started on.
     function: Option<String>,
+    function_line: Option<u64>,
     pub(super) wants_events: bool,
     /// Those since the last DAG.
     pub(super) events: VecDeque<Event>,
@@ -58,6 +59,7 @@ impl<R: Read> Scanner<R> {
             has_whole_dag: false,
             is_strict: false,
             function: None,
+            function_line: None,
             wants_events: false,
             events: VecDeque::new(),
             failure: None,
@@ -208,7 +210,7 @@ impl<R: Read> Scanner<R> {
             }
             Landmark::NextFunction(name) => {
                 self.finish();
-                self.function = Some(name.into());
+                (self.function, self.function_line) = (Some(name.into()), Some(line.number));
             }
         }
         Ok(())
@@ -314,7 +316,9 @@ impl<R: Read> Scanner<R> {
 
     fn start(&mut self, line: &Line, prefix_end: usize) -> &mut Collector {
         self.finish();
-        self.current.insert(Collector::new(line, prefix_end))
+        let dag = self.current.insert(Collector::new(line, prefix_end));
+        dag.function_line = self.function_line;
+        dag
     }
 
     fn finish(&mut self) {

@@ -1,0 +1,51 @@
+//! Which node of a block came from which, for the page to walk.
+
+use itertools::Itertools;
+
+use super::json::{Json, object};
+use super::pictures::Numbering;
+use crate::compare::{End, History, LifeIndex, Link, LinkKind, Moment, Part, Sighting};
+
+/// Each node's links are together, the one that stands for it first.
+pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
+    let (dumps, lineage) = (history.dumps(), history.lineage());
+    let event = |moment: Moment| match moment.part {
+        Part::Event(at) => dumps[moment.stage].events.get(at),
+        Part::Dump => None,
+    };
+    // The event that shows the link, or else the nearest line that shows the node.
+    let mut text = |life: LifeIndex, logged: Option<Moment>, sighting: Option<&Sighting>| {
+        let in_event = logged.or(sighting.map(|it| it.moment)).and_then(event);
+        let in_dump = || sighting.and_then(|it| Some(dumps[it.moment.stage].dag().quote(it.node?)));
+        let line = in_event.map(|it| it.text.to_string()).or_else(in_dump);
+        texts.number(line.unwrap_or_else(|| lineage[life].label.to_string()))
+    };
+    let lives = || (0..lineage.lives.len()).map(LifeIndex);
+    let is_kept =
+        |link: &&Link| link.kind != LinkKind::Part || !lineage[link.successor].is_discarded;
+    let ranked =
+        |life| lineage.successors(life).filter(is_kept).sorted_by_key(|it| it.rank()).rev();
+    let links = lives().flat_map(ranked).map(|link| {
+        let Link { source, successor, moment, subject, .. } = *link;
+        let logged = subject.map(|_| moment);
+        object! {
+            source: source.0,
+            successor: successor.0,
+            kind: match link.kind {
+                LinkKind::Replaced => "replaced",
+                LinkKind::Part => "part",
+                LinkKind::Folded => "folded",
+            },
+            isOwn: link.is_own,
+            stage: moment.stage,
+            line: logged.and_then(event).map(|event| event.line),
+            before: text(source, subject, lineage[source].sighting_before(moment)),
+            after: text(successor, logged, lineage[successor].sighting_from(moment)),
+        }
+    });
+    let ends = lives().filter_map(|life| {
+        let (stage, end) = lineage[life].end.filter(|_| !lineage[life].is_discarded)?;
+        Some(object! { life: life.0, stage: stage, isLost: end == End::Lost })
+    });
+    object! { links: Json::from_iter(links), ends: Json::from_iter(ends) }
+}

@@ -1,0 +1,46 @@
+//! Compressing the page's data in chunks, so that the browser unpacks only what it shows.
+
+use std::fmt::{self, Write};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::json::Json;
+
+/// Deflate looks back 32 KiB, so a larger chunk gains little. This one unpacks in a few ms.
+const CHUNK_BYTES: usize = 128 << 10;
+/// Of 10. Higher levels take longer than the layout does, and gain about 2%.
+const LEVEL: u8 = 6;
+
+/// Values, one to a line.
+#[derive(Clone, Default)]
+pub(super) struct Chunks {
+    packed: Vec<String>,
+    open: String,
+    open_count: usize,
+}
+
+impl Chunks {
+    /// Returns the value's chunk, and its line in that.
+    pub(super) fn push(&mut self, value: &Json) -> (usize, usize) {
+        let place = (self.packed.len(), self.open_count);
+        // Writing to a string cannot fail.
+        let _ = writeln!(self.open, "{value}");
+        self.open_count += 1;
+        if self.open.len() >= CHUNK_BYTES {
+            self.packed.push(pack(&std::mem::take(&mut self.open)));
+            self.open_count = 0;
+        }
+        place
+    }
+
+    /// Writes an element for each chunk, and then one for each of `more`.
+    pub(super) fn write(&self, more: &[String], out: &mut impl Write) -> fmt::Result {
+        let last: Vec<_> = [&self.open].into_iter().chain(more).map(|text| pack(text)).collect();
+        let mut chunks = self.packed.iter().chain(&last);
+        chunks.try_for_each(|chunk| writeln!(out, r#"<script type="text/plain">{chunk}</script>"#))
+    }
+}
+
+fn pack(text: &str) -> String {
+    BASE64_STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), LEVEL))
+}

@@ -1,0 +1,116 @@
+//! A block's pictures. They share its cards and its lines of text, each of which is stored once.
+
+use std::hash::Hash;
+
+use hashbrown::HashMap;
+use itertools::Itertools;
+
+use super::json::{Json, object};
+use crate::compare::LifeIndex;
+use crate::draw::card::{Card, Wire};
+use crate::draw::layout::{Earlier, Layout, Shape, layout};
+use crate::draw::shape::shape;
+
+/// So many numbered ports are about as wide as a narrow window. More operands share one.
+const MAX_NUMBERED: usize = 16;
+
+/// Gives equal values one number.
+pub(super) struct Numbering<T>(HashMap<T, usize>);
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<T: Eq + Hash + Into<Json>> Numbering<T> {
+    pub(super) fn number(&mut self, value: impl Into<T>) -> usize {
+        let next = self.0.len();
+        *self.0.entry(value.into()).or_insert(next)
+    }
+
+    pub(super) fn into_list(self) -> Json {
+        self.0.into_iter().sorted_by_key(|it| it.1).map(|it| it.0).collect()
+    }
+}
+
+/// A card, and what the page knows of its node besides.
+pub(super) struct Entry {
+    pub(super) card: Card,
+    pub(super) life: Option<LifeIndex>,
+    /// Its line with the input's ids, if the card has others.
+    pub(super) original: Option<String>,
+}
+
+impl From<Card> for Entry {
+    fn from(card: Card) -> Self {
+        Self { card, life: None, original: None }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pictures {
+    pub(super) texts: Numbering<String>,
+    pub(super) cards: Numbering<Json>,
+}
+
+impl Pictures {
+    /// Lays out cards that are in topological order. `data.js` describes the result.
+    pub(super) fn draw(
+        &mut self,
+        entries: &[Entry],
+        earlier: Option<&Earlier<'_>>,
+    ) -> (Json, Layout) {
+        let shape = |it: &Entry| shape(&it.card, it.card.operands.len() > MAX_NUMBERED);
+        let shapes = entries.iter().map(shape).collect_vec();
+        let layout = layout(&shapes, earlier);
+
+        // Distances are small and repeat, so they compress better than positions.
+        let operands = || {
+            let operands = entries.iter().map(|it| &it.card.operands).enumerate();
+            operands.flat_map(|(user, values)| values.iter().map(move |value| (user, *value)))
+        };
+        let distance = |user: usize, def: usize| Json::Number(user as i64 - def as i64);
+        let trunk = |(&(def, port), xs): (&(usize, usize), &Vec<f64>)| {
+            let xs = [layout.corners[def].x].into_iter().chain(xs.iter().copied());
+            let steps = xs.tuple_windows().map(|(above, x)| Json::from(x - above));
+            Json::from_iter([def.into(), port.into()].into_iter().chain(steps))
+        };
+        let edges = layout.bands.iter().flat_map(|band| [band.0, band.1]);
+        let picture = object! {
+            cards: Json::from_iter(entries.iter().zip(&shapes).map(|it| self.card(it.0, it.1))),
+            lives: Json::from_iter(entries.iter().map(|it| it.life.map(|life| life.0))),
+            layers: Json::from_iter(layout.layers.iter().copied()),
+            xs: Json::from_iter(layout.corners.iter().map(|corner| corner.x)),
+            defs: Json::from_iter(operands().map(|(user, it)| it.map(|it| distance(user, it.0)))),
+            ports: Json::from_iter(operands().map(|(_, value)| value.map_or(0, |it| it.1))),
+            trunks: Json::from_iter(layout.trunks.iter().map(trunk)),
+            bands: Json::from_iter([0.0].into_iter().chain(edges).tuple_windows().map(|(a, b)| b - a)),
+        };
+        (picture, layout)
+    }
+
+    fn card(&mut self, Entry { card, original, .. }: &Entry, shape: &Shape) -> usize {
+        let marks =
+            [(card.is_root, "root"), (!card.is_shown, "absent"), (card.has_memory, "memory")];
+        let wire = |wire| match wire {
+            Wire::Value => "value",
+            Wire::Chain => "chain",
+            Wire::Glue => "glue",
+        };
+        self.cards.number(object! {
+            id: &*card.id,
+            name: &*card.name,
+            rows: Json::from_iter(card.rows.iter().map(String::as_str)),
+            text: self.texts.number(&card.line),
+            original: original.as_ref().map(|line| self.texts.number(line)),
+            operands: card.operands.len(),
+            isBundling: shape.is_bundling.then_some(true),
+            results: Json::from_iter(card.results.iter().map(|port| &*port.label)),
+            wires: Json::from_iter(card.results.iter().map(|port| wire(port.wire))),
+            marks: marks.iter().filter(|mark| mark.0).map(|mark| mark.1).join(" "),
+            width: shape.width,
+            height: shape.height,
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! A small picture of each rewrite that a log shows: the old nodes, the new, and their operands.
+
+use hashbrown::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::json::{Json, object};
+use super::pictures::{Entry, Pictures};
+use crate::compare::{Lineage, Moment, Part};
+use crate::draw::card::{Card, cards};
+use crate::read::{Dump, DumpKind, Event, Outline, Role};
+
+/// An operand's line is cut after so many characters, which have about 60 ids.
+const MAX_CONTEXT_CHARS: usize = 400;
+
+pub(super) struct Rewrites<'a> {
+    dumps: &'a [Dump],
+    /// The creations of nodes that a pass tried out and dropped.
+    discarded: HashSet<Moment>,
+}
+
+/// A node's card, and for each operand that has an id, the card that says only that.
+struct Line {
+    card: Card,
+    operands: Vec<Option<(Card, u32)>>,
+}
+
+/// How each node read when it was last seen, by its id.
+struct Latest<'a> {
+    dump: &'a Dump,
+    cards: HashMap<String, Card>,
+    /// Lines that are newer than the cards, and are parsed only if they are needed.
+    events: HashMap<String, &'a Event>,
+}
+
+impl<'a> Rewrites<'a> {
+    pub(super) fn new(dumps: &'a [Dump], lineage: &Lineage) -> Self {
+        let discarded = lineage.lives.iter().filter(|life| life.is_discarded);
+        let discarded = discarded.filter_map(|life| Some(life.sightings.first()?.moment)).collect();
+        Self { dumps, discarded }
+    }
+
+    /// Those that lead to a dump, if there are any.
+    pub(super) fn of_stage(&self, stage: usize, pictures: &mut Pictures) -> Json {
+        let dump = &self.dumps[stage];
+        if dump.kind() == DumpKind::Node || !dump.events.iter().any(is_visit) {
+            return Json::Null;
+        }
+        let before = self.dumps[..stage].last().map(|before| cards(&before.dag().svg()));
+        let cards =
+            before.into_iter().flatten().map(|it| (it.id.clone(), as_context(it))).collect();
+        let mut latest = Latest { dump, cards, events: HashMap::new() };
+        let (mut rewrites, mut start) = (Vec::new(), 0);
+        for events in dump.events.chunk_by(|_, next| !is_visit(next)) {
+            let is_work = |(at, event): (usize, &Event)| match event.role {
+                Role::Result | Role::Replacement | Role::Selected => true,
+                Role::Created => {
+                    !self.discarded.contains(&Moment { stage, part: Part::Event(at) })
+                        && !is_leaf(event, dump)
+                }
+                _ => false,
+            };
+            if is_visit(&events[0]) && (start..).zip(events).any(is_work) {
+                rewrites.push(draw(events, &mut latest, pictures));
+            }
+            latest.events.extend(events.iter().map(|event| (event.label.to_string(), event)));
+            start += events.len();
+        }
+        Json::List(rewrites)
+    }
+}
+
+fn is_visit(event: &Event) -> bool {
+    matches!(event.role, Role::Visited | Role::Retyped)
+}
+
+fn is_leaf(event: &Event, dump: &Dump) -> bool {
+    Outline::parse(&event.text, dump.dag().is_mirror()).is_none_or(|it| it.operands.is_empty())
+}
+
+fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> Json {
+    let is_old = |event: &Event| is_visit(event) || event.role == Role::Replaced;
+    let shown = events.iter().filter(|it| it.role != Role::Created || !is_leaf(it, latest.dump));
+    let (old, new): (Vec<_>, Vec<_>) = shown.partition(|event| is_old(event));
+    // A new node can be logged again as the result, by then with its flags.
+    let last_lines: HashMap<_, _> = new.iter().map(|event| (event.label, *event)).collect();
+    let old = old.into_iter().unique_by(|it| it.label).collect_vec();
+    let new = new.iter().map(|it| it.label).unique().map(|label| last_lines[&label]);
+
+    let (mut entries, mut changes) = (Vec::<Entry>::new(), Vec::new());
+    let mut positions: HashMap<String, usize> = HashMap::new();
+    for event in old.into_iter().rev().chain(new) {
+        let Some(Line { mut card, operands }) = latest.line(event) else { continue };
+        for (operand, unseen) in card.operands.iter_mut().zip(operands) {
+            let Some((unseen, result)) = unseen else { continue };
+            let def = *positions.entry(unseen.id.clone()).or_insert_with(|| {
+                entries.push(latest.context(&unseen.id).unwrap_or(unseen).into());
+                entries.len() - 1
+            });
+            *operand = entries[def].card.port_of(result).map(|port| (def, port));
+        }
+        let text = Some(pictures.texts.number(&*event.text));
+        let (before, after) = if is_old(event) { (text, None) } else { (None, text) };
+        changes.push((event.line, object! { before: before, after: after, node: entries.len() }));
+        positions.insert(card.id.clone(), entries.len());
+        entries.push(card.into());
+    }
+    object! {
+        line: events[0].line,
+        lastLine: events.last().map(|event| event.line),
+        rule: events.iter().find_map(|event| event.rule.as_deref()),
+        changes: Json::from_iter(changes.into_iter().sorted_by_key(|it| it.0).map(|it| it.1)),
+        picture: pictures.draw(&entries, None).0,
+    }
+}
+
+impl Latest<'_> {
+    fn line(&self, event: &Event) -> Option<Line> {
+        let dag = self.dump.dag_of(event);
+        let cards = cards(&dag.svg());
+        let own = cards.iter().find(|card| card.is_root)?;
+        let operand =
+            |(def, port): (usize, usize)| (cards[def].clone(), cards[def].results[port].result);
+        let operands = own.operands.iter().map(|value| value.map(operand)).collect();
+        Some(Line { card: unwired(own.clone()), operands })
+    }
+
+    fn context(&mut self, id: &str) -> Option<Card> {
+        if let Some(event) = self.events.remove(id) {
+            self.cards.remove(id);
+            self.cards.insert(id.into(), as_context(self.line(event)?.card));
+        }
+        self.cards.get(id).cloned()
+    }
+}
+
+/// A wide node can be an operand in every rewrite, and must not take its whole size in each.
+fn as_context(card: Card) -> Card {
+    match card.line.char_indices().nth(MAX_CONTEXT_CHARS) {
+        Some((end, _)) => {
+            let line = format!("{}\u{2026}", &card.line[..end]);
+            Card { line, operands: Vec::new(), is_root: false, ..card }
+        }
+        None => unwired(card),
+    }
+}
+
+fn unwired(mut card: Card) -> Card {
+    card.operands.fill(None);
+    Card { is_root: false, ..card }
+}

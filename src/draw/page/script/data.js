@@ -1,0 +1,84 @@
+// What the Rust side has written, and unpacking it. A number that stands for a line, a card or a
+// picture is its position in the block's list of those.
+
+/**
+ * @typedef {object} Contents
+ * @property {{name: string, ordinal: number}[]} functions
+ * @property {Listing[]} blocks
+ * @property {Failure[]} failures
+ *
+ * @typedef {object} Listing
+ * @property {number} function
+ * @property {string} name
+ * @property {number} line
+ * @property {number} nodes In its largest DAG.
+ * @property {string[]} dags What a link calls each of its phases.
+ * @property {number} chunk
+ * @property {number} row
+ *
+ * @typedef {{line: number, message: string, function: string, target?: string, pass?: string,
+ *   facts: string[], guesses: string[], advice: string[], dag?: string, node?: string}} Failure
+ *
+ * @typedef {object} Block
+ * @property {string[]} texts
+ * @property {Card[]} cards
+ * @property {string[]} stages The name of every dump, also of one that the page leaves out.
+ * @property {Phase[]} phases
+ * @property {Picture[]} pictures
+ * @property {{links: Link[], ends: {life: number, stage: number, isLost: boolean}[]}} [history]
+ *
+ * @typedef {{id: string, name: string, rows: string[], text: number, original?: number,
+ *   operands: number, isBundling?: true, results: string[], wires: string[], marks: string,
+ *   width: number, height: number}} Card
+ *
+ * @typedef {{stage: number, picture: number, line: number, isUnchanged?: true, failed?: string,
+ *   changes?: Change[], rewrites?: Rewrite[]}} Phase
+ * @typedef {{before?: number, after?: number, node?: number}} Change
+ * @typedef {{line: number, lastLine: number, rule?: string, changes: Change[], picture: Picture}} Rewrite
+ *
+ * @typedef {object} Picture The first four lists have an item for each node, the next two for each operand.
+ * @property {number[]} cards
+ * @property {(number | null)[]} lives A life is one node, in all the phases that it lasts.
+ * @property {number[]} layers
+ * @property {number[]} xs
+ * @property {(number | null)[]} defs How many nodes before its user, unless it has no wire.
+ * @property {number[]} ports
+ * @property {number[][]} trunks A node, its port, and then how far x moves in each layer below it.
+ * @property {number[]} bands The gap above each layer, and its height.
+ *
+ * @typedef {object} Link
+ * @property {number} source
+ * @property {number} successor
+ * @property {"replaced" | "part" | "folded"} kind
+ * @property {boolean} isOwn Whether the successor was made for the source.
+ * @property {number} stage
+ * @property {number} [line] The line of the log that shows it. Without one, it is inferred.
+ * @property {number} before
+ * @property {number} after
+ */
+
+/* global unpack -- from `loader.js` */
+
+/** @type {(chunk: number) => Promise<string[]>} A row of JSON for each block. */
+export const rowsOf = async (chunk) => (await unpack(chunk)).split("\n");
+
+/** @type {Contents} */
+export const contents = JSON.parse(await unpack(-2));
+
+/** The block and the phase of each DAG. */
+export const placeOfDag = new Map(contents.blocks.flatMap((listing) =>
+  listing.dags.map((dag, phase) => [dag, { listing, phase }])));
+
+/** @type {(listing: Listing) => Promise<Block>} */
+export const loadBlock = async ({ chunk, row }) => JSON.parse((await rowsOf(chunk))[row]);
+
+const namesakes = new Set(contents.functions.filter((it) => it.ordinal > 1).map((it) => it.name));
+
+/** @type {(listing: Listing) => string} */
+export function functionName(listing) {
+  const { name, ordinal } = contents.functions[listing.function];
+  return (name || "(no function)") + (namesakes.has(name) ? ` #${ordinal}` : "");
+}
+
+/** @type {(listing: Listing) => string} */
+export const blockName = (listing) => listing.name || `line ${listing.line}`;

@@ -1,0 +1,95 @@
+// Searching every node of the log.
+
+import { contents, rowsOf } from "./data.js";
+import { state, view } from "./state.js";
+/** @import { Block, Card, Listing } from "./data.js" */
+
+/**
+ * One reading of a node.
+ * @typedef {{id: string, name: string, text: string, lowered: string, address?: string}} Reading
+ * @typedef {Reading & {listing: Listing, dags: string[], phase: string}} Hit
+ */
+
+/** How well a node matches: by its whole id or opcode, by a part of its opcode, or elsewhere. */
+const [EXACT, IN_OPCODE, IN_LINE, NO_MATCH] = [0, 1, 2, 3];
+
+export const search = {
+  query: "",
+  /** @type {Hit[] | undefined} The best first. There is no list while the log is being unpacked. */
+  hits: undefined,
+  exact: 0,
+  /** The position of the hit that was gone to last. */
+  at: -1,
+};
+
+/** @type {(block: Block, card: Card) => Reading} */
+function readingOf({ texts }, { id, name, text, original }) {
+  const address = original === undefined ? undefined : texts[original].split(":", 1)[0];
+  return { id, name: name.toLowerCase(), text: texts[text], lowered: texts[text].toLowerCase(), address };
+}
+
+/** @type {(query: string) => (node: Reading) => number} */
+function ranker(query) {
+  const [isId, qualified] = [/^(t\d+|0x[0-9a-f]+)$/.test(query), `::${query}`];
+  return ({ id, name, lowered, address }) => {
+    if (id === query || address === query || name === query || name.endsWith(qualified)) return EXACT;
+    if (isId || query === "") return NO_MATCH;
+    return name.includes(query) ? IN_OPCODE : lowered.includes(query) ? IN_LINE : NO_MATCH;
+  };
+}
+
+/** @type {() => Set<string>} The keys of the nodes on screen that match, exactly if any in the log does. */
+export function foundHere() {
+  if (search.query === "") return new Set();
+  const [rankOf, worst] = [ranker(search.query), search.exact > 0 || !search.hits ? EXACT : IN_LINE];
+  return new Set(view.whole.boxes.filter((box) => rankOf(readingOf(view.block, box.card)) <= worst).map((box) => box.key));
+}
+
+/** @type {(listing: Listing, block: Block) => Hit[]} */
+function hitsOf(listing, block) {
+  /** @type {Map<number, Hit>} */
+  const hits = new Map();
+  block.phases.forEach(({ picture, stage }, at) => {
+    for (const number of block.pictures[picture].cards) {
+      const hit = hits.get(number) ?? { ...readingOf(block, block.cards[number]), listing, dags: [], phase: block.stages[stage] };
+      hit.dags.push(listing.dags[at]);
+      hits.set(number, hit);
+    }
+  });
+  return Array.from(hits.values()).filter((hit) => hit.text !== "");
+}
+
+/** @type {() => Promise<Hit[][]>} For each block. */
+async function readAll() {
+  const all = [];
+  for (const [chunk, listings] of Map.groupBy(contents.blocks, (listing) => listing.chunk)) {
+    const rows = await rowsOf(chunk);
+    for (const listing of listings) all.push(hitsOf(listing, JSON.parse(rows[listing.row])));
+  }
+  return all;
+}
+
+/** @type {Promise<Hit[][]> | undefined} */
+let everything;
+
+/** @type {(text: string) => Promise<void>} Hits of one rank are in the log's order, after those of the DAG on screen. */
+export async function find(text) {
+  const query = text.trim().toLowerCase();
+  Object.assign(search, { query, hits: undefined, exact: 0, at: -1 });
+  if (query === "") return;
+  const blocks = await (everything ??= readAll());
+  if (search.query !== query) return;
+  const rankOf = ranker(query);
+  /** @type {Hit[][][]} */
+  const ranked = [EXACT, IN_OPCODE, IN_LINE].map(() => [[], []]);
+  const isHere = (/** @type {Hit} */ hit) => hit.listing === view.listing && hit.dags.includes(state.dag);
+  for (const hits of blocks) {
+    // A node is one hit, however often its operands change.
+    for (const readings of Map.groupBy(hits.filter((it) => rankOf(it) < NO_MATCH), (it) => `${it.id} ${it.name}`).values()) {
+      const here = readings.find(isHere);
+      if (here) ranked[rankOf(here)][0].push({ ...here, dags: [state.dag], phase: view.block.stages[view.phase.stage] });
+      else ranked[rankOf(readings[0])][1].push(readings[0]);
+    }
+  }
+  Object.assign(search, { hits: ranked.flat(2), exact: ranked[EXACT].flat().length });
+}

@@ -1,0 +1,97 @@
+// Finding the place: the list of blocks, the search, and failures.
+
+import assert from "node:assert/strict";
+
+import { chain, dump, fixture, pageTest, sdag } from "./support.js";
+
+const block = (name, number, size) => dump("Initial", `%bb.${number} '${name}:b${number}'`, chain(size - 1));
+const functions = `=== zeta\n${block("zeta", 0, 3)}${block("zeta", 1, 9)}=== alpha\n${block("alpha", 0, 5)}=== alpha\n${block("alpha", 1, 7)}`;
+const rows = (user) => user.page.$$eval("#block-list a", (all) => all.map((it) => it.innerText.replace("\n", " | ")));
+
+pageTest("the list has sizes, keeps namesakes apart, and can be sorted and filtered", functions, async (user) => {
+  assert.deepEqual(await rows(user), [
+    "zeta | 12 nodes", "%bb.0 b0 | 3", "%bb.1 b1 | 9", "alpha #1 | 5 nodes", "%bb.0 b0 | 5", "alpha #2 | 7 nodes", "%bb.1 b1 | 7",
+  ]);
+  await user.click("#order [value=size]");
+  assert.deepEqual(await rows(user), ["zeta %bb.1 b1 | 9", "alpha #2 %bb.1 b1 | 7", "alpha #1 %bb.0 b0 | 5", "zeta %bb.0 b0 | 3"]);
+  await user.click("#block-list a >> nth=1");
+  assert.equal(await user.place(), "alpha #2 %bb.1 b1");
+  await user.press("s");
+  assert.equal((await rows(user))[0], "alpha #1 | 5 nodes");
+  await user.press("g");
+  await user.type("ze b1");
+  assert.deepEqual(await rows(user), ["zeta | 9 nodes", "%bb.1 b1 | 9"]);
+  await user.press("Enter");
+  assert.equal(await user.place(), "zeta %bb.1 b1");
+});
+
+pageTest("without LLVM's `===` lines, a block that comes again starts a function", block("f", 0, 2) + block("f", 0, 4), async (user) => {
+  assert.deepEqual(await user.texts("#block-list .function span"), ["f #1", "f #2"]);
+});
+
+// More than one chunk of the page's data lies between the first block and the last.
+const far = dump("Initial", "%bb.0 'near:'", ["t0: ch = EntryToken", "t1: i8 = xor t0, t0", "t2: ch = TokenFactor t0, t1"])
+  + Array.from({ length: 300 }, (_, at) => block("filler", at, 20)).join("")
+  + dump("Initial", "%bb.0 'far:'", ["t0: ch = EntryToken", "t1: i8 = or t0, t0", "t2: i8 = X86ISD::OR t1, Constant:i8<77>"]);
+
+pageTest("a search covers the whole log, and whole opcodes come first", far, async (user) => {
+  await user.search("or");
+  assert.equal(await user.text("#tabs [value=found]"), "Found 2 exact, 2 in part");
+  assert.deepEqual((await user.texts("#lines a span")).map((it) => it.split(" ")[3]), ["or", "X86ISD::OR", "xor", "TokenFactor"]);
+  assert.deepEqual(await user.ids(".found"), []);
+  await user.press("Enter");
+  assert.deepEqual([await user.place(), await user.ids(".selected"), await user.ids(".found")], ["far %bb.0", ["t1"], ["t1", "t2"]]);
+  await user.press("Enter", "Enter");
+  assert.deepEqual([await user.place(), await user.ids(".selected")], ["near %bb.0", ["t1"]]);
+  await user.press("Escape");
+  await user.search("<77>");
+  await user.click("#lines a");
+  assert.match(await user.text("#line"), /X86ISD::OR/);
+  await user.search("t2");
+  assert.match((await user.texts("#lines a"))[0], /^t2: .*far %bb.0, initial$/);
+  assert.ok((await user.texts("#lines a")).every((it) => it.startsWith("t2: ")));
+});
+
+for (const name of ["llvm22-release.txt", "llvm22-asserts.txt"]) {
+  const crash = fixture(`crashes/${name}`);
+  pageTest(`the crash ${name} opens on its node, with the words and ids of sdag explain`, crash, async (user) => {
+    const [line] = sdag(["explain"], crash).match(/t\d+: .*/);
+    const id = line.split(":")[0];
+    assert.deepEqual([await user.ids(".failed"), await user.text("#line")], [[id], line]);
+    assert.ok(await user.canRead(id));
+    const { findings } = JSON.parse(sdag(["explain", "--format", "json"], crash));
+    for (const [kind, list] of [["fact", ".facts"], ["guess", ".guesses"], ["advice", ".advice"]]) {
+      assert.deepEqual(await user.texts(`#panel ${list} li`), findings.filter((it) => it.kind === kind).map((it) => it.text));
+    }
+    await user.search(crash.match(/Cannot select: (\w+)/)[1]);
+    assert.deepEqual(await user.ids(".found"), [id]);
+  });
+}
+
+const crashing = `${block("fine", 0, 3)}${dump("Legalized", "%bb.0 'f:'", ["t0: ch = EntryToken", "t1: i32 = ctpop t0", ...chain(60).slice(2)])}`
+  + "LLVM ERROR: Cannot select: t1: i32 = ctpop t0\nIn function: f\n";
+
+pageTest("a crash at the end of a log opens in its block's last dump", crashing, async (user) => {
+  assert.deepEqual([await user.place(), await user.phase(), await user.ids(".failed")], ["f %bb.0", "legalized", ["t1"]]);
+  assert.ok(await user.canRead("t1"));
+  await user.press("[");
+  assert.deepEqual(await user.ids(".failed"), []);
+  await user.click("#panel .failure a");
+  assert.deepEqual(await user.ids(".selected.failed"), ["t1"]);
+});
+
+pageTest("a failure of the legalizer is marked too", fixture("errors/legalizer-with-node.txt"), async (user) => {
+  assert.match(await user.text("#panel .failure h2"), /Do not know how to/);
+  assert.equal((await user.ids(".selected.failed")).length, 1);
+});
+
+const name = `</script><img src="x">"{\\`;
+
+pageTest("names stay text", `Cannot select: t7: i8 = W ExternalSymbol:i8'</template><b>'\nIn function: ${name}\n`, async (user) => {
+  await user.press("l");
+  await user.search("<b>");
+  assert.equal(await user.place(), name);
+  for (const part of ["#line", "#lines", "#graph"]) assert.match(await user.text(part), /<b>/);
+  assert.equal(await user.text("#block-list .function span"), name);
+  assert.equal(await user.page.locator("img, b").count(), 0);
+});
