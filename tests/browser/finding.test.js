@@ -82,6 +82,7 @@ pageTest("a crash at the end of a log opens in its block's last dump", crashing,
 
 pageTest("a failure of the legalizer is marked too", fixture("errors/legalizer-with-node.txt"), async (user) => {
   assert.match(await user.text("#panel .failure h2"), /Do not know how to/);
+  assert.equal(await user.phase(), "failure");
   assert.equal((await user.ids(".selected.failed")).length, 1);
 });
 

@@ -182,3 +182,22 @@ pageTest("the legend has each kind of wire and mark, and no part is cut off", co
   const { width, height } = await user.page.locator("#graph").boundingBox();
   assert.ok(width > 500 && height > 400);
 });
+
+const loop = `Initial selection DAG: %bb.0 'f:'
+SelectionDAG has 3 nodes:
+Mirrored graph, roots: t3
+  t1: u32 = phi t3
+  t2: u32 = a_node_with_a_long_name t1
+  t3: u32 = next t2
+`;
+
+pageTest("no wire passes under a box, not even one that closes a cycle", loop, async (user) => {
+  const hidden = await user.page.evaluate(() => {
+    const boxes = Array.from(document.querySelectorAll("#graph .box"), (it) => it.getBoundingClientRect());
+    const points = Array.from(document.querySelectorAll("#graph .wire")).flatMap((wire) =>
+      Array.from({ length: wire.getTotalLength() }, (_, at) => wire.getPointAtLength(at).matrixTransform(wire.getScreenCTM())));
+    const isUnder = ({ x, y }) => boxes.some((it) => it.left + 3 < x && x < it.right - 3 && it.top + 3 < y && y < it.bottom - 3);
+    return [points.length > 300, points.filter(isUnder).length];
+  });
+  assert.deepEqual(hidden, [true, 0]);
+});

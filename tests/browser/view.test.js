@@ -60,7 +60,9 @@ pageTest("no control keeps the arrow keys", combines, async (user) => {
 pageTest("the keyboard alone does it all", combines, async (user) => {
   await user.press("g", "ArrowDown", "ArrowDown", "ArrowDown", "Enter");
   assert.equal(await user.place(), "keep_gap %bb.0 entry");
-  await user.press("[", "ArrowDown", "o", "o", "u", "ArrowDown");
+  await user.press("[", "ArrowDown", "o");
+  assert.deepEqual(await user.ids(".selected"), ["t33"]);
+  await user.press("ArrowUp", "ArrowDown", "u");
   assert.deepEqual(await user.ids(".selected"), ["t34"]);
   const [x, y] = (await user.corners()).t34;
   await user.press("Shift+ArrowLeft", "Shift+ArrowUp");

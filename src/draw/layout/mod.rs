@@ -19,6 +19,8 @@ use itertools::Itertools;
 /// values are drawn as direct curves, so that the layout never grows with the square of the DAG.
 const PLACES_PER_BOX: usize = 40;
 const SPARE_PLACES: usize = 20_000;
+/// Ordering and placing so many takes a few seconds.
+const MAX_PLACES: usize = 1_000_000;
 
 pub(super) const MARGIN: f64 = 16.0;
 
@@ -184,7 +186,7 @@ impl Grid {
             *trunk = (trunk.0.max(length), trunk.1.filter(|it| *it == user));
         }
         let mut wanted = wanted.into_iter().sorted_by_key(|it| (it.1.0, it.0)).collect_vec();
-        let mut budget = PLACES_PER_BOX * shapes.len() + SPARE_PLACES;
+        let mut budget = MAX_PLACES.min(PLACES_PER_BOX * shapes.len() + SPARE_PLACES);
         for (_, (length, _)) in &mut wanted {
             *length = if *length <= budget { *length } else { 0 };
             budget -= *length;

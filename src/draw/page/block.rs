@@ -42,7 +42,7 @@ pub(super) fn of_history(history: &History) -> Json {
         }
     }
     let links = links::write(whole, &mut block.shared.texts);
-    block.finish(dumps, links)
+    block.finish(dumps.iter().map(stage_name).collect(), links)
 }
 
 /// A DAG that an explanation is about, with the ids that the explanation uses.
@@ -50,7 +50,8 @@ pub(super) fn of_failure(dump: &Dump) -> Json {
     let mut block = Block::default();
     block.draw(dump, 0, Ids::Persistent, None);
     block.phases.push(object! { stage: 0_usize, picture: 0_usize, line: dump.line() });
-    block.finish(std::slice::from_ref(dump), Json::Null)
+    let name = dump.phase().map_or("failure".into(), ToString::to_string);
+    block.finish(Json::from_iter([name]), Json::Null)
 }
 
 /// A crash has the short ids that `sdag explain` shows, in place of a release build's addresses.
@@ -60,6 +61,14 @@ pub(super) fn ids_of(dump: &Dump) -> Ids {
 
 pub(super) fn short_id(dump: &Dump, node: NodeId) -> String {
     dump.dag().display_value(node.value(0)).ids(Ids::Persistent).to_string()
+}
+
+fn stage_name(dump: &Dump) -> String {
+    match dump.phase() {
+        Some(phase) => phase.to_string(),
+        None if dump.kind() == DumpKind::CannotSelect => "cannot-select".into(),
+        None => format!("line {}", dump.line()),
+    }
 }
 
 impl Block {
@@ -126,16 +135,11 @@ impl Block {
         }))
     }
 
-    fn finish(self, dumps: &[Dump], links: Json) -> Json {
-        let name = |dump: &Dump| match dump.phase() {
-            Some(phase) => phase.to_string(),
-            None if dump.kind() == DumpKind::CannotSelect => "cannot-select".into(),
-            None => format!("line {}", dump.line()),
-        };
+    fn finish(self, stages: Json, links: Json) -> Json {
         object! {
             texts: self.shared.texts.into_list(),
             cards: self.shared.cards.into_list(),
-            stages: Json::from_iter(dumps.iter().map(name)),
+            stages: stages,
             phases: Json::List(self.phases),
             pictures: Json::List(self.pictures),
             history: links,

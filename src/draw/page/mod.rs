@@ -25,19 +25,20 @@ use crate::read::Dump;
 use contents::Contents;
 use pack::Chunks;
 
-/// A browser takes about a second to open a picture of this many nodes.
+/// A picture of this many nodes takes up to 10 s and 1 GB to lay out, and seconds to open.
 const MAX_DAG_NODES: usize = 100_000;
-/// The page is then about 100 MB, which a browser still opens.
+/// Counted with the lines of rewrites. The page is then 100 to 150 MB, which a browser still opens.
 const MAX_NODES: usize = 10_000_000;
 
 /// The script's modules, each after those whose values it needs as it starts.
-const SCRIPT: [&str; 16] = [
+const SCRIPT: [&str; 17] = [
     include_str!("script/dom.js"),
     include_str!("script/data.js"),
     include_str!("script/scene.js"),
     include_str!("script/state.js"),
     include_str!("script/history.js"),
     include_str!("script/camera.js"),
+    include_str!("script/wires.js"),
     include_str!("script/graph.js"),
     include_str!("script/overview.js"),
     include_str!("script/list.js"),

@@ -51,5 +51,7 @@ const BRIEF_CHARS = 400;
 export const brief = (line) =>
   line.slice(0, BRIEF_CHARS).replace(/(, |@\[ )[^\s,']*[/\\]([^\s/\\]+:\d)/g, "$1…/$2").replaceAll("\n", "␊");
 
+const numberFormat = new Intl.NumberFormat("en");
+
 /** @type {(count: number, noun: string) => string} */
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${numberFormat.format(count)} ${noun}${count === 1 ? "" : "s"}`;

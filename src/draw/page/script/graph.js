@@ -4,8 +4,8 @@ import { areaOf, encloses, graph, overlaps, viewport } from "./camera.js";
 import { byId, classes, fill, svg } from "./dom.js";
 import { foundHere } from "./search.js";
 import { kindOf, shownChanges, state, view } from "./state.js";
-/** @import { Area } from "./camera.js" */
-/** @import { Box, Wire } from "./scene.js" */
+import { drawStubs, drawWires, portX } from "./wires.js";
+/** @import { Box } from "./scene.js" */
 
 /** The measures of a box, as in `shape.rs`. */
 const [PADDING, PORTS_HEIGHT, ROW_HEIGHT] = [7, 14, 13];
@@ -15,76 +15,10 @@ const TEXT_SCALE = 0.3;
 const MAX_BOXES = 2500;
 /** So much is drawn beyond each edge of the view, as a share of it. */
 const SLACK = 0.3;
-const STUB_LENGTH = 16;
 const SIGNS = { added: "+", changed: "~", removed: "−" };
 
 const canvas = byId("canvas", SVGGElement);
 let drawn = { area: viewport(), scale: 1 };
-
-/** @type {(box: Box, number: number, count: number) => number} The middle of one of `count` equal cells. */
-const portX = ({ card }, number, count) => Math.round((card.width * (number + 0.5)) / count);
-/** @type {(box: Box, port: number) => number} */
-const resultX = (box, port) => box.x + portX(box, port, box.card.results.length);
-/** @type {(box: Box, number: number) => number} */
-const operandX = (box, number) => box.x + (box.card.isBundling ? portX(box, 0, 1) : portX(box, number, box.card.operands));
-
-/** @type {(x: number, y: number, toX: number, toY: number) => string} */
-const curve = (x, y, toX, toY) => `C${x} ${(y + toY) / 2} ${toX} ${(y + toY) / 2} ${toX} ${toY}`;
-
-/** @type {(wire: Wire) => number} How many layers of its trunk a wire follows. */
-function trunkDepth({ def, port, user }) {
-  const depth = user.layer - def.layer - 1;
-  return depth > 0 && depth <= def.trunks[port].length ? depth : 0;
-}
-
-/** @type {(def: Box, port: number, depth: number) => [number, number]} Where a value leaves a layer. */
-const exitOf = (def, port, depth) =>
-  [depth === 0 ? resultX(def, port) : def.trunks[port][depth - 1], view.scene.bands[def.layer + depth].bottom];
-
-/** @type {(def: Box, port: number, depth: number, area: Area) => string} */
-function trunkPath(def, port, depth, area) {
-  const { bands } = view.scene;
-  let at = 0;
-  while (at < depth && bands[def.layer + at + 1].bottom < area.top) at += 1;
-  let [x, y] = exitOf(def, port, at);
-  let path = at === 0 ? `M${x} ${def.y + def.card.height}V${y}` : `M${x} ${y}`;
-  let [left, right] = [x, x];
-  for (at += 1; at <= depth && y < area.bottom; at += 1) {
-    const [toX, toY] = exitOf(def, port, at);
-    path += `${toX === x ? "" : curve(x, y, toX, bands[def.layer + at].top)}V${toY}`;
-    [x, y, left, right] = [toX, toY, Math.min(left, toX), Math.max(right, toX)];
-  }
-  return overlaps(area, { left, right, top: def.y, bottom: y }) ? path : "";
-}
-
-/** @type {(wire: Wire, area: Area) => string} */
-function branchPath(wire, area) {
-  const [x, y] = exitOf(wire.def, wire.port, trunkDepth(wire));
-  const [toX, toY] = [operandX(wire.user, wire.number), wire.user.y];
-  const span = { left: Math.min(x, toX), right: Math.max(x, toX), top: Math.min(y, toY), bottom: Math.max(y, toY) };
-  return overlaps(area, span) ? `M${x} ${y}${curve(x, y, toX, toY)}` : "";
-}
-
-/** @type {(wires: Wire[], area: Area) => SVGElement[]} One path for each value. */
-function drawWires(wires, area) {
-  return Array.from(Map.groupBy(wires, (wire) => wire.def)).flatMap(([def, uses]) =>
-    Array.from(Map.groupBy(uses, (wire) => wire.port)).flatMap(([port, uses]) => {
-      const depth = uses.reduce((depth, wire) => Math.max(depth, trunkDepth(wire)), 0);
-      const d = trunkPath(def, port, depth, area) + Array.from(new Set(uses.map((wire) => branchPath(wire, area)))).join("");
-      const [kind, head] = [`wire ${def.card.wires[port]}`, `M${resultX(def, port) - 3} ${def.y + def.card.height + 7}l3-6 3 6`];
-      return d ? [svg("path", { class: kind, d }), svg("path", { class: `${kind} head`, d: head })] : [];
-    }));
-}
-
-/** @type {(box: Box) => SVGElement[]} A short wire for each port whose other end the depth hides. */
-function drawStubs(box) {
-  const whole = view.whole.byKey.get(box.key) ?? box;
-  const isHidden = (/** @type {Box} */ other) => !view.scene.byKey.has(other.key);
-  const up = whole.operands.filter((it) => isHidden(it.def)).map((it) => `M${operandX(box, it.number)} ${box.y}v-${STUB_LENGTH}`);
-  const down = whole.uses.filter((it) => isHidden(it.user))
-    .map((it) => `M${resultX(box, it.port) + 6} ${box.y + box.card.height}v${STUB_LENGTH}`);
-  return [svg("path", { class: "wire stub", d: Array.from(new Set([...up, ...down])).join("") })];
-}
 
 /** @type {(box: Box, labels: string[], top: number, rule: number) => SVGElement[]} */
 function drawPorts(box, labels, top, rule) {
@@ -140,11 +74,11 @@ export function drawGraph() {
   } else {
     const selected = scene.byKey.get(state.node);
     const lit = selected ? [...selected.operands, ...selected.uses] : [];
-    const others = scene.boxes.flatMap((box) => box.operands).filter((it) => it.def !== selected && it.user !== selected);
+    const all = scene.boxes.flatMap((box) => box.operands);
     /** @type {(name: string, children: SVGElement[]) => SVGElement} */
     const group = (name, children) => fill(svg("g", { class: name }), children);
     canvas.replaceChildren(
-      group(selected ? "behind" : "", drawWires(others, area)),
+      group(selected ? "behind" : "", drawWires(all, area)),
       group("lit", drawWires(lit, area)),
       group("", scene === whole ? [] : boxes.flatMap(drawStubs)),
       group("", boxes.map(drawBox)));

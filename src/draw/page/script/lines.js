@@ -42,14 +42,14 @@ function changeLines() {
     const old = before === undefined ? "" : block.texts[before];
     const oldTarget = isAfterPrevious ? { dag: listing.dags[view.at - 1], node: old.split(":", 1)[0] } : undefined;
     return [
-      ...(old ? [{ text: `− ${brief(old)}`, marks: "removed", target: target ?? oldTarget }] : []),
-      ...(after === undefined ? [] : [{ text: `+ ${brief(block.texts[after])}`, marks: "added", target }]),
+      ...(old ? [{ text: `− ${old}`, marks: "removed", target: target ?? oldTarget }] : []),
+      ...(after === undefined ? [] : [{ text: `+ ${block.texts[after]}`, marks: "added", target }]),
     ];
   });
   return {
     label: `Changes ${changes.length}`,
     count: rows.length,
-    row: (at) => rows[at],
+    row: (at) => ({ ...rows[at], text: brief(rows[at].text) }),
     current: rows.findIndex((row) => row.target?.dag === state.dag && row.target.node === state.node),
     none: phase.changes || phase.isUnchanged ? "This phase changed nothing." : "There is no whole dump before this one to compare it with.",
   };

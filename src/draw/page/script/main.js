@@ -11,7 +11,7 @@ import { drawLines, strip } from "./lines.js";
 import { goToMapPoint, placeFrame } from "./overview.js";
 import { describeFailures } from "./panel.js";
 import { prefersDark } from "./screen.js";
-import { find, search } from "./search.js";
+import { find, prepareSearch, search } from "./search.js";
 import { parseHash, saveAddress, view } from "./state.js";
 
 const ZOOM_STEP = 1.25;
@@ -104,6 +104,7 @@ function listenToKeys() {
 
 function listenToSearch() {
   let searching = Promise.resolve();
+  searchBox.addEventListener("focus", prepareSearch);
   searchBox.addEventListener("input", () => {
     strip.tab = searchBox.value.trim() === "" ? "nodes" : "found";
     searching = find(searchBox.value).then(() => run(() => {}));

@@ -82,7 +82,7 @@ function describeStep({ depth, verb, stage, life, text, link }, at) {
 /** @type {(name: string, noun: string, items: [string, Box][]) => Child[]} */
 function describeNeighbours(name, noun, items) {
   const [heading, list] = section(name, counted(items.length, noun), items, ([label, box]) =>
-    html("li", { class: "near", title: box.text }, html("small", {}, label), linkTo(here(box), brief(box.text) || `${box.key} (not in the log)`)));
+    html("li", { class: "near", title: box.text }, html("small", {}, label), linkTo(here(box), brief(box.text) || `${box.key} (not shown)`)));
   return items.length > FEW_ITEMS ? [html("details", {}, html("summary", {}, counted(items.length, noun)), list)] : [heading, list];
 }
 
@@ -91,6 +91,8 @@ function describeNode(box) {
   const { block, phase } = view;
   const { key, card, text, life } = box;
   const was = view.changes.find((it) => view.whole.boxes[it.node ?? -1] === box && kindOf(it) === "changed")?.before;
+  // A diff also pairs nodes by their places.
+  const isRenamed = was !== undefined && !block.texts[was].startsWith(`${card.id}:`);
   /** @type {(name: string, heading: string, steps: Step[]) => Child[]} */
   const history = (name, heading, steps) =>
     section(name, heading, steps.slice(0, MAX_STEPS + 1).map(describeStep), (item) => item);
@@ -99,9 +101,9 @@ function describeNode(box) {
     line === undefined ? [] : [html("h3", {}, heading), html("code", { class: `whole ${marks}` }, block.texts[line])];
   return [
     html("h2", {}, `${key} ${card.name}`),
-    html("code", { class: "whole", id: "line" }, text || "The log has this node only as an operand."),
+    html("code", { class: "whole", id: "line" }, text || "Here the log has this node only as an operand."),
     ...otherLine("With the log's ids", "", card.original),
-    ...otherLine("Before this phase", "removed", was),
+    ...otherLine(isRenamed ? "In its place before this phase (inferred)" : "Before this phase", "removed", was),
     ...describeNeighbours("operands", "operand node", box.operands.map((it) => [`${it.number}: `, it.def])),
     ...describeNeighbours("users", "user", Array.from(new Set(box.uses.map((it) => it.user)), (it) => ["", it])),
     ...(life === null ? [] : history("past", "Came from", pastOf(block, life, phase.stage, text))),

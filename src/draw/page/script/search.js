@@ -72,12 +72,15 @@ async function readAll() {
 /** @type {Promise<Hit[][]> | undefined} */
 let everything;
 
+/** Starts unpacking the whole log, unless that has been done. */
+export const prepareSearch = () => (everything ??= readAll());
+
 /** @type {(text: string) => Promise<void>} Hits of one rank are in the log's order, after those of the DAG on screen. */
 export async function find(text) {
   const query = text.trim().toLowerCase();
   Object.assign(search, { query, hits: undefined, exact: 0, at: -1 });
   if (query === "") return;
-  const blocks = await (everything ??= readAll());
+  const blocks = await prepareSearch();
   if (search.query !== query) return;
   const rankOf = ranker(query);
   /** @type {Hit[][][]} */
