@@ -30,7 +30,7 @@ pageTest("without LLVM's `===` lines, a block that comes again starts a function
 });
 
 // More than one chunk of the page's data lies between the first block and the last.
-const far = dump("Initial", "%bb.0 'near:'", ["t0: ch = EntryToken", "t1: i8 = xor t0, t0", "t2: ch = TokenFactor t0, t1"])
+const far = dump("Initial", "%bb.0 'near:'", ["t0: ch = EntryToken", "t1: i8 = xor t0, Constant:i8<7>", "t2: ch = TokenFactor t0, t1"])
   + Array.from({ length: 300 }, (_, at) => block("filler", at, 20)).join("")
   + dump("Initial", "%bb.0 'far:'", ["t0: ch = EntryToken", "t1: i8 = or t0, t0", "t2: i8 = X86ISD::OR t1, Constant:i8<77>"]);
 
@@ -47,6 +47,10 @@ pageTest("a search covers the whole log, and whole opcodes come first", far, asy
   await user.search("<77>");
   await user.click("#lines a");
   assert.match(await user.text("#line"), /X86ISD::OR/);
+  await user.search("i8<7");
+  assert.equal(await user.text("#tabs [value=found]"), "Found 1 exact, 1 in part");
+  assert.match((await user.texts("#lines a"))[0], /<7>/);
+  await user.press("Escape");
   await user.search("t2");
   assert.match((await user.texts("#lines a"))[0], /^t2: .*far %bb.0, initial$/);
   assert.ok((await user.texts("#lines a")).every((it) => it.startsWith("t2: ")));
@@ -65,6 +69,10 @@ for (const name of ["llvm22-release.txt", "llvm22-asserts.txt"]) {
     }
     await user.search(crash.match(/Cannot select: (\w+)/)[1]);
     assert.deepEqual(await user.ids(".found"), [id]);
+    await user.press("Escape", "o");
+    assert.equal(await user.page.isVisible("#panel .facts"), false);
+    await user.goTo(`dag=0&node=${crash.match(/Cannot select: (\w+)/)[1]}`);
+    assert.deepEqual([await user.ids(".selected"), await user.page.isVisible("#panel .facts")], [[id], true]);
   });
 }
 
@@ -84,6 +92,12 @@ pageTest("a failure of the legalizer is marked too", fixture("errors/legalizer-w
   assert.match(await user.text("#panel .failure h2"), /Do not know how to/);
   assert.equal(await user.phase(), "failure");
   assert.equal((await user.ids(".selected.failed")).length, 1);
+});
+
+pageTest("an excerpt with no error opens on its last node, unmarked", fixture("errors/operand-shown-earlier.txt"), async (user) => {
+  assert.match(await user.text("#panel .facts"), /reports no error/);
+  assert.deepEqual([(await user.ids(".selected")).length, await user.ids(".failed")], [1, []]);
+  assert.match(await user.text("#panel .operands"), /fneg/);
 });
 
 const name = `</script><img src="x">"{\\`;

@@ -32,14 +32,15 @@ pageTest("the selection follows its node, says if that is a guess, and retraces 
   assert.deepEqual(await user.ids(".selected"), ["t12"]);
   assert.deepEqual(await user.texts("#phases .unchanged"), ["type-legalized", "legalized", "optimized-legalized"]);
   assert.match((await user.texts("#panel .future .inferred"))[0], /folded into \(inferred\)t35/);
-  assert.deepEqual(await user.texts("#panel .future .logged"), []);
+  const morph = combines.split("\n").findIndex((it) => it.includes("Morphed node: t35")) + 1;
+  assert.match(await user.text("#panel .future .logged"), new RegExp(`changed to \\(logged, line ${morph}\\)t35: .*MOV32rm`));
 });
 
 pageTest("a history shows every part, and the line of each logged link", add128, async (user) => {
   await user.goTo("dag=0&node=t11");
   const future = (await user.texts("#panel .future li")).join("\n");
   assert.ok(future.includes("ADD64rr") && future.includes("ADC64rr"), future);
-  const logged = await user.texts("#panel .future .logged");
+  const logged = (await user.texts("#panel .future .logged")).filter((it) => !it.includes("changed to"));
   assert.ok(logged.length > 2);
   for (const step of logged) {
     const [, line, text] = step.match(/\(logged, line (\d+)\)(.*)/);
@@ -67,6 +68,11 @@ pageTest("rewrites can be stepped through, into the next phase and back out", ad
   await user.click("#phases :text-is('selected')");
   await user.press("ArrowDown", "r");
   assert.deepEqual((await user.texts("#graph :is(.removed, .added) .name")).sort(), ["RET", "X86ISD::RET_GLUE"]);
+  const corners = await user.corners();
+  const [[old], [made]] = [await user.ids(".removed"), await user.ids(".added")];
+  assert.ok(corners[old][0] < corners[made][0]);
+  await user.press("r");
+  assert.deepEqual(await user.ids(".selected"), ["t22"]);
 });
 
 const long = dump("Initial", "%bb.0 'f:'", chain(3000));
@@ -200,4 +206,21 @@ pageTest("no wire passes under a box, not even one that closes a cycle", loop, a
     return [points.length > 300, points.filter(isUnder).length];
   });
   assert.deepEqual(hidden, [true, 0]);
+});
+
+pageTest("a key leads from change to change", add128, async (user) => {
+  await user.goTo("dag=2");
+  const visited = [];
+  for (const key of "nnnnnp") {
+    await user.press(key);
+    visited.push(...await user.ids(".selected:is(.added, .changed)"));
+  }
+  assert.deepEqual(visited, ["t23", "t25", "t24", "t26", "t23", "t26"]);
+});
+
+pageTest("an excerpt has its rewrites, and its lines are not compared", fixture("errors/hang-one-turn.txt"), async (user) => {
+  await user.goTo("dag=1&changes=1");
+  assert.deepEqual([await user.text("#tabs [value=changes]"), await user.ids(":is(.added, .changed)")], ["Changes 0", []]);
+  await user.goTo("dag=0");
+  assert.equal(await user.text("#rewrite"), "2 rewrites");
 });

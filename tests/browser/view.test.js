@@ -34,9 +34,12 @@ pageTest("Back returns through phases and blocks to each view as it was", combin
   await user.press("ArrowRight", "-");
   const second = [await sight(user), await user.corners()];
   await user.press("]");
-  assert.equal(await user.place(), "keep_gap %bb.0 entry");
+  assert.deepEqual([await user.place(), await user.phase()], ["keep_gap %bb.0 entry", "optimized-lowered"]);
   await user.back();
   assert.deepEqual([await sight(user), await user.corners()], second);
+  await user.back();
+  assert.deepEqual(await sight(user), first);
+  await user.click("#panel .operands a");
   await user.back();
   assert.deepEqual(await sight(user), first);
 });

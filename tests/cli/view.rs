@@ -59,6 +59,6 @@ fn the_page_is_under_half_the_size_of_a_log() {
     for (name, log) in samples("logs").into_iter().filter(|it| it.1.contains("ISEL: ")) {
         let page = crate::output("view -o -", log.clone());
         let fixed = crate::output("view -o -", "t0: ch = EntryToken").len();
-        assert!(fixed < 40_000 && 2 * (page.len() - fixed) < log.len(), "{name}: {}", page.len());
+        assert!(fixed < 50_000 && 2 * (page.len() - fixed) < log.len(), "{name}: {}", page.len());
     }
 }

@@ -49,7 +49,9 @@ pub(super) fn of_history(history: &History) -> Json {
 pub(super) fn of_failure(dump: &Dump) -> Json {
     let mut block = Block::default();
     block.draw(dump, 0, Ids::Persistent, None);
-    block.phases.push(object! { stage: 0_usize, picture: 0_usize, line: dump.line() });
+    block.phases.push(
+        object! { stage: 0_usize, picture: 0_usize, line: dump.line(), nodes: dump.node_count() },
+    );
     let name = dump.phase().map_or("failure".into(), ToString::to_string);
     block.finish(Json::from_iter([name]), Json::Null)
 }
@@ -79,17 +81,19 @@ impl Block {
         if let Some(last) = self.last.as_mut().filter(|last| is_same(last)) {
             last.stage = stage;
         } else {
-            // A crash shows too little of its block to keep its places, or to be compared with it.
-            self.last.take_if(|_| is_crash);
+            // A crash or a lone node shows too little of its block to keep its places.
+            self.last.take_if(|_| dump.kind() != DumpKind::Dump);
             self.draw(dump, stage, ids_of(dump), Some(lineage));
         }
-        let before = stage.checked_sub(1).filter(|_| !is_crash).map(|before| &dumps[before]);
+        let is_whole = dump.kind() == DumpKind::Dump;
+        let before = stage.checked_sub(1).filter(|_| is_whole).map(|before| &dumps[before]);
         let changes = before.filter(|_| !dump.is_unchanged()).map(|it| self.changes(it, dump));
         let failed = dump.dag().get(dump.dag().root()).ok().filter(|it| is_crash && it.is_shown());
         self.phases.push(object! {
             stage: stage,
             picture: self.pictures.len() - 1,
             line: dump.line(),
+            nodes: dump.node_count(),
             isUnchanged: (before.is_some() && dump.is_unchanged()).then_some(true),
             changes: changes,
             rewrites: rewrites,

@@ -83,6 +83,7 @@ impl Contents {
         // The node's line has a place of its own, with other ids if the input has addresses.
         let message = match (failure.kind(), failure.node()) {
             (FailureKind::CannotSelect, Some(node)) => format!("Cannot select {}", node.name()),
+            (FailureKind::Unfinished, _) => "The text ends at this node".into(),
             _ => failure.message().into(),
         };
         self.failures.push(object! {
@@ -96,6 +97,7 @@ impl Contents {
             advice: findings(FindingKind::Advice),
             dag: dag,
             node: node,
+            isError: failure.kind() != FailureKind::Unfinished,
         });
     }
 

@@ -47,5 +47,15 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
         let (stage, end) = lineage[life].end.filter(|_| !lineage[life].is_discarded)?;
         Some(object! { life: life.0, stage: stage, isLost: end == End::Lost })
     });
-    object! { links: Json::from_iter(links), ends: Json::from_iter(ends) }
+    let morphs = lives().flat_map(|life| {
+        let moments = lineage[life].sightings.iter().filter(|it| it.is_morph).map(|it| it.moment);
+        moments.map(
+            move |at| object! { life: life.0, stage: at.stage, line: event(at).map(|it| it.line) },
+        )
+    });
+    object! {
+        links: Json::from_iter(links),
+        morphs: Json::from_iter(morphs),
+        ends: Json::from_iter(ends),
+    }
 }

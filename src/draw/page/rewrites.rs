@@ -1,5 +1,7 @@
 //! A small picture of each rewrite that a log shows: the old nodes, the new, and their operands.
 
+use std::borrow::Cow;
+
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
@@ -7,7 +9,8 @@ use super::json::{Json, object};
 use super::pictures::{Entry, Pictures};
 use crate::compare::{Lineage, Moment, Part};
 use crate::draw::card::{Card, cards};
-use crate::read::{Dump, DumpKind, Event, Outline, Role};
+use crate::ir::Ids;
+use crate::read::{Dump, DumpKind, Event, Outline, Role, ids_in};
 
 /// An operand's line is cut after so many characters, which have about 60 ids.
 const MAX_CONTEXT_CHARS: usize = 400;
@@ -39,18 +42,25 @@ impl<'a> Rewrites<'a> {
         Self { dumps, discarded }
     }
 
-    /// Those that lead to a dump, if there are any.
+    /// Those that lead to a dump, if there are any. An excerpt has them all at its first line.
     pub(super) fn of_stage(&self, stage: usize, pictures: &mut Pictures) -> Json {
         let dump = &self.dumps[stage];
-        if dump.kind() == DumpKind::Node || !dump.events.iter().any(is_visit) {
+        let all: Cow<'_, [Event]> = match dump.kind() {
+            DumpKind::Node if stage > 0 => return Json::Null,
+            DumpKind::Node => self.dumps.iter().flat_map(|it| it.events.iter().cloned()).collect(),
+            _ => Cow::Borrowed(&dump.events),
+        };
+        if !all.iter().any(is_visit) {
             return Json::Null;
         }
-        let before = self.dumps[..stage].last().map(|before| cards(&before.dag().svg()));
-        let cards =
-            before.into_iter().flatten().map(|it| (it.id.clone(), as_context(it))).collect();
+        // Only the next dump shows a node whose creation was not logged. An address may be another's by then.
+        let after = Some(dump).filter(|it| it.dag().message_ids() == Ids::Persistent);
+        let dumps = after.into_iter().chain(self.dumps[..stage].last());
+        let known = dumps.flat_map(|it| cards(&it.dag().svg())).filter(|card| card.is_shown);
+        let cards = known.map(|it| (it.id.clone(), as_context(it))).collect();
         let mut latest = Latest { dump, cards, events: HashMap::new() };
         let (mut rewrites, mut start) = (Vec::new(), 0);
-        for events in dump.events.chunk_by(|_, next| !is_visit(next)) {
+        for events in all.chunk_by(|_, next| !is_visit(next)) {
             let is_work = |(at, event): (usize, &Event)| match event.role {
                 Role::Result | Role::Replacement | Role::Selected => true,
                 Role::Created => {
@@ -84,11 +94,16 @@ fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> J
     // A new node can be logged again as the result, by then with its flags.
     let last_lines: HashMap<_, _> = new.iter().map(|event| (event.label, *event)).collect();
     let old = old.into_iter().unique_by(|it| it.label).collect_vec();
+    // The layout starts from the last box, on the left. An operand must come before its user, though.
+    let operands = old.iter().chain(&new).flat_map(|event| ids_in(&event.text).skip(1));
+    let operands: HashSet<_> = operands.map(|(_, label)| label).collect();
+    let (first, last): (Vec<_>, Vec<_>) =
+        old.into_iter().rev().partition(|it| operands.contains(&it.label));
     let new = new.iter().map(|it| it.label).unique().map(|label| last_lines[&label]);
 
     let (mut entries, mut changes) = (Vec::<Entry>::new(), Vec::new());
     let mut positions: HashMap<String, usize> = HashMap::new();
-    for event in old.into_iter().rev().chain(new) {
+    for event in first.into_iter().chain(new).chain(last) {
         let Some(Line { mut card, operands }) = latest.line(event) else { continue };
         for (operand, unseen) in card.operands.iter_mut().zip(operands) {
             let Some((unseen, result)) = unseen else { continue };

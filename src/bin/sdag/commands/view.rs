@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use selection_dag::{Dump, Explainer, FailureKind, History, Page, PageFull};
+use selection_dag::{Dump, Explainer, History, Page, PageFull};
 
 use crate::input::Input;
 use crate::input::select::Selection;
@@ -51,7 +51,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     }
     let failures = explainer.finish();
     selection.finish(&input)?;
-    for failure in failures.iter().filter(|it| it.kind() != FailureKind::Unfinished) {
+    for failure in &failures {
         let function = failure.function().unwrap_or("");
         if selection.admits_failure(failure) {
             page.add_failure(&names::demangle(function), failure)

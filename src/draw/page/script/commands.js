@@ -2,7 +2,7 @@
 
 import { ORDERS, blockList, listedBlocks, targetOf } from "./blocks.js";
 import { holdStill, openScene, reveal } from "./camera.js";
-import { contents, placeOfDag } from "./data.js";
+import { contents, loadBlock, placeOfDag } from "./data.js";
 import { part } from "./dom.js";
 import { follow } from "./history.js";
 import { TABS, strip } from "./lines.js";
@@ -15,6 +15,9 @@ import { moveTo, parseHash, saveAddress, state, view } from "./state.js";
 /** The node that was selected in each phase, so that stepping back retraces the steps. */
 const trail = /** @type {Map<string, string>} */ (new Map());
 
+/** The view from which the reader went into the rewrites. */
+let outside = { dag: "", node: "", camera: state.camera };
+
 let queue = Promise.resolve();
 let waiting = 0;
 
@@ -23,18 +26,19 @@ function report(message) {
   part("status").textContent = message;
 }
 
-/** @type {(command: () => unknown, isRestoring?: boolean) => void} A block unpacks in its own time, so commands queue. */
-export function run(command, isRestoring = false) {
+/** @type {(command: () => unknown, cause?: "address" | "link") => void} A block unpacks in its own time, so commands queue. */
+export function run(command, cause) {
   waiting += 1;
   document.body.ariaBusy = "true";
   queue = queue.then(async () => {
     const [dag, wasInRewrites] = [state.dag, state.rewrite > 0];
-    if (!isRestoring) saveAddress();
+    if (cause !== "address") saveAddress();
     report("");
     await command();
     drawControls();
     drawContent();
-    saveAddress(!isRestoring && (dag !== state.dag || wasInRewrites !== state.rewrite > 0));
+    const hasLeft = dag !== state.dag || wasInRewrites !== state.rewrite > 0;
+    saveAddress(cause === "link" || (hasLeft && cause !== "address"));
   }).catch((error) => {
     report(`Something went wrong: ${error}`);
     console.error(error);
@@ -47,6 +51,7 @@ export function run(command, isRestoring = false) {
 /** @type {(target: Target) => Promise<void>} Within a block, what is in view stays in view. */
 async function show(target) {
   const before = view;
+  if (!before.rewrite) outside = { dag: state.dag, node: state.node, camera: state.camera };
   await moveTo(target);
   drawControls();
   const isNextPhase = view.block === before.block && !view.rewrite && !before.rewrite;
@@ -89,11 +94,20 @@ export async function goToPhase(to) {
   }
 }
 
+/** @type {(target: Target) => Promise<void>} In the phase that is on screen, if it has that and has not failed. */
+export async function openBlock(target) {
+  const name = view.block.stages[view.phase.stage];
+  const listing = placeOfDag.get(target.dag)?.listing;
+  if (!listing || target.node) return go(target);
+  const { phases, stages } = await loadBlock(listing);
+  return go({ dag: listing.dags[phases.findIndex((it) => stages[it.stage] === name)] ?? target.dag });
+}
+
 /** @type {(by: number) => unknown} */
 export function stepBlock(by) {
   const listed = listedBlocks();
   const next = listed[listed.indexOf(view.listing) + by];
-  return next && go(targetOf(next));
+  return next && openBlock(targetOf(next));
 }
 
 /** @type {(by: number) => unknown} From no selection, it starts at the root. */
@@ -101,6 +115,16 @@ export function stepNode(by) {
   const { boxes } = view.whole;
   const next = view.selected ? boxes[boxes.indexOf(view.selected) + by] : rootOf(view.whole);
   return next && select(next.key);
+}
+
+/** @type {(by: number) => unknown} To the nearest node in that direction that the phase has changed or added. */
+export function stepChange(by) {
+  const { whole, changes, selected } = view;
+  const at = selected ? whole.boxes.indexOf(selected) : -by * Infinity;
+  const nodes = changes.flatMap((it) => it.node ?? []).sort((a, b) => by * (a - b));
+  const next = nodes.find((node) => by * node > by * at) ?? nodes[0];
+  if (!state.showsChanges) toggleChanges();
+  return next === undefined ? report("No node here is new or changed") : select(whole.boxes[next].key);
 }
 
 /** @type {(by: number) => unknown} Through this phase's rewrites, and on into the next phase that has some. */
@@ -116,9 +140,14 @@ export function stepRewrite(by) {
 }
 
 /** Into the rewrites, at the one that made the selected node if there is one, or back to the DAG. */
-export function toggleRewrites() {
+export async function toggleRewrites() {
   const { block, phase, rewrite, selected } = view;
-  if (rewrite) return go({ dag: state.dag, node: selected?.card.id });
+  if (rewrite) {
+    const before = selected || outside.dag !== state.dag ? undefined : outside;
+    await go({ dag: state.dag, node: selected?.card.id ?? before?.node });
+    state.camera = before?.camera ?? state.camera;
+    return;
+  }
   const makes = (/** @type {import("./data.js").Rewrite} */ { changes, picture }) =>
     changes.some((it) => it.after !== undefined && block.cards[picture.cards[it.node ?? 0]].id === state.node);
   return go({ dag: state.dag, rewrite: (phase.rewrites?.findIndex(makes) ?? -1) + 1 || 1 });

@@ -17,7 +17,8 @@
  * @property {number} row
  *
  * @typedef {{line: number, message: string, function: string, target?: string, pass?: string,
- *   facts: string[], guesses: string[], advice: string[], dag?: string, node?: string}} Failure
+ *   facts: string[], guesses: string[], advice: string[], dag?: string, node?: string,
+ *   isError: boolean}} Failure
  *
  * @typedef {object} Block
  * @property {string[]} texts
@@ -25,13 +26,16 @@
  * @property {string[]} stages The name of every dump, also of one that the page leaves out.
  * @property {Phase[]} phases
  * @property {Picture[]} pictures
- * @property {{links: Link[], ends: {life: number, stage: number, isLost: boolean}[]}} [history]
+ * @property {{links: Link[], morphs: Morph[], ends: End[]}} [history]
+ *
+ * @typedef {{life: number, stage: number, line: number}} Morph A line that says a node was changed in place.
+ * @typedef {{life: number, stage: number, isLost: boolean}} End
  *
  * @typedef {{id: string, name: string, rows: string[], text: number, original?: number,
  *   operands: number, isBundling?: true, results: string[], wires: string[], marks: string,
  *   width: number, height: number}} Card
  *
- * @typedef {{stage: number, picture: number, line: number, isUnchanged?: true, failed?: string,
+ * @typedef {{stage: number, picture: number, line: number, nodes: number, isUnchanged?: true, failed?: string,
  *   changes?: Change[], rewrites?: Rewrite[]}} Phase
  * @typedef {{before?: number, after?: number, node?: number}} Change
  * @typedef {{line: number, lastLine: number, rule?: string, changes: Change[], picture: Picture}} Rewrite
@@ -82,3 +86,6 @@ export function functionName(listing) {
 
 /** @type {(listing: Listing) => string} */
 export const blockName = (listing) => listing.name || `line ${listing.line}`;
+
+/** @type {(block: Block, card: Card) => string | undefined} The id that the log has for a node, if the card has another. */
+export const addressOf = ({ texts }, { original }) => (original === undefined ? undefined : texts[original].split(":", 1)[0]);

@@ -10,7 +10,7 @@
  * @property {number} stage
  * @property {number} life
  * @property {string} text
- * @property {Link} [link] Without one, the dumps show it under the same id.
+ * @property {number} [line] The line of the log that shows the step. Without one, it is inferred.
  */
 
 /** A longer history is a job for `sdag trace`. */
@@ -73,7 +73,8 @@ function laterLines(block, life, since, text) {
     const card = stage < since || isUnchanged ? undefined : cardIn(block, life, at);
     if (!card || block.texts[card.text] === text) return [];
     text = block.texts[card.text];
-    return [{ verb: "reads", stage, life, text }];
+    const line = block.history?.morphs.findLast((it) => it.life === life && it.stage === stage)?.line;
+    return [{ verb: "changed to", stage, life, text, line }];
   });
 }
 
@@ -89,7 +90,7 @@ export function futureOf(block, life, stage, text) {
     for (const link of links) {
       if (steps.length > MAX_STEPS) return;
       const { stage, successor } = link;
-      steps.push({ depth, verb: FORWARD_VERBS[link.kind], stage, life: successor, text: block.texts[link.after], link });
+      steps.push({ depth, verb: FORWARD_VERBS[link.kind], stage, life: successor, text: block.texts[link.after], line: link.line });
       visit(successor, stage, block.texts[link.after], depth + Number(links.length > 1));
     }
     const end = block.history?.ends.find((it) => it.life === life);
@@ -99,11 +100,11 @@ export function futureOf(block, life, stage, text) {
   return steps;
 }
 
-/** @type {(block: Block, life: number, stage: number, text: string) => Step[]} Where it came from, the latest first. */
-export function pastOf(block, life, stage, text) {
-  const lines = laterLines(block, life, 0, "").filter((it) => it.stage <= stage && it.text !== text);
+/** @type {(block: Block, life: number, stage: number) => Step[]} Where it came from, the latest first. */
+export function pastOf(block, life, stage) {
+  const lines = laterLines(block, life, 0, "").filter((it) => it.stage <= stage);
   /** @type {Step[]} */
-  const steps = lines.reverse().map((it) => ({ ...it, verb: "read", depth: 0 }));
+  const steps = lines.slice(1).map((it, at) => ({ ...it, verb: "changed from", text: lines[at].text, depth: 0 })).reverse();
   const seen = new Set([life]);
   /** @type {(life: number, until: number, depth: number) => void} */
   const visit = (life, until, depth) => {
@@ -112,7 +113,7 @@ export function pastOf(block, life, stage, text) {
       if (steps.length > MAX_STEPS || seen.has(link.source)) continue;
       seen.add(link.source);
       const verb = link.isOwn ? "made for" : link.kind === "replaced" ? "took the place of" : "took in";
-      steps.push({ depth, verb, stage: link.stage, life: link.source, text: block.texts[link.before], link });
+      steps.push({ depth, verb, stage: link.stage, life: link.source, text: block.texts[link.before], line: link.line });
       visit(link.source, link.stage, depth + Number(links.length > 1));
     }
   };

@@ -18,7 +18,7 @@ const lineRows = new List(part("lines"));
 function nodeLines() {
   const [boxes, marksOf] = [view.whole.boxes.filter((box) => box.text !== ""), marker()];
   return {
-    label: `Nodes ${boxes.length}`,
+    label: `Lines ${boxes.length}`,
     count: boxes.length,
     row: (at) => ({
       text: brief(boxes[at].text),
@@ -51,7 +51,7 @@ function changeLines() {
     count: rows.length,
     row: (at) => ({ ...rows[at], text: brief(rows[at].text) }),
     current: rows.findIndex((row) => row.target?.dag === state.dag && row.target.node === state.node),
-    none: phase.changes || phase.isUnchanged ? "This phase changed nothing." : "There is no whole dump before this one to compare it with.",
+    none: phase.changes || phase.isUnchanged ? "This phase changed nothing." : "Only a whole dump is compared, with the one before it.",
   };
 }
 

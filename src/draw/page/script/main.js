@@ -2,8 +2,8 @@
 
 import { blockList, drawBlocks, filter } from "./blocks.js";
 import { fit, graph, pan, zoom } from "./camera.js";
-import { go, goToPhase, nextOrder, nextTab, restore, run, select, setDepth, stepBlock, stepHit } from "./commands.js";
-import { stepNode, stepRewrite, toggleBlocks, toggleChanges, toggleRewrites, toggleTheme } from "./commands.js";
+import { go, goToPhase, nextOrder, nextTab, openBlock, restore, run, select, setDepth, stepBlock } from "./commands.js";
+import { stepChange, stepHit, stepNode, stepRewrite, toggleBlocks, toggleChanges, toggleRewrites, toggleTheme } from "./commands.js";
 import { contents, placeOfDag } from "./data.js";
 import { byId, fill, part } from "./dom.js";
 import { placeGraph } from "./graph.js";
@@ -63,7 +63,9 @@ const COMMAND_KEYS = {
   d: () => (strip.tab = nextTab()),
   f: fit,
   l: toggleBlocks,
+  n: () => stepChange(1),
   o: () => view.selected?.operands[0] && select(view.selected.operands[0].def.key),
+  p: () => stepChange(-1),
   r: toggleRewrites,
   t: toggleTheme,
   u: () => view.selected?.uses[0] && select(view.selected.uses[0].user.key),
@@ -130,7 +132,7 @@ function listenToFilter() {
     if (key === "ArrowDown" || key === "ArrowUp") activate(Math.max(active + (key === "ArrowUp" ? -1 : 1), 0));
     if (key !== "Enter" || !target) return;
     filter.blur();
-    run(() => go(target));
+    run(() => openBlock(target));
   });
 }
 
@@ -153,7 +155,8 @@ function listenToButtons() {
       search.at = search.hits?.findIndex((hit) => hit.dags[0] === dag && hit.id === node) ?? -1;
     }
     const phase = link.closest("#phases") && placeOfDag.get(dag);
-    run(() => (phase ? goToPhase(phase.phase) : go({ dag, rewrite, node })));
+    const open = link.closest("#blocks") ? openBlock : go;
+    run(() => (phase ? goToPhase(phase.phase) : open({ dag, rewrite, node })), "link");
   });
 }
 
@@ -202,9 +205,9 @@ if (contents.blocks.length === 0) {
   part("status").textContent = "This page has no DAG";
   document.body.ariaBusy = "false";
 } else {
-  run(restore, true);
+  run(restore, "address");
   [listenToKeys, listenToSearch, listenToFilter, listenToButtons, listenToPointer].forEach((listen) => listen());
-  window.addEventListener("popstate", () => run(restore, true));
+  window.addEventListener("popstate", () => run(restore, "address"));
   prefersDark.addEventListener("change", () => run(() => {}));
   new ResizeObserver(() => run(() => {})).observe(graph);
 }

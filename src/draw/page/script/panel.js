@@ -4,7 +4,7 @@ import { contents } from "./data.js";
 import { brief, counted, fill, html, part } from "./dom.js";
 import { MAX_STEPS, futureOf, pastOf, whereShown } from "./history.js";
 import { hashOf, kindOf, state, view } from "./state.js";
-/** @import { Failure, Link, Rewrite } from "./data.js" */
+/** @import { Failure, Rewrite } from "./data.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Step } from "./history.js" */
 /** @import { Box } from "./scene.js" */
@@ -34,8 +34,10 @@ function describeFailure({ line, message, function: name, target, pass, facts, g
   // A browser would break an option such as `-C` after its hyphen.
   const item = (/** @type {string} */ text) =>
     html("li", {}, ...text.split(/(?<= )(-\S+)/).map((piece, at) => (at % 2 ? html("span", { class: "option" }, piece) : piece)));
-  return html("section", { class: "failure" },
-    html("h2", {}, message),
+  // It makes way once the reader looks at something else.
+  const isOpen = (dag ?? state.dag) === state.dag && !view.rewrite && [node, ""].includes(state.node);
+  return html("details", { class: "failure", ...(isOpen && { open: "" }) },
+    html("summary", {}, html("h2", {}, message)),
     html("p", {}, node && dag && linkTo({ dag, node }, node), " ",
       html("small", {}, [`line ${line}`, name, target, pass].filter(Boolean).join(" · "))),
     ...section("facts", "Known", facts, item),
@@ -62,21 +64,22 @@ function describeRewrite({ line, lastLine, rule, changes }) {
   return [html("h2", {}, `Rewrite ${state.rewrite}`, rule && `: ${rule}`), ...lines];
 }
 
-/** @type {(link: Link) => Target | undefined} The rewrite that has a link's line. */
-function rewriteOf({ stage, line = 0 }) {
+/** @type {(stage: number, line: number) => Target | undefined} The rewrite that has a line. */
+function rewriteOf(stage, line) {
   const at = view.block.phases.findIndex((phase) => phase.stage === stage);
   const found = view.block.phases[at]?.rewrites?.findIndex((it) => it.line <= line && line <= it.lastLine) ?? -1;
   return found < 0 ? undefined : { dag: view.listing.dags[at], rewrite: found + 1 };
 }
 
 /** @type {(step: Step, at: number) => HTMLElement} */
-function describeStep({ depth, verb, stage, life, text, link }, at) {
+function describeStep({ depth, verb, stage, life, text, line }, at) {
   if (at === MAX_STEPS) return html("li", {}, html("small", {}, "`sdag trace` shows the rest."));
-  const evidence = !link ? "" : link.line === undefined ? "inferred" : "logged";
-  return html("li", { class: `step ${evidence}`, style: `margin-left: ${Math.min(depth, MAX_DEPTH) * INDENT}px` },
-    html("small", {}, `${view.block.stages[stage]}: ${verb} `, evidence && html("b", {}, `(${evidence}`),
-      link?.line !== undefined && html("b", {}, ", ", linkTo(rewriteOf(link), `line ${link.line}`)), evidence && html("b", {}, ")")),
-    text && html("code", {}, linkTo(whereShown(view.block, view.listing.dags, life, stage), brief(text))));
+  const evidence = line === undefined ? ["(inferred)"] : ["(logged, ", linkTo(rewriteOf(stage, line), `line ${line}`), ")"];
+  const shownIn = whereShown(view.block, view.listing.dags, life, verb === "changed from" ? stage - 1 : stage);
+  const style = `margin-left: ${Math.min(depth, MAX_DEPTH) * INDENT}px`;
+  return html("li", { class: `step ${line === undefined ? "inferred" : "logged"}`, style },
+    html("small", {}, `${view.block.stages[stage]}: ${verb} `, html("b", {}, ...evidence)),
+    text && html("code", {}, linkTo(shownIn, brief(text))));
 }
 
 /** @type {(name: string, noun: string, items: [string, Box][]) => Child[]} */
@@ -106,18 +109,18 @@ function describeNode(box) {
     ...otherLine(isRenamed ? "In its place before this phase (inferred)" : "Before this phase", "removed", was),
     ...describeNeighbours("operands", "operand node", box.operands.map((it) => [`${it.number}: `, it.def])),
     ...describeNeighbours("users", "user", Array.from(new Set(box.uses.map((it) => it.user)), (it) => ["", it])),
-    ...(life === null ? [] : history("past", "Came from", pastOf(block, life, phase.stage, text))),
+    ...(life === null ? [] : history("past", "Came from", pastOf(block, life, phase.stage))),
     ...(life === null ? [] : history("future", "Became", futureOf(block, life, phase.stage, text))),
   ];
 }
 
 /** @type {() => Child[]} */
 function describePhase() {
-  const { block, phase, changes, whole } = view;
+  const { block, phase, changes } = view;
   const counts = Array.from(Map.groupBy(changes, kindOf), ([kind, list]) => `${list.length} ${kind}`);
   return [
     html("h2", {}, block.stages[phase.stage]),
-    html("p", {}, `${counted(whole.boxes.length, "node")}, with the leaves written inside their users.`),
+    html("p", {}, `${counted(phase.nodes, "node")}. Leaves are written inside their users.`),
     phase.isUnchanged && html("p", {}, "This phase changed nothing."),
     counts.length > 0 && html("p", {}, `By this phase: ${counts.join(", ")}.`),
     html("p", {}, html("small", {}, "Select a node to see its operands, its users and its history.")),

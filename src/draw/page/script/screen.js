@@ -20,7 +20,7 @@ function drawPhases() {
   const first = Math.max(view.at - NEAR_PHASES, 0);
   fill(part("phases"), block.phases.slice(first, view.at + NEAR_PHASES + 1).map((phase, offset) => {
     const dag = listing.dags[first + offset];
-    const failed = phase.failed || contents.failures.some((it) => it.dag === dag && it.node);
+    const failed = phase.failed || contents.failures.some((it) => it.dag === dag && it.node && it.isError);
     const attributes = {
       href: hashOf({ dag }),
       class: classes({ unchanged: phase.isUnchanged, failed }),

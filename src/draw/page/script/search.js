@@ -1,6 +1,6 @@
 // Searching every node of the log.
 
-import { contents, rowsOf } from "./data.js";
+import { addressOf, contents, rowsOf } from "./data.js";
 import { state, view } from "./state.js";
 /** @import { Block, Card, Listing } from "./data.js" */
 
@@ -10,38 +10,41 @@ import { state, view } from "./state.js";
  * @typedef {Reading & {listing: Listing, dags: string[], phase: string}} Hit
  */
 
-/** How well a node matches: by its whole id or opcode, by a part of its opcode, or elsewhere. */
-const [EXACT, IN_OPCODE, IN_LINE, NO_MATCH] = [0, 1, 2, 3];
+/** How well a node matches: by its whole id or opcode, by whole words, by a part of its opcode, or elsewhere. */
+const [EXACT, IN_WORDS, IN_OPCODE, IN_LINE, NO_MATCH] = [0, 1, 2, 3, 4];
 
 export const search = {
   query: "",
   /** @type {Hit[] | undefined} The best first. There is no list while the log is being unpacked. */
   hits: undefined,
+  /** The worst rank that counts as a whole match, and how many hits have it. */
+  best: EXACT,
   exact: 0,
   /** The position of the hit that was gone to last. */
   at: -1,
 };
 
 /** @type {(block: Block, card: Card) => Reading} */
-function readingOf({ texts }, { id, name, text, original }) {
-  const address = original === undefined ? undefined : texts[original].split(":", 1)[0];
-  return { id, name: name.toLowerCase(), text: texts[text], lowered: texts[text].toLowerCase(), address };
+function readingOf(block, card) {
+  const text = block.texts[card.text];
+  return { id: card.id, name: card.name.toLowerCase(), text, lowered: text.toLowerCase(), address: addressOf(block, card) };
 }
 
 /** @type {(query: string) => (node: Reading) => number} */
 function ranker(query) {
   const [isId, qualified] = [/^(t\d+|0x[0-9a-f]+)$/.test(query), `::${query}`];
+  const words = new RegExp(`(?<!\\w)${query.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`);
   return ({ id, name, lowered, address }) => {
     if (id === query || address === query || name === query || name.endsWith(qualified)) return EXACT;
-    if (isId || query === "") return NO_MATCH;
-    return name.includes(query) ? IN_OPCODE : lowered.includes(query) ? IN_LINE : NO_MATCH;
+    if (isId || !lowered.includes(query)) return NO_MATCH;
+    return words.test(lowered) ? IN_WORDS : name.includes(query) ? IN_OPCODE : IN_LINE;
   };
 }
 
 /** @type {() => Set<string>} The keys of the nodes on screen that match, exactly if any in the log does. */
 export function foundHere() {
   if (search.query === "") return new Set();
-  const [rankOf, worst] = [ranker(search.query), search.exact > 0 || !search.hits ? EXACT : IN_LINE];
+  const [rankOf, worst] = [ranker(search.query), search.exact > 0 || !search.hits ? search.best : IN_LINE];
   return new Set(view.whole.boxes.filter((box) => rankOf(readingOf(view.block, box.card)) <= worst).map((box) => box.key));
 }
 
@@ -78,13 +81,13 @@ export const prepareSearch = () => (everything ??= readAll());
 /** @type {(text: string) => Promise<void>} Hits of one rank are in the log's order, after those of the DAG on screen. */
 export async function find(text) {
   const query = text.trim().toLowerCase();
-  Object.assign(search, { query, hits: undefined, exact: 0, at: -1 });
+  Object.assign(search, { query, hits: undefined, best: EXACT, exact: 0, at: -1 });
   if (query === "") return;
   const blocks = await prepareSearch();
   if (search.query !== query) return;
   const rankOf = ranker(query);
   /** @type {Hit[][][]} */
-  const ranked = [EXACT, IN_OPCODE, IN_LINE].map(() => [[], []]);
+  const ranked = [EXACT, IN_WORDS, IN_OPCODE, IN_LINE].map(() => [[], []]);
   const isHere = (/** @type {Hit} */ hit) => hit.listing === view.listing && hit.dags.includes(state.dag);
   for (const hits of blocks) {
     // A node is one hit, however often its operands change.
@@ -94,5 +97,6 @@ export async function find(text) {
       else ranked[rankOf(readings[0])][1].push(readings[0]);
     }
   }
-  Object.assign(search, { hits: ranked.flat(2), exact: ranked[EXACT].flat().length });
+  const best = ranked[EXACT].flat().length > 0 ? EXACT : IN_WORDS;
+  Object.assign(search, { hits: ranked.flat(2), best, exact: ranked[best].flat().length });
 }

@@ -1,6 +1,6 @@
 // What is on screen, and the address that restores it.
 
-import { contents, loadBlock, placeOfDag } from "./data.js";
+import { addressOf, contents, loadBlock, placeOfDag } from "./data.js";
 import { EMPTY_SCENE, neighbourhood, sceneOf } from "./scene.js";
 /** @import { Block, Change, Listing, Phase, Rewrite } from "./data.js" */
 /** @import { Box, Scene } from "./scene.js" */
@@ -40,7 +40,7 @@ export let view = {
   listing: { function: 0, name: "", line: 0, nodes: 0, dags: [], chunk: 0, row: 0 },
   block: { texts: [], cards: [], stages: [], phases: [], pictures: [] },
   at: 0,
-  phase: { stage: 0, picture: -1, line: 0 },
+  phase: { stage: 0, picture: -1, line: 0, nodes: 0 },
   rewrite: undefined,
   whole: EMPTY_SCENE,
   scene: EMPTY_SCENE,
@@ -59,13 +59,13 @@ export async function moveTo({ dag, rewrite: number = 0, node = "" }) {
   const rewrite = phase.rewrites?.[number - 1];
   const isSame = block === view.block && phase.picture === view.phase.picture && rewrite === view.rewrite;
   const whole = isSame ? view.whole : sceneOf(block, rewrite?.picture ?? block.pictures[phase.picture]);
-  const selected = whole.byKey.get(node);
+  const selected = whole.byKey.get(node) ?? whole.boxes.find((box) => addressOf(block, box.card) === node);
   const scene = selected && state.depth > 0 ? neighbourhood(whole, selected, state.depth) : whole;
-  const failures = contents.failures.filter((it) => it.dag === dag).map((it) => it.node);
+  const failures = contents.failures.filter((it) => it.dag === dag && it.isError).map((it) => it.node);
   const failed = new Set(rewrite ? [] : [phase.failed, ...failures].filter((id) => id !== undefined));
   const changes = (rewrite ?? phase).changes ?? [];
   view = { listing, block, at, phase, rewrite, whole, scene, selected, changes, failed };
-  Object.assign(state, { dag, rewrite: rewrite ? number : 0, node: selected ? node : "" });
+  Object.assign(state, { dag, rewrite: rewrite ? number : 0, node: selected?.key ?? "" });
 }
 
 /** @type {(change: Change) => "added" | "changed" | "removed"} */
