@@ -1,6 +1,6 @@
 //! Node storage: the slot map that owns the nodes, and their order of creation.
 
-use slotmap::{Key, KeyData, SlotMap};
+use slotmap::{KeyData, SlotMap};
 
 use super::cse;
 use super::index::{NodeIndex, OpcodeIndex, PayloadIndex, TypesIndex, UseIndex, narrow};
@@ -71,6 +71,12 @@ impl NodeData {
         self.bits = if on { self.bits | bit } else { self.bits & !bit };
     }
 
+    #[inline]
+    pub(super) fn mark_recorded(&mut self, key: cse::Key, next_in_bucket: NodeIndex) {
+        (self.key, self.next_in_bucket) = (key, next_in_bucket);
+        self.set(Bits::RECORDED, true);
+    }
+
     /// Whether the node has this target-independent opcode.
     #[inline]
     pub(super) fn is(&self, opcode: Opcode) -> bool {
@@ -94,9 +100,14 @@ impl NodeData {
 
 #[derive(Clone, Default)]
 pub(super) struct Arena {
+    /// A removed node's key is detached, and reattached for a later node. So a slot has one key
+    /// for good, and an operand names its node in four bytes. Ids tell a slot's nodes apart.
     slots: SlotMap<Slot, NodeData>,
-    /// The other half of each slot's key, so that an operand names its node in four bytes.
-    versions: Vec<u32>,
+    /// How many slots have been used since the last `clear`, and ever.
+    used: u32,
+    ever_used: u32,
+    /// The used slots that are empty again.
+    free: Vec<NodeIndex>,
     next_id: u32,
     /// Until a slot is used again, each node sits at its id. This many were created that way.
     in_place: u32,
@@ -107,43 +118,29 @@ pub(super) struct Arena {
     dangling: Vec<u32>,
 }
 
-/// A key is its version above its position, which counts from 1. A test holds `slotmap` to that.
+/// A key is its version above its position. Both count from 1, and `insert` holds `slotmap` to that.
 #[inline]
-fn join_key(index: NodeIndex, version: u32) -> Slot {
-    KeyData::from_ffi(u64::from(version) << 32 | u64::from(index.0.wrapping_add(1))).into()
-}
-
-#[inline]
-fn split_key(key: Slot) -> (NodeIndex, u32) {
-    let bits = key.data().as_ffi();
-    (NodeIndex((bits as u32).wrapping_sub(1)), (bits >> 32) as u32)
+fn key_of(index: NodeIndex) -> Slot {
+    KeyData::from_ffi(1 << 32 | u64::from(index.0.wrapping_add(1))).into()
 }
 
 impl Arena {
-    /// `SlotMap::clear` visits every slot there ever was, and would hand them out backwards. This
-    /// visits those used since the last call, and frees the first one last, so that it comes first.
+    /// `SlotMap::clear` visits every slot there ever was. This visits those used since the last call.
     pub(super) fn clear(&mut self) {
-        while self.slots.len() < self.versions.len() {
-            let filler = NodeData::new(OpcodeIndex(0), TypesIndex(0));
-            let (index, version) = split_key(self.slots.insert(filler));
-            self.versions[index.get()] = version;
-        }
-        while let Some(version) = self.versions.pop() {
-            self.slots.remove(join_key(NodeIndex(self.versions.len() as u32), version));
-        }
+        (0..self.used).for_each(|slot| _ = self.slots.detach(key_of(NodeIndex(slot))));
+        self.free.clear();
         self.moved.clear();
         self.dangling.clear();
-        (self.next_id, self.in_place) = (0, 0);
+        (self.used, self.next_id, self.in_place) = (0, 0, 0);
     }
 
     pub(super) fn reserve(&mut self, nodes: usize) {
         self.slots.reserve(nodes);
-        self.versions.reserve(nodes);
     }
 
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.slots.len() == self.versions.capacity()
+        self.slots.len() == self.slots.capacity()
     }
 
     #[inline]
@@ -154,7 +151,7 @@ impl Arena {
     /// One more than the highest slot that has been used.
     #[inline]
     pub(super) fn slot_count(&self) -> usize {
-        self.versions.len()
+        self.used as usize
     }
 
     #[inline]
@@ -162,15 +159,25 @@ impl Arena {
         self.next_id
     }
 
+    /// Where the next node will be.
+    #[inline]
+    pub(super) fn next_index(&self) -> NodeIndex {
+        self.free.last().copied().unwrap_or(NodeIndex(self.used))
+    }
+
     /// Gives the node the next id.
     #[inline(always)]
     pub(super) fn insert(&mut self, node: NodeData) -> NodeIndex {
         let id = self.next_id;
         self.next_id = narrow(id as usize + 1);
-        let (index, version) = split_key(self.slots.insert(NodeData { id, ..node }));
-        match self.versions.get_mut(index.get()) {
-            Some(old) => *old = version,
-            None => self.versions.push(version),
+        let index = self.next_index();
+        self.used += u32::from(self.free.pop().is_none());
+        if index.0 < self.ever_used {
+            self.slots.reattach(key_of(index), NodeData { id, ..node });
+        } else {
+            let key = self.slots.insert(NodeData { id, ..node });
+            assert!(key == key_of(index), "a slot map should number its new slots in order");
+            self.ever_used += 1;
         }
         if index.0 == id && self.in_place == id {
             self.in_place += 1;
@@ -184,7 +191,8 @@ impl Arena {
     pub(super) fn remove(&mut self, index: NodeIndex) -> NodeData {
         /// Below this many, dropping stale entries is not worth a pass.
         const SLACK: usize = 256;
-        let node = self.slots.remove(join_key(index, self.versions[index.get()]));
+        let node = self.slots.detach(key_of(index));
+        self.free.push(index);
         if self.in_place as usize + self.moved.len() > 2 * self.len() + SLACK {
             self.drop_stale_entries();
         }
@@ -219,12 +227,12 @@ impl Arena {
 
     #[inline]
     pub(super) fn get(&self, index: NodeIndex) -> Option<&NodeData> {
-        self.slots.get(join_key(index, *self.versions.get(index.get())?))
+        self.slots.get(key_of(index))
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, index: NodeIndex) -> Option<&mut NodeData> {
-        self.slots.get_mut(join_key(index, *self.versions.get(index.get())?))
+        self.slots.get_mut(key_of(index))
     }
 
     /// An index for operands that go on naming the removed node `id`.

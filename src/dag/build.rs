@@ -116,11 +116,12 @@ impl Dag {
         node.payload = self.payloads.insert(payload);
         (node.first_operand, node.operand_count) = self.edges.allocate(operands.len());
         let id = self.arena.next_id();
+        if let Some(key) = key {
+            let next = self.cse.enter(key, self.arena.next_index(), &mut self.arena);
+            node.mark_recorded(key, next);
+        }
         let index = self.arena.insert(node);
         self.link_all(node.first_operand, index, targets);
-        if let Some(key) = key {
-            self.cse.insert(key, index, &mut self.arena);
-        }
         if self.ranks.are_assigned() {
             self.rank_new_node(index);
         }

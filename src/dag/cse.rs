@@ -76,16 +76,16 @@ impl CseTable {
             .map_or(NodeIndex::NONE, |it| *it)
     }
 
-    /// The head of a bucket, for one more node to be put there.
+    /// Makes `index` the head of its bucket, and returns the node that must follow it.
     #[inline(always)]
-    fn enter(&mut self, key: Key, arena: &mut Arena) -> &mut NodeIndex {
+    pub(super) fn enter(&mut self, key: Key, index: NodeIndex, arena: &mut Arena) -> NodeIndex {
         if self.shards.get(key.shard as usize).is_none_or(|it| it.len >= it.buckets.len()) {
             self.make_room(key.shard as usize, arena);
         }
         let shard = &mut self.shards[key.shard as usize];
         shard.len += 1;
         let bucket = shard.bucket_of(key.hash);
-        &mut shard.buckets[bucket]
+        std::mem::replace(&mut shard.buckets[bucket], index)
     }
 
     #[cold]
@@ -106,14 +106,6 @@ impl CseTable {
                 index = std::mem::replace(&mut node.next_in_bucket, std::mem::replace(head, index));
             }
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn insert(&mut self, key: Key, index: NodeIndex, arena: &mut Arena) {
-        let next = std::mem::replace(self.enter(key, arena), index);
-        let node = &mut arena[index];
-        (node.key, node.next_in_bucket) = (key, next);
-        node.set(Bits::RECORDED, true);
     }
 
     #[inline]
@@ -269,7 +261,8 @@ impl Dag {
         let twin = content.find(self, key).map(|twin| twin.index);
         drop(content);
         if twin.is_none() {
-            self.cse.insert(key, index, &mut self.arena);
+            let next = self.cse.enter(key, index, &mut self.arena);
+            self.arena[index].mark_recorded(key, next);
         }
         twin
     }
