@@ -1,6 +1,7 @@
 //! Hash-consing: the table that finds a node by its content.
 
 use std::hash::{BuildHasher, Hasher};
+use std::hint::select_unpredictable;
 
 use hashbrown::HashMap;
 
@@ -26,11 +27,38 @@ pub(super) struct Key {
     hash: u32,
 }
 
-/// The heads of lists that run through the nodes, so that a node leaves without being hashed again.
+/// The head of a list that runs through the nodes, so that a node leaves without being hashed again.
+#[derive(Clone, Copy)]
+struct Bucket {
+    first: NodeIndex,
+    /// The [`Key::sign`] of each node that has come since it was last empty. A new content seldom
+    /// finds its own there, which spares it a visit to the nodes and a branch that is hard to predict.
+    signs: u32,
+}
+
+impl Bucket {
+    const EMPTY: Self = Self { first: NodeIndex::NONE, signs: 0 };
+
+    /// Returns the node that must follow the new one.
+    #[inline]
+    fn push(&mut self, key: Key, index: NodeIndex) -> NodeIndex {
+        self.signs |= key.sign();
+        std::mem::replace(&mut self.first, index)
+    }
+}
+
+impl Key {
+    /// One of 32 bits, by the end of the hash that does not choose the bucket.
+    #[inline]
+    fn sign(self) -> u32 {
+        1 << (self.hash >> (u32::BITS - u32::BITS.ilog2()))
+    }
+}
+
 #[derive(Clone, Default)]
 struct Shard {
     /// Empty, or a power of two.
-    buckets: Vec<NodeIndex>,
+    buckets: Vec<Bucket>,
     len: usize,
 }
 
@@ -67,13 +95,14 @@ impl CseTable {
         self.is_postponed = false;
     }
 
-    /// The first node of a bucket.
+    /// The first node of a bucket, if the key may be in that.
     #[inline]
     fn first(&self, key: Key) -> NodeIndex {
         let shard = self.shards.get(key.shard as usize);
         shard
             .and_then(|it| it.buckets.get(it.bucket_of(key.hash)))
-            .map_or(NodeIndex::NONE, |it| *it)
+            .filter(|bucket| bucket.signs & key.sign() != 0)
+            .map_or(NodeIndex::NONE, |bucket| bucket.first)
     }
 
     /// Makes `index` the head of its bucket, and returns the node that must follow it.
@@ -85,7 +114,7 @@ impl CseTable {
         let shard = &mut self.shards[key.shard as usize];
         shard.len += 1;
         let bucket = shard.bucket_of(key.hash);
-        std::mem::replace(&mut shard.buckets[bucket], index)
+        shard.buckets[bucket].push(key, index)
     }
 
     #[cold]
@@ -97,13 +126,13 @@ impl CseTable {
             size => (2 * size).max(SHARD_BUCKETS),
         };
         let old_size = shard.buckets.len();
-        shard.buckets.resize(size, NodeIndex::NONE);
+        shard.buckets.resize(size, Bucket::EMPTY);
         // A node moves to its own bucket or to a new one, so none is met twice.
         for bucket in 0..old_size {
-            let mut index = std::mem::replace(&mut shard.buckets[bucket], NodeIndex::NONE);
+            let mut index = std::mem::replace(&mut shard.buckets[bucket], Bucket::EMPTY).first;
             while let Some(node) = arena.get_mut(index) {
-                let head = &mut shard.buckets[node.key.hash as usize & (size - 1)];
-                index = std::mem::replace(&mut node.next_in_bucket, std::mem::replace(head, index));
+                let next = shard.buckets[node.key.hash as usize & (size - 1)].push(node.key, index);
+                index = std::mem::replace(&mut node.next_in_bucket, next);
             }
         }
     }
@@ -240,7 +269,7 @@ impl Dag {
         let next = |index: &NodeIndex| self.arena.get(*index).map(|node| node.next_in_bucket);
         let lists = shards
             .flat_map(|it| &it.buckets)
-            .flat_map(move |it| std::iter::successors(Some(*it), next));
+            .flat_map(move |it| std::iter::successors(Some(it.first), next));
         lists.filter(|index| *index != NodeIndex::NONE).chain(self.cse.strays.iter().copied())
     }
 
@@ -285,7 +314,10 @@ impl Dag {
         let (shard, next) = (&mut self.cse.shards[node.key.shard as usize], node.next_in_bucket);
         shard.len -= 1;
         let bucket = shard.bucket_of(node.key.hash);
-        let mut link = &mut shard.buckets[bucket];
+        let bucket = &mut shard.buckets[bucket];
+        let is_alone = (bucket.first == index) & (next == NodeIndex::NONE);
+        bucket.signs = select_unpredictable(is_alone, 0, bucket.signs);
+        let mut link = &mut bucket.first;
         while *link != index {
             let earlier = *link;
             link = &mut self.arena[earlier].next_in_bucket;

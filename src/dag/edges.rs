@@ -1,5 +1,7 @@
 //! Operands, and the use lists that are threaded through them.
 
+use std::hint::select_unpredictable;
+
 use super::Dag;
 use super::arena::NodeData;
 use super::index::{NodeIndex, Output, UseIndex, narrow};
@@ -70,6 +72,13 @@ impl EdgePool {
         let start = self.all.len();
         self.all.extend((0..room).map(|_| Edge::UNUSED));
         (UseIndex(narrow(start + room) - room as u32), len as u32)
+    }
+
+    /// An edge's neighbour in its use list. Whether it has one cannot be predicted, so at the end of
+    /// the list this is the edge itself, whose links are about to be overwritten or dropped.
+    #[inline]
+    fn neighbor(&mut self, neighbor: UseIndex, own: UseIndex) -> &mut Edge {
+        &mut self.all[select_unpredictable(neighbor == UseIndex::NONE, own, neighbor).get()]
     }
 
     #[inline]
@@ -193,9 +202,7 @@ impl Dag {
             node.use_count += 1;
             std::mem::replace(&mut node.first_use, position)
         });
-        if let Some(next) = self.edges.all.get_mut(next.get()) {
-            next.previous = position;
-        }
+        self.edges.neighbor(next, position).previous = position;
         self.edges.all[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
     }
 
@@ -205,13 +212,9 @@ impl Dag {
         let Edge { def, next, previous, .. } = self.edges.all[position.get()];
         let node = self.arena.get_mut(def)?;
         node.use_count -= 1;
-        match self.edges.all.get_mut(previous.get()) {
-            Some(previous) => previous.next = next,
-            None => node.first_use = next,
-        }
-        if let Some(next) = self.edges.all.get_mut(next.get()) {
-            next.previous = previous;
-        }
+        node.first_use = select_unpredictable(previous == UseIndex::NONE, next, node.first_use);
+        self.edges.neighbor(previous, position).next = next;
+        self.edges.neighbor(next, position).previous = previous;
         (node.use_count == 0).then_some(def)
     }
 
