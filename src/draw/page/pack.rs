@@ -8,7 +8,7 @@ use super::json::Json;
 
 /// Deflate looks back 32 KiB, so a larger chunk gains little. This one unpacks in a few ms.
 const CHUNK_BYTES: usize = 128 << 10;
-/// Of 10. Higher levels take longer than the layout does, and gain about 2%.
+/// The usual balance of size and time, on a scale to 10.
 const LEVEL: u8 = 6;
 
 /// Values, one to a line.
