@@ -85,6 +85,13 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
 }
 
 impl Card {
+    /// Its classes in the style sheets.
+    pub(super) fn marks(&self) -> impl Iterator<Item = &'static str> {
+        let marks =
+            [(self.is_root, "root"), (!self.is_shown, "absent"), (self.has_memory, "memory")];
+        marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1)
+    }
+
     pub(super) fn port_of(&self, result: u32) -> Option<usize> {
         self.results.binary_search_by_key(&result, |port| port.result).ok()
     }

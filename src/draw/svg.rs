@@ -101,14 +101,8 @@ impl<'a> Picture<'a> {
     fn write_card(&self, position: usize, out: &mut impl Write) -> fmt::Result {
         let (card, Point { x, y }) = (&self.cards[position], self.layout.corners[position]);
         let Shape { width, height, .. } = self.shapes[position];
-        let marks =
-            [(card.is_root, " root"), (!card.is_shown, " absent"), (card.has_memory, " memory")];
-        let class = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).join("");
-        write!(
-            out,
-            r#"<g class="node{class}" data-id="{}" transform="translate({x} {y})">"#,
-            card.id
-        )?;
+        let class = ["node"].into_iter().chain(card.marks()).join(" ");
+        write!(out, r#"<g class="{class}" data-id="{}" transform="translate({x} {y})">"#, card.id)?;
         if card.is_shown {
             write!(out, "<title>{}</title>", Escaped(&card.line))?;
         }

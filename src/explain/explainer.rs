@@ -74,6 +74,14 @@ impl<'a, R: BufRead> Explainer<'a, R> {
         found
     }
 
+    /// No one else wants the dumps, so none is copied.
+    pub(super) fn read_to_end(mut self) -> Result<Vec<Explanation>, ReadError> {
+        while let Some(dump) = self.reader.next() {
+            self.keep(dump?);
+        }
+        Ok(self.finish())
+    }
+
     fn keep(&mut self, dump: Dump) {
         match dump.kind() {
             DumpKind::CannotSelect => {

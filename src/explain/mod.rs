@@ -116,9 +116,7 @@ impl Explanation {
     /// # Errors
     /// If the reader cannot go on.
     pub fn all<R: BufRead>(reader: &mut Reader<R>) -> Result<Vec<Self>, ReadError> {
-        let mut explainer = Explainer::new(reader);
-        explainer.try_for_each(|dump| dump.map(drop))?;
-        Ok(explainer.finish())
+        Explainer::new(reader).read_to_end()
     }
 
     fn new(kind: FailureKind, (line, message): &(u64, String), context: Context) -> Self {

@@ -112,7 +112,7 @@ impl Explanation {
 pub(super) fn last_worked_on(lines: &Lines) -> Option<(&(u64, String), usize)> {
     let nodes = || lines.iter().rev().filter_map(|line| Some((line, node_in(&line.1)?.0)));
     let is_work = |(line, at): &(&(u64, String), usize)| {
-        matches!(Role::after(&line.1[..*at]), Some(Role::Visited | Role::Retyped))
+        Role::after(&line.1[..*at]).is_some_and(Role::is_visit)
     };
     nodes().find(is_work).or_else(|| nodes().next())
 }

@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use crate::dag::{NodeIndex, NodeTable};
 use crate::ir::{Flags, Label};
+use crate::read::{Dump, Event};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LifeIndex(pub(crate) usize);
@@ -25,6 +26,12 @@ pub(crate) enum Part {
 impl Moment {
     pub(crate) fn of_dump(stage: usize) -> Self {
         Self { stage, part: Part::Dump }
+    }
+
+    /// Its event among the block's `dumps`, unless it is a dump.
+    pub(crate) fn event(self, dumps: &[Dump]) -> Option<&Event> {
+        let Part::Event(at) = self.part else { return None };
+        dumps[self.stage].events.get(at)
     }
 }
 
@@ -134,6 +141,12 @@ pub(crate) struct Lineage {
 impl Lineage {
     pub(crate) fn successors(&self, life: LifeIndex) -> impl DoubleEndedIterator<Item = &Link> {
         self[life].successors.iter().map(|at| &self.links[*at])
+    }
+
+    /// The links from a node, without those to parts that a pass tried out and dropped.
+    pub(crate) fn kept_successors(&self, life: LifeIndex) -> impl Iterator<Item = &Link> {
+        self.successors(life)
+            .filter(|link| link.kind != LinkKind::Part || !self[link.successor].is_discarded)
     }
 
     pub(crate) fn sources(&self, life: LifeIndex) -> impl DoubleEndedIterator<Item = &Link> {

@@ -35,8 +35,7 @@ impl Replay {
     }
 
     fn take_event(&mut self, event: &Event, moment: Moment, is_mirror: bool) {
-        let is_visit = matches!(event.role, Role::Visited | Role::Retyped);
-        if is_visit {
+        if event.role.is_visit() {
             self.end_rewrite();
         }
         let Some(outline) = Outline::parse(&event.text, is_mirror) else { return };

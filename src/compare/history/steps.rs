@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::lineage::{LifeIndex, Link, Moment, Part, Sighting};
+use super::lineage::{LifeIndex, Link, Moment, Sighting};
 use super::trace::{Step, StepKind};
 use super::tracer::Tracer;
 use crate::ir::Flags;
-use crate::read::Event;
 
-impl<'a> Tracer<'a> {
+impl Tracer<'_> {
     /// The step that arrives at a link's successor, and the moment that it shows.
     pub(super) fn link_step(&mut self, kind: StepKind, link: &Link) -> (Step, Moment) {
         match (link.subject, self.lineage[link.successor].sighting_from(link.moment)) {
@@ -16,11 +15,6 @@ impl<'a> Tracer<'a> {
             (None, Some(sighting)) => (self.step(kind, link.successor, sighting), sighting.moment),
             (None, None) => (self.unseen_step(kind, link.successor, link.moment), link.moment),
         }
-    }
-
-    fn event(&self, moment: Moment) -> Option<&'a Event> {
-        let Part::Event(at) = moment.part else { return None };
-        self.dumps[moment.stage].events.get(at)
     }
 
     pub(super) fn blank_step(&self, kind: StepKind, stage: usize, line: u64) -> Step {
@@ -40,7 +34,7 @@ impl<'a> Tracer<'a> {
 
     /// For a node that the log only has as an operand.
     pub(super) fn unseen_step(&self, kind: StepKind, life: LifeIndex, moment: Moment) -> Step {
-        let line = self.event(moment).map_or(self.dumps[moment.stage].line(), |it| it.line);
+        let line = moment.event(self.dumps).map_or(self.dumps[moment.stage].line(), |it| it.line);
         let label = self.lineage[life].label;
         Step {
             label: Some(label),
@@ -51,7 +45,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn logged_step(&self, kind: StepKind, moment: Moment) -> Step {
         let blank = self.blank_step(kind, moment.stage, self.dumps[moment.stage].line());
-        let Some(event) = self.event(moment) else { return blank };
+        let Some(event) = moment.event(self.dumps) else { return blank };
         let (label, text) = (Some(event.label), event.text.to_string());
         Step { line: event.line, label, text, is_logged: true, rule: event.rule.clone(), ..blank }
     }

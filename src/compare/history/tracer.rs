@@ -111,13 +111,9 @@ impl<'a> Tracer<'a> {
         life: LifeIndex,
         since: Moment,
     ) -> impl Iterator<Item = &'a Link> + use<'a> {
-        let lineage = self.lineage;
         // A link is dated by the line that shows it, which can be after its successor's next rewrite.
         let is_later = move |link: &&Link| link.moment >= since || link.kind != LinkKind::Part;
-        lineage
-            .successors(life)
-            .filter(is_later)
-            .filter(|link| link.kind != LinkKind::Part || !lineage[link.successor].is_discarded)
+        self.lineage.kept_successors(life).filter(is_later)
     }
 
     fn descendants(&self, start: LifeIndex, since: Moment) -> Descendants {

@@ -1,6 +1,6 @@
 //! Giving each item its x, so that wires are short and trunks straight.
 
-use super::{Item, Link, MARGIN, Shape};
+use super::{Item, Link, MARGIN, Shape, largest};
 
 const SWEEPS: usize = 24;
 /// An anchor holds a box this many times as hard as a wire pulls, so only a neighbour moves it.
@@ -22,7 +22,7 @@ fn pitch(left: &Item, right: &Item) -> f64 {
 
 pub(super) fn place(items: &[Item], layers: &[Vec<usize>], shapes: &[Shape]) -> Vec<f64> {
     let width = |layer: &Vec<usize>| layer.iter().map(|it| pitch(&items[*it], &items[*it])).sum();
-    let fullest = layers.iter().map(width).fold(0.0, f64::max);
+    let fullest = largest(layers.iter().map(width));
     let reach = match items.iter().any(|item| item.anchor.is_some()) {
         true => f64::INFINITY,
         // Each tier would push the trunks beside it further out.

@@ -77,15 +77,15 @@ impl Block {
     fn add_phase(&mut self, dumps: &[Dump], stage: usize, lineage: &Lineage, rewrites: Json) {
         let dump = &dumps[stage];
         let is_crash = dump.kind() == DumpKind::CannotSelect;
+        let is_whole = dump.kind() == DumpKind::Dump;
         let is_same = |last: &Drawn| dumps[last.stage + 1..=stage].iter().all(Dump::is_unchanged);
         if let Some(last) = self.last.as_mut().filter(|last| is_same(last)) {
             last.stage = stage;
         } else {
             // A crash or a lone node shows too little of its block to keep its places.
-            self.last.take_if(|_| dump.kind() != DumpKind::Dump);
+            self.last.take_if(|_| !is_whole);
             self.draw(dump, stage, ids_of(dump), Some(lineage));
         }
-        let is_whole = dump.kind() == DumpKind::Dump;
         let before = stage.checked_sub(1).filter(|_| is_whole).map(|before| &dumps[before]);
         let changes = before.filter(|_| !dump.is_unchanged()).map(|it| self.changes(it, dump));
         let failed = dump.dag().get(dump.dag().root()).ok().filter(|it| is_crash && it.is_shown());

@@ -4,15 +4,12 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::pictures::Numbering;
-use crate::compare::{End, History, LifeIndex, Link, LinkKind, Moment, Part, Sighting};
+use crate::compare::{End, History, LifeIndex, Link, LinkKind, Moment, Sighting};
 
 /// Each node's links are together, the one that stands for it first.
 pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
     let (dumps, lineage) = (history.dumps(), history.lineage());
-    let event = |moment: Moment| match moment.part {
-        Part::Event(at) => dumps[moment.stage].events.get(at),
-        Part::Dump => None,
-    };
+    let event = |moment: Moment| moment.event(dumps);
     // The event that shows the link, or else the nearest line that shows the node.
     let mut text = |life: LifeIndex, logged: Option<Moment>, sighting: Option<&Sighting>| {
         let in_event = logged.or(sighting.map(|it| it.moment)).and_then(event);
@@ -21,10 +18,7 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
         texts.number(line.unwrap_or_else(|| lineage[life].label.to_string()))
     };
     let lives = || (0..lineage.lives.len()).map(LifeIndex);
-    let is_kept =
-        |link: &&Link| link.kind != LinkKind::Part || !lineage[link.successor].is_discarded;
-    let ranked =
-        |life| lineage.successors(life).filter(is_kept).sorted_by_key(|it| it.rank()).rev();
+    let ranked = |life| lineage.kept_successors(life).sorted_by_key(|it| it.rank()).rev();
     let links = lives().flat_map(ranked).map(|link| {
         let Link { source, successor, moment, subject, .. } = *link;
         let logged = subject.map(|_| moment);

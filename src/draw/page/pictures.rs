@@ -91,8 +91,6 @@ impl Pictures {
     }
 
     fn card(&mut self, Entry { card, original, .. }: &Entry, shape: &Shape) -> usize {
-        let marks =
-            [(card.is_root, "root"), (!card.is_shown, "absent"), (card.has_memory, "memory")];
         let wire = |wire| match wire {
             Wire::Value => "value",
             Wire::Chain => "chain",
@@ -108,7 +106,7 @@ impl Pictures {
             isBundling: shape.is_bundling.then_some(true),
             results: Json::from_iter(card.results.iter().map(|port| &*port.label)),
             wires: Json::from_iter(card.results.iter().map(|port| wire(port.wire))),
-            marks: marks.iter().filter(|mark| mark.0).map(|mark| mark.1).join(" "),
+            marks: card.marks().join(" "),
             width: shape.width,
             height: shape.height,
         })

@@ -80,7 +80,7 @@ impl<'a> Rewrites<'a> {
 }
 
 fn is_visit(event: &Event) -> bool {
-    matches!(event.role, Role::Visited | Role::Retyped)
+    event.role.is_visit()
 }
 
 fn is_leaf(event: &Event, dump: &Dump) -> bool {

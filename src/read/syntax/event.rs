@@ -53,6 +53,11 @@ const PHRASES: [(&str, Role); 26] = [
 ];
 
 impl Role {
+    /// Whether the line starts all that a pass says of one node.
+    pub(crate) fn is_visit(self) -> bool {
+        matches!(self, Self::Visited | Self::Retyped)
+    }
+
     /// The role of the node that follows `prefix`, if those are words of LLVM's.
     pub(crate) fn after(prefix: &str) -> Option<Self> {
         let prefix = prefix.trim_end();

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use selection_dag::{Dump, Explainer, History, Page, PageFull};
 
-use crate::input::Input;
 use crate::input::select::Selection;
+use crate::input::{Input, cannot_read};
 use crate::options::File;
 use crate::options::Selectors;
 use crate::options::is_standard;
@@ -42,8 +42,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     let mut page = Page::new(&args.file.path.file_name().unwrap_or_default().to_string_lossy());
     let mut explainer = Explainer::new(&mut input.reader);
     for history in History::group(&mut explainer) {
-        let history =
-            history.map_err(|error| Stop::Error(format!("cannot read {name}: {error}")))?;
+        let history = history.map_err(|error| cannot_read(&name, error))?;
         let Some(history) = history.filter(|dump| selection.admits(dump)) else { continue };
         history.dumps().iter().for_each(|dump| console.diagnose(&name, dump));
         let function = history.dumps().iter().find_map(Dump::function).unwrap_or("");

@@ -5,6 +5,7 @@ mod json;
 pub(crate) mod pipeline;
 pub(crate) mod select;
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, IsTerminal, Read};
 use std::path::Path;
@@ -43,7 +44,7 @@ impl Input {
             )));
         }
         let text = open_text(path, &console.progress);
-        let text = text.map_err(|error| Stop::Error(format!("cannot read {name}: {error}")))?;
+        let text = text.map_err(|error| cannot_read(&name, error))?;
         let is_file = !is_standard(path) && path.is_file();
         Ok(Self { name, reader: Reader::new(BufReader::new(text)), is_file })
     }
@@ -58,8 +59,12 @@ impl Iterator for Input {
 
     fn next(&mut self) -> Option<Self::Item> {
         let dump = self.reader.next()?;
-        Some(dump.map_err(|error| Stop::Error(format!("cannot read {}: {error}", self.name))))
+        Some(dump.map_err(|error| cannot_read(&self.name, error)))
     }
+}
+
+pub(crate) fn cannot_read(name: &str, error: impl Display) -> Stop {
+    Stop::Error(format!("cannot read {name}: {error}"))
 }
 
 fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Bytes> {

@@ -73,8 +73,14 @@ export const contents = JSON.parse(await unpack(-2));
 export const placeOfDag = new Map(contents.blocks.flatMap((listing) =>
   listing.dags.map((dag, phase) => [dag, { listing, phase }])));
 
-/** @type {(listing: Listing) => Promise<Block>} */
-export const loadBlock = async ({ chunk, row }) => JSON.parse((await rowsOf(chunk))[row]);
+/** @type {{listing: Listing, block: Block} | undefined} */
+let loaded;
+
+/** @type {(listing: Listing) => Promise<Block>} The same object, until another block is asked for. */
+export async function loadBlock(listing) {
+  if (loaded?.listing !== listing) loaded = { listing, block: JSON.parse((await rowsOf(listing.chunk))[listing.row]) };
+  return loaded.block;
+}
 
 const namesakes = new Set(contents.functions.filter((it) => it.ordinal > 1).map((it) => it.name));
 

@@ -54,7 +54,7 @@ export async function moveTo({ dag, rewrite: number = 0, node = "" }) {
   const place = placeOfDag.get(dag);
   if (!place) return;
   const { listing, phase: at } = place;
-  const block = listing === view.listing ? view.block : await loadBlock(listing);
+  const block = await loadBlock(listing);
   const phase = block.phases[at];
   const rewrite = phase.rewrites?.[number - 1];
   const isSame = block === view.block && phase.picture === view.phase.picture && rewrite === view.rewrite;

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use selection_dag::{Explanation, FailureKind, Reader};
 
-use crate::input::Input;
 use crate::input::select::Selection;
+use crate::input::{Input, cannot_read};
 use crate::interrupt;
 use crate::options::{File, Selectors, TextOrJson};
 use crate::output::console::{Console, Outcome, Stop};
@@ -41,8 +41,8 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         return write(&failures, search.as_ref(), args.format, console);
     }
     let mut input = Input::open(&args.file.path, console)?;
-    let mut failures = Explanation::all(&mut input.reader)
-        .map_err(|error| Stop::Error(format!("cannot read {}: {error}", input.name)))?;
+    let mut failures =
+        Explanation::all(&mut input.reader).map_err(|error| cannot_read(&input.name, error))?;
     if failures.is_empty() {
         return Err(Stop::NothingFound(format!(
             "nothing to explain in {}: it has no error of LLVM's code generator and no cycle of \
