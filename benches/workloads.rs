@@ -53,8 +53,8 @@ fn build_from<const WINDOW: usize>(
     let mut chain = dag.entry();
     let mut window: [Value; WINDOW] =
         std::array::from_fn(|at| dag.copy_from_reg(chain, Register::virt(at as u32), TYPE));
-    // The chains of the loads since the last store.
-    let mut pending: Vec<Value> = Vec::new();
+    // The chains of the loads since the last store. The peer's `SmallVector` has the same room.
+    let mut pending: Vec<Value> = Vec::with_capacity(16);
     let mut pushed = 0;
     for _ in 0..steps {
         state =

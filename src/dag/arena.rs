@@ -1,8 +1,8 @@
-//! Node storage: the slot map that owns the nodes, and their order of creation.
+//! Node storage: the slot map that owns the nodes, and beside it the lists that they are in.
 
 use slotmap::{KeyData, SlotMap};
 
-use super::cse;
+use super::cse::UserFilter;
 use super::index::{NodeIndex, OpcodeIndex, PayloadIndex, TypesIndex, UseIndex, narrow};
 use crate::ir::Opcode;
 
@@ -11,18 +11,13 @@ slotmap::new_key_type! { struct Slot; }
 /// What is stored for each node. Whatever varies in size lives in the DAG's pools.
 #[derive(Clone, Copy)]
 pub(super) struct NodeData {
-    /// The persistent id.
-    pub(super) id: u32,
     pub(super) opcode: OpcodeIndex,
     pub(super) types: TypesIndex,
     pub(super) payload: PayloadIndex,
     pub(super) first_operand: UseIndex,
     pub(super) operand_count: u32,
-    pub(super) first_use: UseIndex,
-    pub(super) use_count: u32,
-    /// Where it is in the CSE table, if it is recorded there.
-    pub(super) key: cse::Key,
-    pub(super) next_in_bucket: NodeIndex,
+    /// The hash of its content when it was last recorded for CSE.
+    pub(super) hash: u32,
     pub(super) flags: u16,
     pub(super) bits: u16,
 }
@@ -31,7 +26,7 @@ pub(super) struct NodeData {
 pub(super) struct Bits;
 
 impl Bits {
-    /// The CSE table should hold the node.
+    /// CSE should find the node.
     pub(super) const RECORDED: u16 = 1;
     /// Never merged with an equal node.
     pub(super) const DISTINCT: u16 = 1 << 1;
@@ -40,22 +35,20 @@ impl Bits {
     pub(super) const NOT_INLINE: u16 = 1 << 3;
     /// Is among a mirrored graph's earlier roots.
     pub(super) const EARLIER_ROOT: u16 = 1 << 4;
+    /// CSE finds it in the hash table, and not only among the users of an operand.
+    pub(super) const IN_TABLE: u16 = 1 << 5;
 }
 
 impl NodeData {
     #[inline]
     pub(super) fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
         Self {
-            id: 0,
             opcode,
             types,
             payload: PayloadIndex::NONE,
-            first_operand: UseIndex(0),
+            first_operand: UseIndex::NONE,
             operand_count: 0,
-            first_use: UseIndex::NONE,
-            use_count: 0,
-            key: cse::Key::default(),
-            next_in_bucket: NodeIndex::NONE,
+            hash: 0,
             flags: 0,
             bits: 0,
         }
@@ -71,10 +64,10 @@ impl NodeData {
         self.bits = if on { self.bits | bit } else { self.bits & !bit };
     }
 
+    /// Equal for the nodes of one DAG that have the same opcode and types.
     #[inline]
-    pub(super) fn mark_recorded(&mut self, key: cse::Key, next_in_bucket: NodeIndex) {
-        (self.key, self.next_in_bucket) = (key, next_in_bucket);
-        self.set(Bits::RECORDED, true);
+    pub(super) fn kind(&self) -> u64 {
+        u64::from(self.types.0) << 32 | u64::from(self.opcode.0)
     }
 
     /// Whether the node has this target-independent opcode.
@@ -98,21 +91,38 @@ impl NodeData {
     }
 }
 
-#[derive(Clone, Default)]
+/// How a node is tied to others. It is all that checking a handle or making a use of the node needs,
+/// so it has a table of its own, which is smaller and quicker to index than the slot map.
+#[derive(Clone, Copy)]
+pub(super) struct Links {
+    /// The persistent id.
+    pub(super) id: u32,
+    pub(super) first_use: UseIndex,
+    pub(super) use_count: u32,
+    /// What CSE knows of the node's users.
+    pub(super) users: UserFilter,
+    /// The neighbours in order of creation. In an empty slot, `later` is the next empty one.
+    earlier: NodeIndex,
+    later: NodeIndex,
+}
+
+/// The id in an empty slot, which no node has.
+const VACANT: u32 = u32::MAX;
+
+#[derive(Clone)]
 pub(super) struct Arena {
     /// A removed node's key is detached, and reattached for a later node. So a slot has one key
     /// for good, and an operand names its node in four bytes. Ids tell a slot's nodes apart.
     slots: SlotMap<Slot, NodeData>,
-    /// How many slots have been used since the last `clear`, and ever.
-    used: u32,
+    /// How many slots have ever been used.
     ever_used: u32,
-    /// The used slots that are empty again.
-    free: Vec<NodeIndex>,
+    /// One for each slot that has been used since the last `clear`.
+    links: Vec<Links>,
+    oldest: NodeIndex,
+    newest: NodeIndex,
+    /// The slot that was emptied last.
+    free: NodeIndex,
     next_id: u32,
-    /// Until a slot is used again, each node sits at its id. This many were created that way.
-    in_place: u32,
-    /// The slot and id of each later node, in order of creation. Some have been removed.
-    moved: Vec<(NodeIndex, u32)>,
     /// The ids of removed nodes that unchecked edits left in use. Their indices count down from
     /// [`NodeIndex::NONE`], so that no slot has them.
     dangling: Vec<u32>,
@@ -125,22 +135,37 @@ fn key_of(index: NodeIndex) -> Slot {
 }
 
 impl Arena {
-    /// `SlotMap::clear` visits every slot there ever was. This visits those used since the last call.
+    pub(super) fn new() -> Self {
+        Self {
+            slots: SlotMap::default(),
+            ever_used: 0,
+            links: Vec::new(),
+            oldest: NodeIndex::NONE,
+            newest: NodeIndex::NONE,
+            free: NodeIndex::NONE,
+            next_id: 0,
+            dangling: Vec::new(),
+        }
+    }
+
+    /// `SlotMap::clear` visits every slot there ever was. This visits the live ones.
     pub(super) fn clear(&mut self) {
-        (0..self.used).for_each(|slot| _ = self.slots.detach(key_of(NodeIndex(slot))));
-        self.free.clear();
-        self.moved.clear();
+        while let Some(links) = self.links.get(self.oldest.get()) {
+            self.slots.detach(key_of(std::mem::replace(&mut self.oldest, links.later)));
+        }
+        self.links.clear();
         self.dangling.clear();
-        (self.used, self.next_id, self.in_place) = (0, 0, 0);
+        (self.newest, self.free, self.next_id) = (NodeIndex::NONE, NodeIndex::NONE, 0);
     }
 
     pub(super) fn reserve(&mut self, nodes: usize) {
         self.slots.reserve(nodes);
+        self.links.reserve(nodes);
     }
 
     #[inline]
     pub(super) fn is_full(&self) -> bool {
-        self.slots.len() == self.slots.capacity()
+        self.links.len() == self.links.capacity()
     }
 
     #[inline]
@@ -151,7 +176,7 @@ impl Arena {
     /// One more than the highest slot that has been used.
     #[inline]
     pub(super) fn slot_count(&self) -> usize {
-        self.used as usize
+        self.links.len()
     }
 
     #[inline]
@@ -159,70 +184,79 @@ impl Arena {
         self.next_id
     }
 
-    /// Where the next node will be.
-    #[inline]
-    pub(super) fn next_index(&self) -> NodeIndex {
-        self.free.last().copied().unwrap_or(NodeIndex(self.used))
-    }
-
     /// Gives the node the next id.
     #[inline(always)]
     pub(super) fn insert(&mut self, node: NodeData) -> NodeIndex {
-        let id = self.next_id;
-        self.next_id = narrow(id as usize + 1);
-        let index = self.next_index();
-        self.used += u32::from(self.free.pop().is_none());
+        let links = Links {
+            id: self.next_id,
+            first_use: UseIndex::NONE,
+            use_count: 0,
+            users: UserFilter::EMPTY,
+            earlier: self.newest,
+            later: NodeIndex::NONE,
+        };
+        self.next_id = narrow(links.id as usize + 1);
+        let index = match self.links.get_mut(self.free.get()) {
+            Some(empty) => std::mem::replace(&mut self.free, std::mem::replace(empty, links).later),
+            None => {
+                self.links.push(links);
+                NodeIndex(self.links.len() as u32 - 1)
+            }
+        };
+        self.set_later(links.earlier, index);
+        self.newest = index;
         if index.0 < self.ever_used {
-            self.slots.reattach(key_of(index), NodeData { id, ..node });
+            self.slots.reattach(key_of(index), node);
         } else {
-            let key = self.slots.insert(NodeData { id, ..node });
+            let key = self.slots.insert(node);
             assert!(key == key_of(index), "a slot map should number its new slots in order");
             self.ever_used += 1;
-        }
-        if index.0 == id && self.in_place == id {
-            self.in_place += 1;
-        } else {
-            self.moved.push((index, id));
         }
         index
     }
 
     #[inline]
     pub(super) fn remove(&mut self, index: NodeIndex) -> NodeData {
-        /// Below this many, dropping stale entries is not worth a pass.
-        const SLACK: usize = 256;
         let node = self.slots.detach(key_of(index));
-        self.free.push(index);
-        if self.in_place as usize + self.moved.len() > 2 * self.len() + SLACK {
-            self.drop_stale_entries();
+        let links = &mut self.links[index.get()];
+        let Links { earlier, later, .. } = *links;
+        (links.id, links.later) = (VACANT, std::mem::replace(&mut self.free, index));
+        self.set_later(earlier, later);
+        match self.links.get_mut(later.get()) {
+            Some(links) => links.earlier = earlier,
+            None => self.newest = earlier,
         }
         node.expect("an index should have been checked to name a live node")
     }
 
+    #[inline]
+    fn set_later(&mut self, index: NodeIndex, later: NodeIndex) {
+        match self.links.get_mut(index.get()) {
+            Some(links) => links.later = later,
+            None => self.set_oldest(later),
+        }
+    }
+
     #[cold]
-    fn drop_stale_entries(&mut self) {
-        self.moved = self.nodes().map(|(index, node)| (index, node.id)).collect();
-        self.in_place = 0;
+    fn set_oldest(&mut self, index: NodeIndex) {
+        self.oldest = index;
     }
 
     /// The live nodes, in order of creation.
     #[inline]
-    pub(super) fn nodes(&self) -> InOrder<'_> {
-        InOrder { arena: self, positions: 0..self.in_place as usize + self.moved.len() }
+    pub(super) fn indices(&self) -> InOrder<'_> {
+        InOrder { links: &self.links, front: self.oldest, back: self.newest, len: self.len() }
     }
 
-    pub(super) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        self.nodes().map(|(index, _)| index)
-    }
-
-    /// The node at a position in the order of creation, unless it was removed.
+    /// `None` for a null or dangling operand. An empty slot has no uses.
     #[inline]
-    fn created(&self, position: usize) -> Option<(NodeIndex, &NodeData)> {
-        let (index, id) = match position.checked_sub(self.in_place as usize) {
-            None => (NodeIndex(position as u32), position as u32),
-            Some(later) => self.moved[later],
-        };
-        self.get(index).filter(|node| node.id == id).map(|node| (index, node))
+    pub(super) fn links(&self, index: NodeIndex) -> Option<&Links> {
+        self.links.get(index.get())
+    }
+
+    #[inline]
+    pub(super) fn links_mut(&mut self, index: NodeIndex) -> Option<&mut Links> {
+        self.links.get_mut(index.get())
     }
 
     #[inline]
@@ -244,38 +278,46 @@ impl Arena {
     /// The id of a live node or a dangling operand. Any other index has the largest `u32`.
     #[inline]
     pub(super) fn id_of(&self, index: NodeIndex) -> u32 {
-        self.get(index).map_or_else(|| self.dangling_id(index), |node| node.id)
+        self.links(index).map_or_else(|| self.dangling_id(index), |links| links.id)
     }
 
     #[cold]
     fn dangling_id(&self, index: NodeIndex) -> u32 {
         let position = (NodeIndex::NONE.get() - index.get()).wrapping_sub(1);
-        self.dangling.get(position).copied().unwrap_or(u32::MAX)
+        self.dangling.get(position).copied().unwrap_or(VACANT)
     }
 }
 
 #[derive(Clone)]
 pub(super) struct InOrder<'a> {
-    arena: &'a Arena,
-    pub(super) positions: std::ops::Range<usize>,
+    links: &'a [Links],
+    front: NodeIndex,
+    back: NodeIndex,
+    len: usize,
 }
 
-impl<'a> Iterator for InOrder<'a> {
-    type Item = (NodeIndex, &'a NodeData);
+impl Iterator for InOrder<'_> {
+    type Item = NodeIndex;
 
     #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some(node) = self.arena.created(self.positions.next()?) {
-                return Some(node);
-            }
-        }
+    fn next(&mut self) -> Option<NodeIndex> {
+        self.len = self.len.checked_sub(1)?;
+        let later = self.links[self.front.get()].later;
+        Some(std::mem::replace(&mut self.front, later))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.len, Some(self.len))
     }
 }
 
 impl DoubleEndedIterator for InOrder<'_> {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        self.positions.by_ref().rev().find_map(|position| self.arena.created(position))
+    #[inline]
+    fn next_back(&mut self) -> Option<NodeIndex> {
+        self.len = self.len.checked_sub(1)?;
+        let earlier = self.links[self.back.get()].earlier;
+        Some(std::mem::replace(&mut self.back, earlier))
     }
 }
 
@@ -305,25 +347,27 @@ mod tests {
 
     #[test]
     fn what_every_node_pays_for_stays_small() {
-        assert_eq!(size_of::<NodeData>(), 48);
+        assert_eq!(size_of::<NodeData>(), 28);
+        assert_eq!(size_of::<Links>(), 24);
         assert_eq!(size_of::<crate::dag::Edge>(), 20);
         assert_eq!(size_of::<crate::Value>(), 16);
     }
 
     #[test]
     fn slots_count_from_zero_and_are_used_again_under_a_new_id() {
-        let mut arena = Arena::default();
+        let mut arena = Arena::new();
         assert_eq!([(); 3].map(|()| insert(&mut arena).0), [0, 1, 2]);
         arena.remove(NodeIndex(1));
         assert!(arena.get(NodeIndex(1)).is_none());
         assert_eq!(insert(&mut arena), NodeIndex(1));
-        let order: Vec<_> = arena.indices().map(|index| (index.0, arena[index].id)).collect();
+        let order: Vec<_> = arena.indices().map(|index| (index.0, arena.id_of(index))).collect();
         assert_eq!(order, [(0, 0), (2, 2), (1, 3)]);
+        assert!(arena.indices().rev().map(|index| index.0).eq([1, 2, 0]));
     }
 
     #[test]
     fn a_cleared_arena_hands_out_its_slots_in_order() {
-        let mut arena = Arena::default();
+        let mut arena = Arena::new();
         for count in [9, 4, 12] {
             assert!((0..count).all(|slot| insert(&mut arena).0 == slot));
             arena.remove(NodeIndex(3));
@@ -335,12 +379,11 @@ mod tests {
 
     #[test]
     fn nodes_that_come_and_go_leave_nothing_behind() {
-        let mut arena = Arena::default();
+        let mut arena = Arena::new();
         for _ in 0..100_000 {
             let index = insert(&mut arena);
             arena.remove(index);
         }
         assert_eq!(arena.slot_count(), 1);
-        assert!(arena.moved.capacity() <= 512);
     }
 }

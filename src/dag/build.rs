@@ -91,8 +91,9 @@ impl Dag {
         let NodeSpec { types, operands, flags, .. } = spec;
         let mut node = self.describe(&spec);
         let payload = self.fit_payload(node.opcode, types, spec.payload);
+        let details = payload.as_ref();
         for operand in operands {
-            self.expect_node(*operand);
+            self.expect_value(*operand);
         }
         self.prepare_cse();
 
@@ -100,27 +101,29 @@ impl Dag {
         let mut key = None;
         if self.can_merge(&node) {
             let content =
-                Content { node: &node, payload: payload.as_ref(), operands: targets.clone() };
-            let place = *key.insert(content.key(self.arena.slot_count(), None));
+                Content { kind: node.kind(), payload: details, operands: targets.clone() };
+            let place = *key.insert(content.key(&self.arena, None));
             if let Some(twin) = content.find(self, place) {
-                let twin = twin.id();
-                self.absorb(twin.index, flags, payload.as_ref());
-                return twin;
+                self.absorb(twin, flags, details);
+                payload.into_iter().for_each(|payload| self.payloads.discard(payload));
+                return self.handle(twin);
             }
+            place.mark(&mut node);
         }
 
         if self.arena.is_full() {
             self.grow();
         }
-        node.set(Bits::DIVERGENT, self.has_divergence && self.any_divergent(operands));
+        if self.has_divergence && self.any_divergent(operands) {
+            node.set(Bits::DIVERGENT, true);
+        }
         node.payload = self.payloads.insert(payload);
         (node.first_operand, node.operand_count) = self.edges.allocate(operands.len());
         let id = self.arena.next_id();
-        if let Some(key) = key {
-            let next = self.cse.enter(key, self.arena.next_index(), &mut self.arena);
-            node.mark_recorded(key, next);
-        }
         let index = self.arena.insert(node);
+        if let Some(key) = key {
+            self.cse.enter(&mut self.arena, index, key, targets.clone());
+        }
         self.link_all(node.first_operand, index, targets);
         if self.ranks.are_assigned() {
             self.rank_new_node(index);
@@ -139,7 +142,11 @@ impl Dag {
         const SMALL_BLOCK: usize = 128;
         const LARGE_BLOCK: usize = 8192;
         match self.arena.len() {
-            ..SMALL_BLOCK => self.reserve(SMALL_BLOCK),
+            ..SMALL_BLOCK => {
+                // A third of a small block's nodes are leaves.
+                self.cse.reserve(SMALL_BLOCK / 3);
+                self.reserve(SMALL_BLOCK);
+            }
             SMALL_BLOCK..LARGE_BLOCK => {
                 // Large blocks have calls and wide nodes, and so more operands than small ones.
                 self.edges.all.reserve(4 * LARGE_BLOCK);
@@ -150,7 +157,7 @@ impl Dag {
     }
 
     /// A node that stands for two keeps only the promises that both made.
-    #[inline]
+    #[inline(always)]
     pub(super) fn absorb(&mut self, survivor: NodeIndex, flags: Flags, payload: Option<&Payload>) {
         let NodeData { flags: own, payload: stored, .. } = self.arena[survivor];
         let common = Flags::unpack(own) & flags;
@@ -247,7 +254,7 @@ impl Dag {
 
     /// A register, as an operand.
     pub fn register(&mut self, register: Register, ty: ValueType) -> Value {
-        self.leaf(Opcode::REGISTER, ty, Payload::Register(register))
+        self.add_inline(NodeSpec::new(Opcode::REGISTER, &[ty], &[]).with_payload(register)).value(0)
     }
 
     /// A condition code, as an operand.
@@ -306,7 +313,7 @@ impl Dag {
     pub fn copy_from_reg(&mut self, chain: Value, register: Register, ty: ValueType) -> Value {
         let operands = [chain, self.register(register, ty)];
         let types = [ty, ValueType::CHAIN];
-        self.add(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+        self.add_inline(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
     }
 
     /// The value in a register right after `glue`'s producer, such as a call's result. The node's
@@ -362,6 +369,7 @@ impl Dag {
     ) -> (Value, Value) {
         let operands = [chain, address, self.undef(self.operand_type(address))];
         let types = [ty, ValueType::CHAIN];
+        let access = self.payloads.boxed(access);
         let load =
             self.add_inline(NodeSpec::new(Opcode::LOAD, &types, &operands).with_payload(access));
         (load.value(0), load.value(1))
@@ -377,6 +385,7 @@ impl Dag {
         access: MemOperand,
     ) -> Value {
         let operands = [chain, value, address, self.undef(self.operand_type(address))];
+        let access = self.payloads.boxed(access);
         self.add_inline(
             NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access),
         )
@@ -387,7 +396,7 @@ impl Dag {
     #[inline]
     #[track_caller]
     fn operand_type(&self, value: Value) -> ValueType {
-        let types = self.expect_node(value).types();
+        let types = self.view(self.expect_value(value)).types();
         types.get(value.result() as usize).copied().unwrap_or(ValueType::UNTYPED)
     }
 }

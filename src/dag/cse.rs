@@ -1,84 +1,77 @@
-//! Hash-consing: the table that finds a node by its content.
+//! Hash-consing: finding a node by its content.
+//!
+//! An equal node would use the same operands, and most nodes have an operand with few users. So
+//! that use list is searched, and only the nodes without such an operand need a hash table: leaves,
+//! wide nodes, and those whose operands all have many users.
 
 use std::hash::{BuildHasher, Hasher};
-use std::hint::select_unpredictable;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashTable};
 
 use super::arena::{Arena, Bits, NodeData};
 use super::index::{NodeIndex, Output, UseIndex};
-use super::{Dag, Node};
-use crate::ir::{Opcode, Payload};
+use super::{Dag, Edge, Node};
+use crate::ir::{GENERIC_NAMES, Opcode, Payload};
 
-/// A node with more operands than this keeps their hash, so that changing one operand of a huge
-/// `TokenFactor` stays cheap. Only this many choose its shard.
+/// A node with more operands than this keeps their hash and goes in the table, so that changing one
+/// operand of a huge `TokenFactor` stays cheap.
 const FEW_OPERANDS: usize = 16;
 
-/// A shard starts with this many buckets, and is for as many slots as fill three quarters of them.
-const SHARD_BUCKETS: usize = 2048;
-const SHARD_SPAN: u32 = 1536;
-/// The first shard starts with enough for a small block.
-const FIRST_BUCKETS: usize = 256;
+/// A use list that has been this long is not searched. Its filter would be about half full.
+pub(super) const MANY_USES: u32 = 24;
 
-/// Where a content belongs in the table.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Key {
-    shard: u32,
-    hash: u32,
-}
-
-/// The head of a list that runs through the nodes, so that a node leaves without being hashed again.
+/// One bit, chosen by its hash, for each user that a node has had. A new content seldom finds its own
+/// bit in all its operands, and then needs no search at all.
 #[derive(Clone, Copy)]
-struct Bucket {
-    first: NodeIndex,
-    /// The [`Key::sign`] of each node that has come since it was last empty. A new content seldom
-    /// finds its own there, which spares it a visit to the nodes and a branch that is hard to predict.
-    signs: u32,
+pub(super) struct UserFilter(u32);
+
+impl UserFilter {
+    pub(super) const EMPTY: Self = Self(0);
+    /// The top bit says that the node has had [`MANY_USES`].
+    const HAS_MANY: u32 = 1 << 31;
+
+    /// One of the other 31 bits.
+    #[inline]
+    fn bit(hash: u32) -> u32 {
+        1 << ((u64::from(hash) * 31) >> u32::BITS)
+    }
 }
 
-impl Bucket {
-    const EMPTY: Self = Self { first: NodeIndex::NONE, signs: 0 };
-
-    /// Returns the node that must follow the new one.
-    #[inline]
-    fn push(&mut self, key: Key, index: NodeIndex) -> NodeIndex {
-        self.signs |= key.sign();
-        std::mem::replace(&mut self.first, index)
-    }
+/// A content's hash, and what the filters of its operands have in common.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    hash: u32,
+    filter: u32,
 }
 
 impl Key {
-    /// One of 32 bits, by the end of the hash that does not choose the bucket.
     #[inline]
-    fn sign(self) -> u32 {
-        1 << (self.hash >> (u32::BITS - u32::BITS.ilog2()))
+    fn needs_table(self) -> bool {
+        self.filter & UserFilter::HAS_MANY != 0
+    }
+
+    #[inline]
+    pub(super) fn mark(self, node: &mut NodeData) {
+        node.hash = self.hash;
+        node.set(Bits::RECORDED, true);
     }
 }
 
-#[derive(Clone, Default)]
-struct Shard {
-    /// Empty, or a power of two.
-    buckets: Vec<Bucket>,
-    len: usize,
+/// hashbrown looks at both ends of a hash.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl Shard {
-    #[inline]
-    fn bucket_of(&self, hash: u32) -> usize {
-        hash as usize & self.buckets.len().wrapping_sub(1)
-    }
-}
-
-/// A node is in the shard of its highest operand. New nodes mostly use new values, so building
-/// works on one small table that stays in the cache, however large the DAG.
 #[derive(Clone, Default)]
 pub(super) struct CseTable {
-    shards: Vec<Shard>,
+    /// The nodes that are marked [`Bits::IN_TABLE`], with their hashes.
+    nodes: HashTable<(NodeIndex, u32)>,
     /// The sum of [`hash_operand`] for nodes with many operands, once it has been worked out.
     operand_sums: HashMap<NodeIndex, u64>,
     /// The entries of nodes that unchecked edits removed without telling the table.
     pub(super) strays: Vec<NodeIndex>,
-    /// Reading leaves the table empty. It is filled when the DAG is first changed.
+    /// Reading records nothing. That is done when the DAG is first changed.
     pub(super) is_postponed: bool,
 }
 
@@ -86,54 +79,52 @@ impl CseTable {
     /// Takes time in proportion to `slots`, the number that were in use, and not to what the table
     /// held in some earlier, larger DAG.
     pub(super) fn clear(&mut self, slots: usize) {
-        for shard in self.shards.iter_mut().take(slots / SHARD_SPAN as usize + 1) {
-            shard.buckets.clear();
-            shard.len = 0;
+        /// A table of this many bytes is cleared faster than it is allocated.
+        const SMALL: usize = 16 << 10;
+        if self.nodes.allocation_size() > SMALL + 4 * slots * size_of::<(NodeIndex, u32)>() {
+            self.nodes = HashTable::new();
         }
+        self.nodes.clear();
         self.operand_sums = HashMap::new();
         self.strays.clear();
         self.is_postponed = false;
     }
 
-    /// The first node of a bucket, if the key may be in that.
-    #[inline]
-    fn first(&self, key: Key) -> NodeIndex {
-        let shard = self.shards.get(key.shard as usize);
-        shard
-            .and_then(|it| it.buckets.get(it.bucket_of(key.hash)))
-            .filter(|bucket| bucket.signs & key.sign() != 0)
-            .map_or(NodeIndex::NONE, |bucket| bucket.first)
-    }
-
-    /// Makes `index` the head of its bucket, and returns the node that must follow it.
+    /// Lets CSE find a node that `key` has [marked](Key::mark).
     #[inline(always)]
-    pub(super) fn enter(&mut self, key: Key, index: NodeIndex, arena: &mut Arena) -> NodeIndex {
-        if self.shards.get(key.shard as usize).is_none_or(|it| it.len >= it.buckets.len()) {
-            self.make_room(key.shard as usize, arena);
+    pub(super) fn enter(
+        &mut self,
+        arena: &mut Arena,
+        index: NodeIndex,
+        key: Key,
+        operands: impl ExactSizeIterator<Item = Output>,
+    ) {
+        if operands.len() <= FEW_OPERANDS {
+            for (def, _) in operands {
+                if let Some(links) = arena.links_mut(def) {
+                    links.users.0 |= UserFilter::bit(key.hash);
+                }
+            }
         }
-        let shard = &mut self.shards[key.shard as usize];
-        shard.len += 1;
-        let bucket = shard.bucket_of(key.hash);
-        shard.buckets[bucket].push(key, index)
+        if key.needs_table() {
+            self.insert(index, &mut arena[index]);
+        }
     }
 
-    #[cold]
-    fn make_room(&mut self, number: usize, arena: &mut Arena) {
-        self.shards.resize_with(self.shards.len().max(number + 1), Shard::default);
-        let shard = &mut self.shards[number];
-        let size = match shard.buckets.len() {
-            0 if number == 0 => FIRST_BUCKETS,
-            size => (2 * size).max(SHARD_BUCKETS),
-        };
-        let old_size = shard.buckets.len();
-        shard.buckets.resize(size, Bucket::EMPTY);
-        // A node moves to its own bucket or to a new one, so none is met twice.
-        for bucket in 0..old_size {
-            let mut index = std::mem::replace(&mut shard.buckets[bucket], Bucket::EMPTY).first;
-            while let Some(node) = arena.get_mut(index) {
-                let next = shard.buckets[node.key.hash as usize & (size - 1)].push(node.key, index);
-                index = std::mem::replace(&mut node.next_in_bucket, next);
-            }
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes, |it| widen(it.1));
+    }
+
+    #[inline]
+    fn insert(&mut self, index: NodeIndex, node: &mut NodeData) {
+        node.set(Bits::IN_TABLE, true);
+        self.nodes.insert_unique(widen(node.hash), (index, node.hash), |it| widen(it.1));
+    }
+
+    #[inline(never)]
+    fn remove(&mut self, index: NodeIndex, hash: u32) {
+        if let Ok(entry) = self.nodes.find_entry(widen(hash), |it| it.0 == index) {
+            entry.remove();
         }
     }
 
@@ -177,26 +168,24 @@ fn hash_operand(position: usize, (def, result): Output) -> u64 {
     scramble((u64::from(result) << 32 | u64::from(def.0)) ^ salt)
 }
 
-/// What makes two nodes the same: `node`'s opcode and types, the payload and the operands.
+/// What makes two nodes the same.
+#[derive(Clone)]
 pub(super) struct Content<'a, Operands> {
-    pub(super) node: &'a NodeData,
+    /// [`NodeData::kind`].
+    pub(super) kind: u64,
     pub(super) payload: Option<&'a Payload>,
     pub(super) operands: Operands,
 }
 
 impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
-    /// `slots` is how many the DAG has, and `sum` that of the operands' hashes if it is known.
+    /// `sum` is that of the operands' hashes, if it is known.
     #[inline(always)]
-    pub(super) fn key(&self, slots: usize, sum: Option<u64>) -> Key {
-        let (mut hash, mut highest) = (sum.unwrap_or(0), 0);
-        let looked_at = if sum.is_some() { FEW_OPERANDS } else { usize::MAX };
-        for (position, operand) in self.operands.clone().take(looked_at).enumerate() {
-            if sum.is_none() {
+    pub(super) fn key(&self, arena: &Arena, sum: Option<u64>) -> Key {
+        let (mut hash, mut filter) = (sum.unwrap_or(0), u32::MAX);
+        if sum.is_none() {
+            for (position, operand) in self.operands.clone().enumerate() {
                 hash = hash.wrapping_add(hash_operand(position, operand));
-            }
-            // Null and dangling operands have indices past every slot, and do not count.
-            if position < FEW_OPERANDS && operand.0.get() < slots {
-                highest = operand.0.0.max(highest);
+                filter &= arena.links(operand.0).map_or(u32::MAX, |links| links.users.0);
             }
         }
         if let Some(payload) = self.payload {
@@ -204,23 +193,40 @@ impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
             payload.hash_identity(&mut hasher);
             hash = hasher.finish();
         }
-        hash ^= u64::from(self.node.types.0) << 32 | u64::from(self.node.opcode.0);
-        Key { shard: highest / SHARD_SPAN, hash: scramble(hash) as u32 }
+        let filter = if self.operands.len() > FEW_OPERANDS { u32::MAX } else { filter };
+        Key { hash: scramble(hash ^ self.kind) as u32, filter }
     }
 
-    /// The node in the table that has this content.
+    /// The recorded node that has this content.
     #[inline(always)]
-    pub(super) fn find<'d>(&self, dag: &'d Dag, key: Key) -> Option<Node<'d>> {
-        let mut node = dag.try_view(dag.cse.first(key))?;
-        while node.data.key.hash != key.hash || !self.is_of(node) {
-            node = dag.try_view(node.data.next_in_bucket)?;
+    pub(super) fn find(self, dag: &Dag, key: Key) -> Option<NodeIndex> {
+        if key.filter & UserFilter::bit(key.hash) == 0 {
+            None
+        } else if key.needs_table() {
+            let mut entries = dag.cse.nodes.iter_hash(widen(key.hash));
+            loop {
+                let (index, _) = *entries.next()?;
+                if self.is_of(dag.view(index), key.hash) {
+                    return Some(index);
+                }
+            }
+        } else {
+            let operands = self.operands.clone().filter_map(|(def, _)| dag.arena.links(def));
+            let mut position = operands.min_by_key(|links| links.use_count)?.first_use;
+            loop {
+                let edge = dag.edges.get(position)?;
+                if self.is_of(dag.view(edge.user), key.hash) {
+                    return Some(edge.user);
+                }
+                position = edge.next;
+            }
         }
-        Some(node)
     }
 
     #[inline(always)]
-    fn is_of(&self, other: Node<'_>) -> bool {
-        (other.data.opcode, other.data.types) == (self.node.opcode, self.node.types)
+    fn is_of(&self, other: Node<'_>, hash: u32) -> bool {
+        (other.data.hash, other.kind()) == (hash, self.kind)
+            && other.data.has(Bits::RECORDED)
             && other.edges().len() == self.operands.len()
             && other.edges().iter().zip(self.operands.clone()).all(|(a, b)| a.target() == b)
             && match (self.payload, other.payload()) {
@@ -230,50 +236,64 @@ impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
     }
 }
 
+#[inline]
 fn content_of(node: Node<'_>) -> Content<'_, impl ExactSizeIterator<Item = Output> + Clone> {
     let operands = node.edges().iter().map(|edge| edge.target());
-    Content { node: node.data, payload: node.payload(), operands }
+    Content { kind: node.kind(), payload: node.payload(), operands }
 }
 
 impl Dag {
     /// Glue ties a node to one user, and a label marks one place, so neither can be shared.
     #[inline]
     pub(super) fn can_merge(&self, node: &NodeData) -> bool {
-        let is_unique = || {
-            const UNIQUE: [Opcode; 5] = [
-                Opcode::NOT_SHOWN,
-                Opcode::ENTRY_TOKEN,
-                Opcode::HANDLENODE,
-                Opcode::EH_LABEL,
-                Opcode::ANNOTATION_LABEL,
-            ];
-            UNIQUE.iter().any(|opcode| node.is(*opcode))
+        static IS_UNIQUE: [bool; GENERIC_NAMES.len()] = {
+            let mut table = [false; GENERIC_NAMES.len()];
+            table[Opcode::NOT_SHOWN.0 as usize] = true;
+            table[Opcode::ENTRY_TOKEN.0 as usize] = true;
+            table[Opcode::HANDLENODE.0 as usize] = true;
+            table[Opcode::EH_LABEL.0 as usize] = true;
+            table[Opcode::ANNOTATION_LABEL.0 as usize] = true;
+            table
         };
-        !(self.type_lists.has_glue(node.types) || node.has(Bits::DISTINCT) || is_unique())
+        !(self.type_lists.has_glue(node.types)
+            || node.has(Bits::DISTINCT)
+            || IS_UNIQUE.get(node.opcode.get()) == Some(&true))
     }
 
-    /// What the table gives for a node's current content.
+    /// What CSE finds for a node's current content.
     pub(crate) fn look_up(&self, index: NodeIndex) -> Option<NodeIndex> {
         let content = content_of(self.view(index));
-        content.find(self, content.key(self.arena.slot_count(), None)).map(|node| node.index)
+        content.clone().find(self, content.key(&self.arena, None))
     }
 
-    /// Whether the table should hold a node.
+    /// Whether CSE should find a node.
     pub(crate) fn is_recorded(&self, index: NodeIndex) -> bool {
         self.arena.get(index).is_some_and(|node| node.has(Bits::RECORDED))
     }
 
     /// What the table holds.
     pub(crate) fn cse_entries(&self) -> impl Iterator<Item = NodeIndex> {
-        let shards = self.cse.shards.iter().take(self.arena.slot_count() / SHARD_SPAN as usize + 1);
-        let next = |index: &NodeIndex| self.arena.get(*index).map(|node| node.next_in_bucket);
-        let lists = shards
-            .flat_map(|it| &it.buckets)
-            .flat_map(move |it| std::iter::successors(Some(it.first), next));
-        lists.filter(|index| *index != NodeIndex::NONE).chain(self.cse.strays.iter().copied())
+        self.cse.nodes.iter().map(|entry| entry.0).chain(self.cse.strays.iter().copied())
     }
 
-    /// Enters a node that is not in the table, unless an equal one is there: then returns that one.
+    /// For a node that has come to have [`MANY_USES`].
+    #[cold]
+    pub(super) fn move_users_to_table(&mut self, def: NodeIndex) {
+        let Some(links) = self.arena.links_mut(def) else { return };
+        let (filter, mut position) = (links.users.0, links.first_use);
+        links.users.0 |= UserFilter::HAS_MANY;
+        while let Some(edge) =
+            self.edges.get(position).filter(|_| filter & UserFilter::HAS_MANY == 0)
+        {
+            let user = &mut self.arena[edge.user];
+            if user.has(Bits::RECORDED) && !user.has(Bits::IN_TABLE) {
+                self.cse.insert(edge.user, user);
+            }
+            position = edge.next;
+        }
+    }
+
+    /// Records a node that is not recorded, unless an equal one is: then returns that one.
     #[inline]
     pub(super) fn record(&mut self, index: NodeIndex) -> Option<NodeIndex> {
         let mut node = self.view(index);
@@ -286,12 +306,13 @@ impl Dag {
             node = self.view(index);
         }
         let content = content_of(node);
-        let key = content.key(self.arena.slot_count(), sum);
-        let twin = content.find(self, key).map(|twin| twin.index);
-        drop(content);
+        let key = content.key(&self.arena, sum);
+        let twin = content.find(self, key);
         if twin.is_none() {
-            let next = self.cse.enter(key, index, &mut self.arena);
-            self.arena[index].mark_recorded(key, next);
+            let node = &mut self.arena[index];
+            key.mark(node);
+            let operands = self.edges.all[node.operand_range()].iter().map(Edge::target);
+            self.cse.enter(&mut self.arena, index, key, operands);
         }
         twin
     }
@@ -303,27 +324,16 @@ impl Dag {
         *self.cse.operand_sums.entry(index).or_insert_with(|| hashes.fold(0, u64::wrapping_add))
     }
 
-    /// Takes a node out of the table before its content changes. Returns whether it was in.
-    #[inline]
+    /// Hides a node from CSE before its content changes. Returns whether it was recorded.
+    #[inline(always)]
     pub(super) fn unrecord(&mut self, index: NodeIndex) -> bool {
         let node = &mut self.arena[index];
-        if !node.has(Bits::RECORDED) {
-            return false;
+        if node.has(Bits::IN_TABLE) {
+            self.cse.remove(index, node.hash);
         }
-        node.set(Bits::RECORDED, false);
-        let (shard, next) = (&mut self.cse.shards[node.key.shard as usize], node.next_in_bucket);
-        shard.len -= 1;
-        let bucket = shard.bucket_of(node.key.hash);
-        let bucket = &mut shard.buckets[bucket];
-        let is_alone = (bucket.first == index) & (next == NodeIndex::NONE);
-        bucket.signs = select_unpredictable(is_alone, 0, bucket.signs);
-        let mut link = &mut bucket.first;
-        while *link != index {
-            let earlier = *link;
-            link = &mut self.arena[earlier].next_in_bucket;
-        }
-        *link = next;
-        true
+        let was_recorded = node.has(Bits::RECORDED);
+        node.set(Bits::RECORDED | Bits::IN_TABLE, false);
+        was_recorded
     }
 
     #[inline]
@@ -348,7 +358,7 @@ impl Dag {
     pub(super) fn unrecord_all(&mut self) {
         self.cse.clear(self.arena.slot_count());
         for index in self.arena.indices().collect::<Vec<_>>() {
-            self.arena[index].set(Bits::RECORDED, false);
+            self.arena[index].set(Bits::RECORDED | Bits::IN_TABLE, false);
         }
     }
 }
@@ -365,7 +375,7 @@ mod tests {
         let node = |number| {
             operands[32] = dag.constant(number, ValueType::I32);
             let node = dag.node(Opcode::BUILD_VECTOR, ValueType::I32.vector(65), operands);
-            dag.at(node).data.key.hash
+            dag.at(node).data.hash
         };
         assert!((0..8000).map(node).collect::<hashbrown::HashSet<_>>().len() > 7990);
     }
@@ -377,7 +387,7 @@ mod tests {
             dag.clear();
             (0..size).for_each(|number| _ = dag.constant(number, ValueType::I32));
         }
-        let buckets: usize = dag.cse.shards.iter().map(|shard| shard.buckets.len()).sum();
-        assert_eq!((buckets, dag.arena.slot_count()), (FIRST_BUCKETS, 3));
+        dag.clear();
+        assert!(dag.cse.nodes.capacity() < 100);
     }
 }

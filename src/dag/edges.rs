@@ -4,7 +4,8 @@ use std::hint::select_unpredictable;
 
 use super::Dag;
 use super::arena::NodeData;
-use super::index::{NodeIndex, Output, UseIndex, narrow};
+use super::cse::MANY_USES;
+use super::index::{NodeIndex, Output, UseIndex, narrow, push_if};
 
 /// Lists up to this long take exactly their room. Longer ones take the next power of two, so that
 /// a freed list fits many later ones.
@@ -37,12 +38,15 @@ impl Edge {
     }
 }
 
+/// One for each exact length, and one for each power of two.
+const SIZE_CLASSES: usize = EXACT_LENGTHS + u32::BITS as usize + 1;
+
 /// Every node's operands, side by side.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct EdgePool {
     pub(super) all: Vec<Edge>,
     /// For each size class, the first free list. Its first edge's `next` leads to the second.
-    free: Vec<UseIndex>,
+    free: [UseIndex; SIZE_CLASSES],
 }
 
 /// The class of a list of this length, and the room that it takes.
@@ -55,51 +59,55 @@ fn size_class(len: usize) -> (usize, usize) {
 }
 
 impl EdgePool {
+    pub(super) fn new() -> Self {
+        Self { all: vec![Edge::UNUSED], free: [UseIndex::NONE; SIZE_CLASSES] }
+    }
+
     pub(super) fn clear(&mut self) {
-        self.all.clear();
-        self.free.clear();
+        self.all.truncate(1);
+        self.free = [UseIndex::NONE; SIZE_CLASSES];
+    }
+
+    /// An entry of a use list, unless the list has ended.
+    #[inline]
+    pub(super) fn get(&self, position: UseIndex) -> Option<&Edge> {
+        (position != UseIndex::NONE).then(|| &self.all[position.get()])
     }
 
     /// Room for `len` operands, which the caller must write, and their number.
     #[inline(always)]
     pub(super) fn allocate(&mut self, len: usize) -> (UseIndex, u32) {
         let (class, room) = size_class(len);
-        if let Some(head) = self.free.get_mut(class)
-            && let Some(first) = self.all.get(head.get())
-        {
-            return (std::mem::replace(head, first.next), len as u32);
+        if len == 0 {
+            return (UseIndex::NONE, 0);
+        }
+        if let Some(&Edge { next, .. }) = self.get(self.free[class]) {
+            return (std::mem::replace(&mut self.free[class], next), len as u32);
         }
         let start = self.all.len();
         self.all.extend((0..room).map(|_| Edge::UNUSED));
         (UseIndex(narrow(start + room) - room as u32), len as u32)
     }
 
-    /// An edge's neighbour in its use list. Whether it has one cannot be predicted, so at the end of
-    /// the list this is the edge itself, whose links are about to be overwritten or dropped.
-    #[inline]
-    fn neighbor(&mut self, neighbor: UseIndex, own: UseIndex) -> &mut Edge {
-        &mut self.all[select_unpredictable(neighbor == UseIndex::NONE, own, neighbor).get()]
-    }
-
+    /// An empty list is [`UseIndex::NONE`], so releasing it changes only the spare edge.
     #[inline]
     fn release(&mut self, first: UseIndex, len: usize) {
-        let (class, _) = size_class(len);
-        if len > 0 {
-            if self.free.len() <= class {
-                self.free.resize(class + 1, UseIndex::NONE);
-            }
-            self.all[first.get()].next = std::mem::replace(&mut self.free[class], first);
-        }
+        self.all[first.get()].next = std::mem::replace(&mut self.free[size_class(len).0], first);
     }
 }
 
 impl Dag {
+    #[inline]
+    pub(super) fn first_use(&self, def: NodeIndex) -> UseIndex {
+        self.arena.links(def).map_or(UseIndex::NONE, |links| links.first_use)
+    }
+
     /// The positions of the operands that use `def`.
     #[inline]
     pub(super) fn use_list(&self, def: NodeIndex) -> impl Iterator<Item = (UseIndex, &Edge)> {
-        let mut next = self.arena.get(def).map_or(UseIndex::NONE, |node| node.first_use);
+        let mut next = self.first_use(def);
         std::iter::from_fn(move || {
-            let edge = self.edges.all.get(next.get())?;
+            let edge = self.edges.get(next)?;
             Some((std::mem::replace(&mut next, edge.next), edge))
         })
     }
@@ -146,22 +154,24 @@ impl Dag {
     pub(super) fn detach_operands(&mut self, user: NodeIndex) {
         let node = &mut self.arena[user];
         let old = *node;
-        (node.first_operand, node.operand_count) = (UseIndex(0), 0);
-        self.release_operands(user, &old, |_, _| {});
+        (node.first_operand, node.operand_count) = (UseIndex::NONE, 0);
+        self.release_operands(user, &old, false);
     }
 
-    /// Frees the operands that `user` had as `node`.
+    /// Frees the operands that `user` had as `node`. With `lists_unused`, those that have lost their
+    /// last use go in the worklist.
     #[inline(always)]
     pub(super) fn release_operands(
         &mut self,
         user: NodeIndex,
         node: &NodeData,
-        on_unused: impl Fn(&mut Vec<NodeIndex>, NodeIndex),
+        lists_unused: bool,
     ) {
         self.cse.forget_operands(user, node.operand_count as usize);
         for position in node.operand_range() {
-            if let Some(unused) = self.unlink(UseIndex(position as u32)) {
-                on_unused(&mut self.worklist, unused);
+            let (def, is_unused) = self.unlink(UseIndex(position as u32));
+            if lists_unused {
+                push_if(&mut self.worklist, def, is_unused);
             }
         }
         self.edges.release(node.first_operand, node.operand_count as usize);
@@ -198,24 +208,30 @@ impl Dag {
     /// Writes an operand, at the head of its node's use list.
     #[inline(always)]
     fn link(&mut self, position: UseIndex, user: NodeIndex, (def, result): Output) {
-        let next = self.arena.get_mut(def).map_or(UseIndex::NONE, |node| {
-            node.use_count += 1;
-            std::mem::replace(&mut node.first_use, position)
-        });
-        self.edges.neighbor(next, position).previous = position;
-        self.edges.all[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
+        let (edges, previous) = (&mut self.edges.all[..], UseIndex::NONE);
+        let Some(links) = self.arena.links_mut(def) else {
+            return edges[position.get()] = Edge { def, result, user, next: previous, previous };
+        };
+        let next = std::mem::replace(&mut links.first_use, position);
+        edges[next.get()].previous = position;
+        edges[position.get()] = Edge { def, result, user, next, previous };
+        links.use_count += 1;
+        if links.use_count == MANY_USES {
+            self.move_users_to_table(def);
+        }
     }
 
-    /// Returns the operand's node if that was its last use.
+    /// Returns the operand's node, and whether that was its last use.
     #[inline(always)]
-    fn unlink(&mut self, position: UseIndex) -> Option<NodeIndex> {
-        let Edge { def, next, previous, .. } = self.edges.all[position.get()];
-        let node = self.arena.get_mut(def)?;
-        node.use_count -= 1;
-        node.first_use = select_unpredictable(previous == UseIndex::NONE, next, node.first_use);
-        self.edges.neighbor(previous, position).next = next;
-        self.edges.neighbor(next, position).previous = previous;
-        (node.use_count == 0).then_some(def)
+    fn unlink(&mut self, position: UseIndex) -> (NodeIndex, bool) {
+        let edges = &mut self.edges.all[..];
+        let Edge { def, next, previous, .. } = edges[position.get()];
+        let Some(links) = self.arena.links_mut(def) else { return (def, false) };
+        links.use_count -= 1;
+        links.first_use = select_unpredictable(previous == UseIndex::NONE, next, links.first_use);
+        edges[previous.get()].next = next;
+        edges[next.get()].previous = previous;
+        (def, links.use_count == 0)
     }
 
     /// How many of the first `most` entries of `def`'s use list there are, and how many of those
@@ -232,6 +248,7 @@ impl Dag {
     /// Cuts a use list after its first entry, which no public call can do.
     #[cfg(test)]
     pub(crate) fn break_use_list(&mut self, def: NodeIndex) {
-        self.edges.all[self.arena[def].first_use.get()].next = UseIndex::NONE;
+        let first = self.first_use(def);
+        self.edges.all[first.get()].next = UseIndex::NONE;
     }
 }

@@ -84,12 +84,12 @@ impl Edit<'_> {
     pub fn remove(self) {
         let Self { dag, index } = self;
         // The slot will be used again, so whatever names the node must name something else.
-        let ghost = dag.arena.dangle(dag.arena[index].id);
+        let ghost = dag.arena.dangle(dag.id_of(index));
         if dag.unrecord(index) {
             dag.cse.strays.push(ghost);
         }
         dag.move_uses(index, ghost, Some);
-        dag.erase(index, |_, _| {});
+        dag.erase(index, false);
         dag.settle();
     }
 

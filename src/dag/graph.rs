@@ -85,7 +85,7 @@ impl Iterator for Nodes<'_> {
                 Cursor::All(indices) => indices.next()?,
                 Cursor::Operands(positions) => self.dag.edges.all[positions.next()?].def,
                 Cursor::Users(position) => {
-                    let edge = self.dag.edges.all.get(position.get())?;
+                    let edge = self.dag.edges.get(*position)?;
                     *position = edge.next;
                     edge.user
                 }
@@ -143,7 +143,7 @@ impl<'a> IntoNeighborsDirected for Graph<'a> {
         let node = self.0.at(node);
         let cursor = match direction {
             Direction::Outgoing => Cursor::Operands(node.data.operand_range()),
-            Direction::Incoming => Cursor::Users(node.data.first_use),
+            Direction::Incoming => Cursor::Users(self.0.first_use(node.index)),
         };
         Nodes { dag: self.0, cursor }
     }
@@ -174,7 +174,8 @@ impl NodeIndexable for Graph<'_> {
     }
 
     fn from_index(&self, index: usize) -> NodeId {
-        self.0.handle(NodeIndex::new(index))
+        let index = NodeIndex::new(index);
+        self.0.handle(if self.0.is_live(index) { index } else { NodeIndex::NONE })
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::{Dag, Node, NodeIndex, Output};
+use super::{Dag, NodeIndex, Output};
 use crate::ir::Label;
 
 /// A handle to a node. It stays valid until the node is removed or its DAG is cleared.
@@ -19,32 +19,47 @@ pub struct NodeId {
     pub(crate) index: NodeIndex,
 }
 
-impl PartialEq for NodeId {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        (self.id, self.stamp) == (other.id, other.stamp)
-    }
+/// Implements equality, order and hashing by a key.
+macro_rules! compare_by {
+    ($type:ty, |$it:ident| $key:expr) => {
+        impl $type {
+            #[inline]
+            fn key(self) -> impl Ord + Hash {
+                let $it = self;
+                $key
+            }
+        }
+
+        impl PartialEq for $type {
+            #[inline]
+            fn eq(&self, other: &Self) -> bool {
+                self.key() == other.key()
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, hasher: &mut H) {
+                self.key().hash(hasher);
+            }
+        }
+
+        impl Ord for $type {
+            fn cmp(&self, other: &Self) -> Ordering {
+                self.key().cmp(&other.key())
+            }
+        }
+
+        impl PartialOrd for $type {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+    };
 }
 
-impl Eq for NodeId {}
-
-impl Hash for NodeId {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.id, self.stamp).hash(hasher);
-    }
-}
-
-impl Ord for NodeId {
-    fn cmp(&self, other: &Self) -> Ordering {
-        (self.id, self.stamp).cmp(&(other.id, other.stamp))
-    }
-}
-
-impl PartialOrd for NodeId {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
+compare_by!(NodeId, |it| (it.id, it.stamp));
 
 impl NodeId {
     /// The node's place in creation order. It is never reused, and survives rewrites.
@@ -55,40 +70,47 @@ impl NodeId {
     /// The node's result with this number.
     #[inline]
     pub const fn value(self, result: u32) -> Value {
-        Value { node: self, result }
+        Value {
+            identity: (self.stamp as u64) << 32 | self.id as u64,
+            place: (result as u64) << 32 | self.index.0 as u64,
+        }
     }
 }
 
 /// One result of a node.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Value {
-    node: NodeId,
-    result: u32,
+    // A `NodeId` and a result, as two words, which are passed and returned in registers.
+    identity: u64,
+    place: u64,
 }
+
+compare_by!(Value, |it| (it.node(), it.result()));
 
 impl Value {
     /// The node that produces the value.
     #[inline]
     pub const fn node(self) -> NodeId {
-        self.node
+        let (id, stamp) = (self.identity as u32, (self.identity >> 32) as u32);
+        NodeId { id, stamp, index: NodeIndex(self.place as u32) }
     }
 
     /// Which of the node's results this is.
     #[inline]
     pub const fn result(self) -> u32 {
-        self.result
+        (self.place >> 32) as u32
     }
 
     #[inline]
     pub(crate) const fn output(self) -> Output {
-        (self.node.index, self.result)
+        (self.node().index, self.result())
     }
 }
 
 impl From<Value> for NodeId {
     #[inline]
     fn from(value: Value) -> Self {
-        value.node
+        value.node()
     }
 }
 
@@ -103,7 +125,7 @@ impl fmt::Debug for NodeId {
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{:?}:{}", self.node, self.result))
+        f.pad(&format!("{:?}:{}", self.node(), self.result()))
     }
 }
 
@@ -154,14 +176,14 @@ impl Dag {
     }
 
     #[inline]
-    pub(super) fn owned(&self, node: NodeId) -> Option<Node<'_>> {
-        let found = self.try_view(node.index)?;
-        (found.data.id == node.id && self.stamps.of(node.id) == node.stamp).then_some(found)
+    pub(super) fn owns(&self, node: NodeId) -> bool {
+        self.arena.links(node.index).is_some_and(|links| links.id == node.id)
+            && self.stamps.gave(node.stamp, node.id)
     }
 
     #[inline]
     pub(super) fn resolve(&self, node: NodeId) -> Result<NodeIndex, HandleError> {
-        self.get(node).map(|node| node.index)
+        if self.owns(node) { Ok(node.index) } else { Err(self.handle_error(node)) }
     }
 
     #[cold]
@@ -178,23 +200,21 @@ impl Dag {
         }
     }
 
-    /// The node of a value that is good.
     #[inline(always)]
-    fn producer(&self, value: Value) -> Option<Node<'_>> {
-        self.owned(value.node).filter(|node| {
-            value.result == 0 || (value.result as usize) < node.types().len() || !node.is_shown()
-        })
+    fn is_good(&self, value: Value) -> bool {
+        let (index, result) = value.output();
+        self.owns(value.node()) && (result == 0 || self.has_result(index, result))
     }
 
     #[inline(always)]
-    pub(super) fn resolve_value(&self, value: Value) -> Result<Node<'_>, HandleError> {
-        self.producer(value).ok_or_else(|| self.value_error(value))
+    pub(super) fn resolve_value(&self, value: Value) -> Result<NodeIndex, HandleError> {
+        if self.is_good(value) { Ok(value.node().index) } else { Err(self.value_error(value)) }
     }
 
     #[cold]
     fn value_error(&self, value: Value) -> HandleError {
-        match self.resolve(value.node) {
-            Ok(index) => HandleError::NoSuchResult(self.label_of(index), value.result),
+        match self.resolve(value.node()) {
+            Ok(index) => HandleError::NoSuchResult(self.label_of(index), value.result()),
             Err(error) => error,
         }
     }
@@ -210,19 +230,10 @@ impl Dag {
         self.expect_value(node.value(0))
     }
 
-    #[inline]
-    #[track_caller]
-    pub(crate) fn expect_value(&self, value: Value) -> NodeIndex {
-        self.expect_node(value).index
-    }
-
     #[inline(always)]
     #[track_caller]
-    pub(super) fn expect_node(&self, value: Value) -> Node<'_> {
-        match self.producer(value) {
-            Some(node) => node,
-            None => self.panic_on(value),
-        }
+    pub(crate) fn expect_value(&self, value: Value) -> NodeIndex {
+        if self.is_good(value) { value.node().index } else { self.panic_on(value) }
     }
 
     #[cold]

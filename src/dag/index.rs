@@ -44,7 +44,8 @@ impl NodeIndex {
 }
 
 impl UseIndex {
-    pub(super) const NONE: Self = Self(u32::MAX);
+    /// The end of a list. The pool has a spare edge there, so that linking needs no test for it.
+    pub(super) const NONE: Self = Self(0);
 }
 
 impl PayloadIndex {
@@ -59,6 +60,14 @@ pub(crate) type Output = (NodeIndex, u32);
 pub(super) fn narrow(position: usize) -> u32 {
     assert!(position < u32::MAX as usize, "a DAG should hold fewer than 2^32 nodes and operands");
     position as u32
+}
+
+/// Pushes without a branch, for a condition that cannot be predicted.
+#[inline]
+pub(crate) fn push_if<T>(list: &mut Vec<T>, item: T, is_wanted: bool) {
+    let len = list.len();
+    list.push(item);
+    list.truncate(len + usize::from(is_wanted));
 }
 
 /// A value for each node of one DAG.

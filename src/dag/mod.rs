@@ -85,9 +85,9 @@ impl Dag {
 
     fn with_capacity(nodes: usize) -> Self {
         let mut dag = Self {
-            arena: arena::Arena::default(),
+            arena: arena::Arena::new(),
             stamps: stamps::Stamps::new(),
-            edges: edges::EdgePool::default(),
+            edges: edges::EdgePool::new(),
             payloads: payloads::PayloadPool::default(),
             names: tables::Names::default(),
             type_lists: tables::TypeLists::default(),
@@ -176,16 +176,13 @@ impl Dag {
     /// Every node, in creation order.
     #[inline]
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        let mut nodes = self.arena.nodes();
-        // The entry token was created first.
-        nodes.positions.start = usize::from(self.hides_entry());
-        nodes.map(|(index, data)| Node { dag: self, index, data })
+        self.indices().map(|index| self.view(index))
     }
 
     /// Whether the handle names a live node of this DAG.
     #[inline]
     pub fn contains(&self, node: impl Into<NodeId>) -> bool {
-        self.owned(node.into()).is_some()
+        self.owns(node.into())
     }
 
     /// The node behind a handle.
@@ -194,20 +191,19 @@ impl Dag {
     /// If the handle is stale or from another DAG.
     #[inline]
     pub fn get(&self, node: impl Into<NodeId>) -> Result<Node<'_>, HandleError> {
-        let node = node.into();
-        self.owned(node).ok_or_else(|| self.handle_error(node))
+        self.resolve(node.into()).map(|index| self.view(index))
     }
 
     /// The node behind a handle that is known to be good.
     #[inline]
     #[track_caller]
     pub fn at(&self, node: impl Into<NodeId>) -> Node<'_> {
-        self.expect_node(node.into().value(0))
+        self.view(self.expect(node.into()))
     }
 
     /// The type of a value, unless its handle is bad or its node was never shown in the text.
     pub fn type_of(&self, value: Value) -> Option<ValueType> {
-        self.owned(value.node())?.types().get(value.result() as usize).copied()
+        self.result_type(self.resolve(value.node()).ok()?, value.result())
     }
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
@@ -254,13 +250,18 @@ impl Dag {
     /// Every node, in creation order.
     #[inline]
     pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        self.nodes().map(|node| node.index)
+        let mut indices = self.arena.indices();
+        // The entry token was created first.
+        if self.hides_entry() {
+            indices.next();
+        }
+        indices
     }
 
     /// Text need not show the entry token. It then stays out of sight until something uses it.
     pub(crate) fn hides_entry(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.lacks_entry)
-            && self.arena.get(NodeIndex::ENTRY).is_some_and(|it| it.id == 0 && it.use_count == 0)
+            && self.arena.links(NodeIndex::ENTRY).is_some_and(|it| it.id == 0 && it.use_count == 0)
     }
 
     /// A table with `initial` for each node.
@@ -276,7 +277,7 @@ impl Dag {
 
     #[inline]
     pub(crate) fn use_count(&self, index: NodeIndex) -> u32 {
-        self.arena.get(index).map_or(0, |node| node.use_count)
+        self.arena.links(index).map_or(0, |links| links.use_count)
     }
 
     /// The root's node, which is not live in a DAG without one.

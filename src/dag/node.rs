@@ -11,6 +11,7 @@ use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType, quote};
 pub struct Node<'a> {
     pub(crate) dag: &'a Dag,
     pub(crate) index: NodeIndex,
+    pub(crate) persistent_id: u32,
     pub(super) data: &'a NodeData,
 }
 
@@ -49,7 +50,7 @@ impl fmt::Display for Use {
 impl Dag {
     #[inline]
     pub(crate) fn view(&self, index: NodeIndex) -> Node<'_> {
-        Node { dag: self, index, data: &self.arena[index] }
+        self.try_view(index).expect("an index should have been checked to name a live node")
     }
 
     /// A register can have type glue too, but only names something.
@@ -62,7 +63,8 @@ impl Dag {
     /// The node at `index`, unless it is null or dangling.
     #[inline]
     pub(crate) fn try_view(&self, index: NodeIndex) -> Option<Node<'_>> {
-        Some(Node { dag: self, index, data: self.arena.get(index)? })
+        let persistent_id = self.arena.links(index).map_or(0, |links| links.id);
+        Some(Node { dag: self, index, persistent_id, data: self.arena.get(index)? })
     }
 }
 
@@ -70,7 +72,7 @@ impl<'a> Node<'a> {
     /// The handle.
     #[inline]
     pub fn id(self) -> NodeId {
-        self.dag.handle_with_id(self.index, self.data.id)
+        self.dag.handle_with_id(self.index, self.persistent_id)
     }
 
     /// The id that the text gave the node, or `t<N>` if it was not read from text. A leaf that the
@@ -157,7 +159,7 @@ impl<'a> Node<'a> {
     /// The number of uses of all results.
     #[inline]
     pub fn use_count(self) -> usize {
-        self.data.use_count as usize
+        self.dag.use_count(self.index) as usize
     }
 
     /// Whether result number `result` has exactly one use, as a value must to be folded.
@@ -235,7 +237,7 @@ impl<'a> Node<'a> {
     /// Equal for the nodes of one DAG that have the same opcode and types.
     #[inline]
     pub(crate) fn kind(self) -> u64 {
-        u64::from(self.data.types.0) << 32 | u64::from(self.data.opcode.0)
+        self.data.kind()
     }
 
     /// The types, joined by commas.
@@ -255,7 +257,7 @@ impl<'a> Node<'a> {
 
     /// Whether the text only showed the node inline, so that its label is made up.
     pub(crate) fn is_anonymous(self) -> bool {
-        self.dag.source().is_some_and(|source| source.is_anonymous(self.data.id))
+        self.dag.source().is_some_and(|source| source.is_anonymous(self.persistent_id))
     }
 
     /// Whether the text may have left out some of the node's operands.
@@ -266,7 +268,7 @@ impl<'a> Node<'a> {
     /// What the node's text had besides its content.
     #[inline]
     pub(crate) fn spelling(self) -> Option<&'a Spelling> {
-        self.dag.source()?.spelling(self.data.id)
+        self.dag.source()?.spelling(self.persistent_id)
     }
 
     #[inline]

@@ -136,10 +136,9 @@ impl Dag {
     }
 
     pub(super) fn store_flags(&mut self, index: NodeIndex, flags: Flags) {
-        let node = &mut self.arena[index];
-        node.flags = flags.pack();
+        self.arena[index].flags = flags.pack();
         if let Some(source) = &mut self.source {
-            source.forget_flags(node.id);
+            source.forget_flags(self.arena.id_of(index));
         }
     }
 

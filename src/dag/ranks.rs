@@ -101,7 +101,7 @@ impl Dag {
             for node in self.nodes().filter(|node| !node.edges().is_empty()) {
                 ranks[node.index] = match node.use_count() {
                     0 => self.rank_above_operands(&ranks, node.index, STEP),
-                    _ => i64::from(node.data.id) * GAP,
+                    _ => i64::from(node.persistent_id) * GAP,
                 };
             }
         }

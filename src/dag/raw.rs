@@ -166,8 +166,9 @@ impl RawBuilder {
         // A node that was declared, and then neither defined nor used, leaves nothing behind.
         for index in (1..dag.arena.next_id()).map(NodeIndex) {
             let node = &dag.arena[index];
-            if node.is(Opcode::NOT_SHOWN) && node.use_count == 0 && !dag.view(index).is_root() {
-                dag.erase(index, |_, _| {});
+            if node.is(Opcode::NOT_SHOWN) && dag.use_count(index) == 0 && !dag.view(index).is_root()
+            {
+                dag.erase(index, false);
             }
         }
         let hidden = source.lacks_entry && dag.use_count(NodeIndex::ENTRY) == 0;

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use super::arena::{Bits, NodeData};
+use super::index::push_if;
 use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
 use crate::ir::{Label, Opcode, ValueType};
 
@@ -70,9 +71,7 @@ impl Dag {
     /// If a handle is bad, the types differ, `to` depends on `from`, or glue would be shared.
     pub fn replace_all_uses(&mut self, from: Value, to: Value) -> Result<(), RewriteError> {
         let (old, new) = (self.resolve_value(from)?, self.resolve_value(to)?);
-        let is_same_type = (old.data.types, from.result()) == (new.data.types, to.result());
-        let (old, new) = (old.index, new.index);
-        if !is_same_type {
+        if (self.arena[old].types, from.result()) != (self.arena[new].types, to.result()) {
             self.check_type(old, from.result(), self.result_type(new, to.result()), new)?;
         }
         self.replace(old, new, |result| (result == from.result()).then_some(to.result()))
@@ -143,13 +142,13 @@ impl Dag {
         let node = &mut self.arena[index];
         node.payload = self.payloads.replace(node.payload, payload);
         (node.opcode, node.types, node.flags) = (opcode, types, spec.flags.pack());
-        if let Some(source) = &mut self.source {
-            source.forget_content(node.id);
-        }
         if !self.source.as_ref().is_some_and(|source| source.is_mirror) {
             node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
         }
         node.bits |= bits;
+        if let Some(source) = &mut self.source {
+            source.forget_content(self.arena.id_of(index));
+        }
         Ok(self.settle_node(index))
     }
 
@@ -179,7 +178,7 @@ impl Dag {
     /// Removes every node that the root does not need, but the entry token. Returns how many.
     pub fn remove_dead_nodes(&mut self) -> usize {
         let mut unused = std::mem::take(&mut self.worklist);
-        unused.extend(self.nodes().filter(|node| node.use_count() == 0).map(|node| node.index));
+        self.indices().for_each(|index| push_if(&mut unused, index, self.use_count(index) == 0));
         self.worklist = unused;
         self.remove_unused()
     }
@@ -204,22 +203,18 @@ impl Dag {
             if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
                 self.unrecord(index);
                 self.report(index, Update::Deleted);
-                self.erase(index, |worklist, unused| worklist.push(unused));
+                self.erase(index, true);
             }
         }
         before - self.arena.len()
     }
 
-    /// Drops a node that nothing names and that is not in the CSE table. `on_unused` gets the
-    /// worklist and each operand that has lost its last use.
+    /// Drops a node that nothing names and that is not recorded. With `lists_unused`, each operand
+    /// that has lost its last use goes in the worklist.
     #[inline(always)]
-    pub(super) fn erase(
-        &mut self,
-        index: NodeIndex,
-        on_unused: impl Fn(&mut Vec<NodeIndex>, NodeIndex),
-    ) {
+    pub(super) fn erase(&mut self, index: NodeIndex, lists_unused: bool) {
         let node = self.arena.remove(index);
-        self.release_operands(index, &node, on_unused);
+        self.release_operands(index, &node, lists_unused);
         self.notes.remove(index);
         self.payloads.remove(node.payload);
     }
@@ -270,13 +265,14 @@ impl Dag {
         let old = self.view(index).edges();
         let mut is_change = old.len() != operands.len();
         for (position, operand) in operands.iter().enumerate() {
-            if self.resolve_value(*operand)?.has_glue() {
-                self.check_glue(operand.output(), index)?;
-            }
+            self.resolve_value(*operand)?;
             is_change |= old.get(position).is_some_and(|edge| edge.target() != operand.output());
         }
         self.prepare_cse();
         if is_change {
+            for operand in operands.iter().filter(|it| self.view(it.node().index).has_glue()) {
+                self.check_glue(operand.output(), index)?;
+            }
             self.rank_operands(index, operands)?;
             self.replace_operands(index, operands.iter().map(|value| value.output()));
         }
@@ -324,8 +320,8 @@ impl Dag {
         new: NodeIndex,
         moved: impl Fn(u32) -> Option<u32>,
     ) {
-        let NodeData { first_use: mut position, bits, .. } = self.arena[old];
-        while let Some(&edge) = self.edges.all.get(position.get()) {
+        let mut position = self.first_use(old);
+        while let Some(&edge) = self.edges.get(position) {
             if let Some(result) = moved(edge.result)
                 && (new, result) != edge.target()
             {
@@ -342,7 +338,7 @@ impl Dag {
         {
             self.root = (new, result);
         }
-        if bits & Bits::EARLIER_ROOT != 0 {
+        if !self.earlier_roots.is_empty() && self.arena[old].has(Bits::EARLIER_ROOT) {
             self.move_earlier_roots(old, new, &moved);
         }
     }
@@ -395,7 +391,7 @@ impl Dag {
         self.report(index, |merged| Update::Merged(merged, survivor));
         let (flags, payload) = (self.view(index).flags(), self.view(index).payload().cloned());
         self.absorb(twin, flags, payload.as_ref());
-        self.erase(index, |_, _| {});
+        self.erase(index, false);
         twin
     }
 }
@@ -418,7 +414,7 @@ mod tests {
                 dag.set_location(node, &Location::new("a.c", turn as u32, 1));
             }
         }
-        assert_eq!((dag.edges.all.len(), dag.payloads.room()), (1 + 3 + 2, 1));
+        assert_eq!((dag.edges.all.len(), dag.payloads.room()), (1 + 1 + 3 + 2, 1));
         assert!(dag.notes.text_bytes() < 100_000);
         assert_eq!(dag.at(node).location_text(), Some("a.c:999992:1"));
     }

@@ -36,7 +36,7 @@ impl Dag {
             if !is_used && node.index == NodeIndex::ENTRY {
                 source.lacks_entry = true;
             } else if !is_used {
-                slice.erase(node.index, |_, _| {});
+                slice.erase(node.index, false);
             } else if !node.is_leaf() {
                 let data = &mut slice.arena[node.index];
                 slice.payloads.remove(std::mem::replace(&mut data.payload, PayloadIndex::NONE));

@@ -114,8 +114,8 @@ impl Dag {
     /// later node.
     pub fn find(&self, label: Label) -> Option<NodeId> {
         let found = self.nodes().rfind(|node| match label {
-            Label::Number(number) => self.number_of(node.data.id) == number,
-            Label::Address(address) => self.address_of(node.data.id) == address,
+            Label::Number(number) => self.number_of(node.persistent_id) == number,
+            Label::Address(address) => self.address_of(node.persistent_id) == address,
         });
         found.map(|node| node.id())
     }

@@ -42,6 +42,13 @@ impl Stamps {
         if id >= self.own_from { self.own } else { self.of_ancestor(id) }
     }
 
+    /// Whether the node with this persistent id has this stamp.
+    #[inline]
+    pub(super) fn gave(&self, stamp: u32, id: u32) -> bool {
+        // No handle has the DAG's own stamp on an id that came with a clone.
+        stamp == self.own || id < self.own_from && stamp == self.of_ancestor(id)
+    }
+
     #[cold]
     fn of_ancestor(&self, id: u32) -> u32 {
         self.ancestors[self.ancestors.partition_point(|(_, end)| *end <= id)].0

@@ -160,6 +160,17 @@ impl Payload {
         }
     }
 
+    /// Whether this is one of the common payloads that own no memory.
+    #[inline]
+    pub(crate) fn is_plain(&self) -> bool {
+        match self {
+            Self::Int(value) => value.to_i64().is_some(),
+            Self::Register(register) => register.is_plain(),
+            Self::FrameIndex(_) => true,
+            _ => false,
+        }
+    }
+
     /// Whether CSE treats the two as one.
     #[inline]
     pub(crate) fn same_identity(&self, other: &Self) -> bool {
@@ -182,6 +193,7 @@ impl Payload {
                     access.size_bytes().unwrap_or(0) ^ u64::from(access.address_space) << 32,
                 );
             }
+            Self::Register(register) => register.hash(hasher),
             _ => self.hash_whole(hasher),
         }
     }
