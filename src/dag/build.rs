@@ -135,25 +135,26 @@ impl Dag {
         self.handle_with_id(index, id)
     }
 
-    /// Most blocks are small, and the rest get large. Two long steps spare both the copying and the
-    /// page faults of a dozen doublings, and room that is never touched costs nothing.
+    /// Most blocks are small, and the rest get large. Long steps spare the copying and the page
+    /// faults of many doublings, and room that is never touched costs nothing.
     #[cold]
     fn grow(&mut self) {
         const SMALL_BLOCK: usize = 128;
         const LARGE_BLOCK: usize = 8192;
-        match self.arena.len() {
+        /// Tables for more nodes are so large that an allocator moves their pages without copying.
+        const HUGE_BLOCK: usize = 1 << 19;
+        let more = match self.arena.len() {
             ..SMALL_BLOCK => {
                 // A third of a small block's nodes are leaves.
                 self.cse.reserve(SMALL_BLOCK / 3);
-                self.reserve(SMALL_BLOCK);
+                return self.reserve(SMALL_BLOCK);
             }
-            SMALL_BLOCK..LARGE_BLOCK => {
-                // Large blocks have calls and wide nodes, and so more operands than small ones.
-                self.edges.all.reserve(4 * LARGE_BLOCK);
-                self.reserve(LARGE_BLOCK);
-            }
-            _ => {}
-        }
+            len @ SMALL_BLOCK..HUGE_BLOCK => LARGE_BLOCK.max(3 * len),
+            _ => return,
+        };
+        // Large blocks have calls and wide nodes, and so more operands than small ones.
+        self.edges.all.reserve(4 * more);
+        self.reserve(more);
     }
 
     /// A node that stands for two keeps only the promises that both made.

@@ -41,6 +41,12 @@ impl NodeIndex {
     pub(crate) const NONE: Self = Self(u32::MAX);
     /// The entry token, which every DAG creates first.
     pub(crate) const ENTRY: Self = Self(0);
+
+    /// A number that is close to those of the nodes that were created around the same time.
+    #[inline]
+    pub(crate) fn key(self) -> u64 {
+        self.0.into()
+    }
 }
 
 impl UseIndex {
@@ -64,9 +70,9 @@ pub(super) fn narrow(position: usize) -> u32 {
 
 /// Pushes without a branch, for a condition that cannot be predicted.
 #[inline]
-pub(crate) fn push_if<T>(list: &mut Vec<T>, item: T, is_wanted: bool) {
+pub(super) fn push_if(list: &mut Vec<NodeIndex>, index: NodeIndex, is_wanted: bool) {
     let len = list.len();
-    list.push(item);
+    list.push(index);
     list.truncate(len + usize::from(is_wanted));
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::arena::{Bits, NodeData};
+use super::index::PayloadIndex;
 use super::{Dag, Edge, NodeId, NodeIndex, Spelling, Value};
 use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType, quote};
 
@@ -274,6 +275,11 @@ impl<'a> Node<'a> {
     #[inline]
     pub(crate) fn edges(self) -> &'a [Edge] {
         &self.dag.edges.all[self.data.operand_range()]
+    }
+
+    #[inline]
+    pub(crate) fn has_flags_or_payload(self) -> bool {
+        self.data.flags != 0 || self.data.payload != PayloadIndex::NONE
     }
 
     /// The live nodes among the operands.

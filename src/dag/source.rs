@@ -63,6 +63,10 @@ pub(crate) struct Spelling {
 }
 
 impl Source {
+    pub(crate) fn has_spellings(&self) -> bool {
+        !self.spellings.is_empty()
+    }
+
     pub(crate) fn has_forced_heads(&self) -> bool {
         self.spellings.iter().any(|spelling| spelling.heads_group)
     }

@@ -203,7 +203,6 @@ impl Payload {
         self.hash(hasher);
     }
 
-    #[inline(always)]
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         match self {
             Self::Int(value) => {
@@ -211,13 +210,7 @@ impl Payload {
                 value.spell(out);
                 out.text(">");
             }
-            _ => self.spell_other(out),
-        }
-    }
-
-    fn spell_other(&self, out: &mut impl Sink) {
-        match self {
-            Self::Int(_) | Self::RegisterMask(_) | Self::CondCode(_) => {}
+            Self::RegisterMask(_) | Self::CondCode(_) => {}
             Self::Float(value) => out.text_in("<", &value.to_string(), ">"),
             Self::Register(register) => {
                 out.text(" ");

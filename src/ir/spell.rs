@@ -1,29 +1,26 @@
 //! Where spelled text goes.
 
+use std::cell::Cell;
+use std::ops::Range;
+
 /// A short text that is padded to a fixed size, so that copying it takes no branch.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) struct Padded {
-    pub(crate) bytes: [u8; 32],
-    pub(crate) len: u8,
+    pub(crate) bytes: Cell<[u8; 32]>,
+    pub(crate) len: Cell<u8>,
 }
 
-impl Padded {
-    pub(crate) fn new(pieces: &[&str]) -> Option<Self> {
-        let (mut padded, mut len) = (Self::default(), 0);
-        for piece in pieces {
-            padded.bytes.get_mut(len..len + piece.len())?.copy_from_slice(piece.as_bytes());
-            len += piece.len();
-        }
-        Some(Self { len: len as u8, ..padded })
-    }
-}
+/// Any primitive integer.
+pub(crate) trait Number: itoa::Integer + TryInto<u32> {}
+
+impl<T: itoa::Integer + TryInto<u32>> Number for T {}
 
 /// An infallible text sink, so that one spelling serves the printer's buffer and a `String`.
 pub(crate) trait Sink {
     fn text(&mut self, text: &str);
 
     #[inline]
-    fn number(&mut self, number: impl itoa::Integer) {
+    fn number(&mut self, number: impl Number) {
         self.text(itoa::Buffer::new().format(number));
     }
 
@@ -32,8 +29,20 @@ pub(crate) trait Sink {
         self.text(&format!("{address:#x}"));
     }
 
-    fn padded(&mut self, text: &Padded) {
-        self.text(&String::from_utf8_lossy(&text.bytes[..text.len.into()]));
+    /// `lead`, of at most two bytes, and the text.
+    fn padded(&mut self, lead: &str, text: &Padded) {
+        self.text(lead);
+        self.text(&String::from_utf8_lossy(&text.bytes.get()[..text.len.get().into()]));
+    }
+
+    /// How many bytes have been written, if the sink counts them.
+    fn position(&self) -> usize {
+        0
+    }
+
+    /// Copies what was written between two [positions](Self::position), if that is at hand and fits.
+    fn copy(&self, _written: Range<usize>, _copy: &Padded) -> bool {
+        false
     }
 
     fn spaces(&mut self, count: usize) {
@@ -42,7 +51,7 @@ pub(crate) trait Sink {
 
     /// `before`, the number, `after`.
     #[inline(always)]
-    fn number_in(&mut self, before: &str, number: impl itoa::Integer, after: &str) {
+    fn number_in(&mut self, before: &str, number: impl Number, after: &str) {
         self.text(before);
         self.number(number);
         self.text(after);

@@ -4,18 +4,23 @@
 //! call, or a system call on an unbuffered file; even `memcpy` costs more than such a piece's copy.
 
 use std::fmt;
+use std::ops::Range;
 
-use crate::ir::{Padded, Sink};
+use crate::ir::{Number, Padded, Sink};
 
 /// It is zeroed for each dump, most of which are small.
 const CAPACITY: usize = 4096;
 
 /// Pieces up to this long are copied with fixed-size moves, into room that is always there.
 const SHORT: usize = 32;
+/// That room also fits a separator before the piece.
+const ROOM: usize = SHORT + ", ".len();
 
 pub(super) struct Buffer<'a> {
-    bytes: [u8; CAPACITY + SHORT],
+    bytes: [u8; CAPACITY + ROOM],
     len: usize,
+    /// How many bytes came before these.
+    flushed: usize,
     /// The high half of the last twelve-digit address, and how its text starts.
     page: (u64, [u8; 8]),
     out: &'a mut dyn fmt::Write,
@@ -25,7 +30,14 @@ pub(super) struct Buffer<'a> {
 impl<'a> Buffer<'a> {
     #[inline]
     pub(super) fn new(out: &'a mut dyn fmt::Write) -> Self {
-        Self { bytes: [0; CAPACITY + SHORT], len: 0, page: (u64::MAX, [0; 8]), out, result: Ok(()) }
+        Self {
+            bytes: [0; CAPACITY + ROOM],
+            len: 0,
+            flushed: 0,
+            page: (u64::MAX, [0; 8]),
+            out,
+            result: Ok(()),
+        }
     }
 
     /// Whether the destination has refused text, so that writing more is wasted.
@@ -42,12 +54,12 @@ impl<'a> Buffer<'a> {
     #[cold]
     fn flush(&mut self) {
         // Only whole pieces are buffered, so the bytes are always UTF-8.
-        let text = str::from_utf8(&self.bytes[..self.len]).map_err(|_| fmt::Error);
+        let text = simdutf8::basic::from_utf8(&self.bytes[..self.len]).map_err(|_| fmt::Error);
         self.result = self.result.and_then(|()| self.out.write_str(text?));
-        self.len = 0;
+        self.flushed += std::mem::take(&mut self.len);
     }
 
-    /// Room for a piece of `len` bytes, at most `SHORT`, which counts as written.
+    /// Room for a piece of `len` bytes, at most `ROOM`, which counts as written.
     #[inline]
     fn claim(&mut self, len: usize) -> &mut [u8] {
         let mut start = self.len;
@@ -56,7 +68,7 @@ impl<'a> Buffer<'a> {
             start = 0;
         }
         self.len = start + len;
-        &mut self.bytes[start..start + SHORT]
+        &mut self.bytes[start..start + ROOM]
     }
 
     /// Nearly every address has twelve digits, and starts as the one before it did.
@@ -69,6 +81,19 @@ impl<'a> Buffer<'a> {
         self.long_text(&text);
     }
 
+    #[inline(never)]
+    fn many_spaces(&mut self, mut count: usize) {
+        while count > 0 && !self.has_failed() {
+            self.claim(count.min(SHORT))[..SHORT].fill(b' ');
+            count = count.saturating_sub(SHORT);
+        }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self, number: impl Number) {
+        self.text(itoa::Buffer::new().format(number));
+    }
+
     fn long_text(&mut self, text: &str) {
         if self.len + text.len() > CAPACITY {
             self.flush();
@@ -78,7 +103,10 @@ impl<'a> Buffer<'a> {
                 room.copy_from_slice(text.as_bytes());
                 self.len += text.len();
             }
-            None => self.result = self.result.and_then(|()| self.out.write_str(text)),
+            None => {
+                self.result = self.result.and_then(|()| self.out.write_str(text));
+                self.flushed += text.len();
+            }
         }
     }
 }
@@ -91,16 +119,26 @@ fn copy_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
     to[tail..tail + N].copy_from_slice(&from[tail..]);
 }
 
-/// The eight hexadecimal digits of a number, worked out side by side in the bytes of one word.
+/// The two hexadecimal digits of each byte.
+static HEX_PAIRS: [[u8; 2]; 256] = {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+    let (mut pairs, mut byte) = ([[0; 2]; 256], 0);
+    while byte < pairs.len() {
+        pairs[byte] = [DIGITS[byte / 16], DIGITS[byte % 16]];
+        byte += 1;
+    }
+    pairs
+};
+
+/// The digits of a number below 10,000, and how many they are, which no branch could predict.
 #[inline]
-fn hex_digits(number: u32) -> [u8; 8] {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let mut nibbles = u64::from(number);
-    nibbles = (nibbles << 16 | nibbles) & 0x0000_ffff_0000_ffff;
-    nibbles = (nibbles << 8 | nibbles) & 0x00ff_00ff_00ff_00ff;
-    nibbles = (nibbles << 4 | nibbles) & (0x0f * ONES);
-    let is_letter = (nibbles + 6 * ONES) >> 4 & ONES;
-    (nibbles + u64::from(b'0') * ONES + is_letter * u64::from(b'a' - b'0' - 10)).to_be_bytes()
+fn decimal_digits(number: u32) -> ([u8; 4], usize) {
+    // Two pairs of digits side by side, and then four digits. `* 103 >> 10` divides a pair by ten.
+    let pairs = (number / 100) | (number % 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+    (((digits | u32::from_le_bytes(*b"0000")) >> (8 * zeros)).to_le_bytes(), 4 - zeros as usize)
 }
 
 impl Sink for Buffer<'_> {
@@ -123,9 +161,37 @@ impl Sink for Buffer<'_> {
         }
     }
 
+    #[inline(always)]
+    fn padded(&mut self, lead: &str, text: &Padded) {
+        let room = self.claim(lead.len() + usize::from(text.len.get()));
+        room[..lead.len()].copy_from_slice(lead.as_bytes());
+        room[lead.len()..][..SHORT].copy_from_slice(&text.bytes.get());
+    }
+
     #[inline]
-    fn padded(&mut self, text: &Padded) {
-        self.claim(text.len.into()).copy_from_slice(&text.bytes);
+    fn number(&mut self, number: impl Number) {
+        match number.try_into() {
+            Ok(small @ ..10_000) => {
+                let (digits, len) = decimal_digits(small);
+                self.claim(len)[..digits.len()].copy_from_slice(&digits);
+            }
+            _ => self.long_number(number),
+        }
+    }
+
+    #[inline(always)]
+    fn position(&self) -> usize {
+        self.flushed + self.len
+    }
+
+    #[inline(always)]
+    fn copy(&self, written: Range<usize>, copy: &Padded) -> bool {
+        let (start, len) = (written.start.wrapping_sub(self.flushed), written.end - written.start);
+        let bytes = (start <= CAPACITY && len <= SHORT).then(|| &self.bytes[start..]);
+        let Some(bytes) = bytes.and_then(<[u8]>::first_chunk) else { return false };
+        copy.bytes.set(*bytes);
+        copy.len.set(len as u8);
+        true
     }
 
     #[inline(always)]
@@ -136,15 +202,30 @@ impl Sink for Buffer<'_> {
         let start = self.page.1;
         let room = self.claim(14);
         room[..8].copy_from_slice(&start);
-        room[6..14].copy_from_slice(&hex_digits(address as u32));
+        for (pair, byte) in room[6..14].chunks_exact_mut(2).zip((address as u32).to_be_bytes()) {
+            pair.copy_from_slice(&HEX_PAIRS[usize::from(byte)]);
+        }
     }
 
     #[inline(always)]
-    fn spaces(&mut self, mut count: usize) {
-        while count > SHORT && !self.has_failed() {
-            self.claim(SHORT).fill(b' ');
-            count -= SHORT;
+    fn spaces(&mut self, count: usize) {
+        match count {
+            ..=SHORT => self.claim(count)[..SHORT].fill(b' '),
+            _ => self.many_spaces(count),
         }
-        self.claim(count.min(SHORT)).fill(b' ');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_as_display_writes_them() {
+        let (mut ours, numbers) = (String::new(), -11..11_000);
+        let mut buffer = Buffer::new(&mut ours);
+        numbers.clone().for_each(|number| buffer.number_in("", number, " "));
+        buffer.finish().unwrap();
+        assert!(ours.split_terminator(' ').eq(numbers.map(|number| number.to_string())));
     }
 }

@@ -1,5 +1,7 @@
 //! The layouts that show every node: `dump`, `sorted` and `flat`.
 
+use itertools::Either::{Left, Right};
+
 use super::LineWriter;
 use super::buffer::Buffer;
 use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
@@ -37,16 +39,15 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     {
         groups.max_indent = max_indent.min(DEEP_CANONICAL_INDENT);
     }
-    match &lines.canonical {
-        Some(canonical) => groups.write_all(views(dag, canonical.order.clone()), out),
-        None if lines.options.layout == Layout::Dump => groups.write_all(dag.nodes(), out),
+    let order = match &lines.canonical {
+        Some(canonical) => Some(canonical.order.clone()),
+        None if lines.options.layout == Layout::Dump => None,
         // Text does not give the order of uses, on which LLVM's sort depends. Moving as little as
         // possible leaves a dump that LLVM sorted as it is.
-        None if dag.style().is_some() || dag.may_have_cycle() => {
-            groups.write_all(views(dag, dag.sorted_indices()), out);
-        }
-        None => groups.write_all(views(dag, breadth_first(dag)), out),
-    }
+        None if dag.style().is_some() || dag.may_have_cycle() => Some(dag.sorted_indices()),
+        None => Some(breadth_first(dag)),
+    };
+    groups.write_all(order.map_or_else(|| Left(dag.indices()), |it| Right(it.into_iter())), out);
 
     out.text("\n");
     if let Some(source) = dag.source()
@@ -56,10 +57,6 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         out.text(&source.debug_values);
     }
     out.text("\n");
-}
-
-fn views(dag: &Dag, order: Vec<NodeIndex>) -> impl Iterator<Item = Node<'_>> {
-    order.into_iter().map(|index| dag.view(index))
 }
 
 /// roots := "Mirrored graph, roots:" {" " value} | "Root: " value
@@ -143,53 +140,53 @@ struct Groups<'a> {
     extra_heads: NodeTable<bool>,
     max_indent: usize,
     /// The users that wait for their line, each with the operands it has yet to look at.
-    stack: Vec<(Node<'a>, &'a [Edge])>,
+    stack: Vec<(Node<'a>, std::slice::Iter<'a, Edge>)>,
 }
 
 impl<'a> Groups<'a> {
     #[inline]
-    fn is_nested(&self, node: Node<'_>) -> bool {
-        node.use_count() == 1 && self.extra_heads.get(node.index) != Some(&true)
+    fn is_nested(&self, index: NodeIndex) -> bool {
+        self.lines.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
     }
 
     /// How deep groups nest. `order` has operands first.
     fn depth(&self, order: &[NodeIndex]) -> usize {
         let mut depths = self.lines.dag.table(0);
         for node in order.iter().map(|index| self.lines.dag.view(*index)) {
-            let nested = node.operand_nodes().filter(|operand| self.is_nested(*operand));
+            let nested = node.operand_nodes().filter(|operand| self.is_nested(operand.index));
             depths[node.index] = 1 + nested.map(|it| depths[it.index]).max().unwrap_or(0);
         }
         order.iter().map(|index| depths[*index]).max().unwrap_or(0)
     }
 
-    fn write_all(&mut self, order: impl Iterator<Item = Node<'a>>, out: &mut Buffer<'_>) {
-        let dag = self.lines.dag;
-        for node in order {
-            if !self.is_nested(node) && node.index != dag.root_index() && self.lines.has_line(node)
-            {
-                self.write_group(node, out);
-            }
-        }
-        if let Some(root) =
-            dag.try_view(dag.root_index()).filter(|root| root.is_shown() && dag.node_count() > 0)
+    fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
+        let (dag, root) = (self.lines.dag, self.lines.dag.root_index());
+        let mut others = order.filter(|index| *index != root);
+        let mut last = Some(root).filter(|root| dag.is_live(*root) && dag.node_count() > 0);
+        while let Some(head) = others.find(|index| !self.is_nested(*index)).or_else(|| last.take())
         {
-            self.write_group(root, out);
+            let head = dag.view(head);
+            if self.lines.has_line(head) {
+                self.write_group(head, out);
+            }
         }
     }
 
     /// Each single-use operand comes first, two columns deeper, and then its user.
+    #[inline(always)]
     fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
-        let lines = self.lines;
-        let (mut node, mut operands) = (head, head.edges());
+        let (lines, dag) = (self.lines, self.lines.dag);
+        let (mut node, mut operands) = (head, head.edges().iter());
         while !out.has_failed() {
-            while let [edge, rest @ ..] = operands {
-                operands = rest;
-                let operand = lines.dag.try_view(edge.def).filter(|it| self.is_nested(*it));
-                if let Some(operand) = operand.filter(|it| it.is_shown() && !lines.is_inline(*it)) {
-                    self.stack.push((node, operands));
-                    (node, operands) = (operand, operand.edges());
-                } else if lines.is_classic && operand.is_none() && edge.def != NodeIndex::NONE {
+            while let Some(edge) = operands.find(|it| self.is_nested(it.def) || lines.is_classic) {
+                if !self.is_nested(edge.def) {
                     self.mark_shared(edge.def, out);
+                    continue;
+                }
+                let operand = dag.view(edge.def);
+                if operand.is_shown() && !lines.is_inline(operand) {
+                    self.stack.push((node, operands));
+                    (node, operands) = (operand, operand.edges().iter());
                 }
             }
             if lines.is_classic {
@@ -197,14 +194,16 @@ impl<'a> Groups<'a> {
             }
             lines.line(node, (2 * self.stack.len() + 2).min(self.max_indent), out);
             out.text("\n");
-            match self.stack.pop() {
-                Some(user) => (node, operands) = user,
-                None => return,
-            }
+            let Some(user) = self.stack.pop() else { return };
+            (node, operands) = user;
         }
     }
 
+    #[inline(never)]
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
+        if index == NodeIndex::NONE {
+            return;
+        }
         out.text("\n");
         out.spaces((2 * self.stack.len() + 4).min(self.max_indent));
         self.lines.id(index, out);

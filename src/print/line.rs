@@ -2,14 +2,16 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 
 use super::recent::RecentTexts;
 use super::{Canonical, Printer};
-use crate::dag::{Dag, Node, NodeIndex, STRIDE};
+use crate::dag::{Dag, Node, NodeIndex, STRIDE, Source};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
+const BOLD: Style = Style::new().bold();
 const ID_COLORS: [AnsiColor; 6] = [
     AnsiColor::Red,
     AnsiColor::Green,
@@ -18,6 +20,11 @@ const ID_COLORS: [AnsiColor; 6] = [
     AnsiColor::Magenta,
     AnsiColor::Cyan,
 ];
+
+/// Several times the kinds of node in a block, so that few of them share a place.
+const RECENT_HEADS: usize = 128;
+/// Their texts fit the second-level cache, and few operands are further back.
+const RECENT_OPERANDS: usize = 4096;
 
 /// How ids are worked out. Most of a line is ids, so the two usual ways are told apart once.
 #[derive(Clone, Copy)]
@@ -37,14 +44,22 @@ pub(crate) struct LineWriter<'a> {
     /// What comes before a location.
     location_lead: &'static str,
     naming: Naming,
+    /// Whether some node has a [`Spelling`](crate::dag::Spelling), or marks are wanted.
+    has_extras: bool,
+    /// Whether some line may have something after its location.
+    has_line_ends: bool,
+    /// What follows the id, by opcode and types.
     heads: RecentTexts,
-    leaves: RecentTexts,
+    /// Each node as an operand, without a result number.
+    operands: RecentTexts,
     hook_result: Cell<fmt::Result>,
 }
 
 impl<'a> LineWriter<'a> {
     pub(crate) fn new(options: &'a Printer<'a>) -> Self {
         let is_classic = options.dialect == Dialect::Classic;
+        let has_spellings = options.dag.source().is_some_and(Source::has_spellings);
+        let nodes = if options.is_whole_graph() { options.dag.node_count() } else { 0 };
         Self {
             options,
             dag: options.dag,
@@ -64,8 +79,10 @@ impl<'a> LineWriter<'a> {
                 Ids::Persistent => Naming::Numbers,
                 _ => Naming::Other,
             },
-            heads: RecentTexts::default(),
-            leaves: RecentTexts::default(),
+            has_extras: has_spellings || options.verbose || is_classic,
+            has_line_ends: has_spellings || options.hook.is_some(),
+            heads: RecentTexts::new(nodes.min(RECENT_HEADS)),
+            operands: RecentTexts::new(nodes.min(RECENT_OPERANDS)),
             hook_result: Cell::new(Ok(())),
         }
     }
@@ -107,30 +124,45 @@ impl<'a> LineWriter<'a> {
     pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
         let indent = indent.min(self.options.max_indent);
         out.spaces(indent);
-        let is_once = self.options.layout == Layout::Once;
-        let details_first = !self.is_classic || is_once;
-        self.head(node, out);
-        if details_first {
+        let id = self.head(node, out);
+        if self.is_classic {
+            self.classic_details(node.index, true, out);
+        } else {
             self.details(node, out);
-            self.divergence(node, !is_once, out);
-            if self.is_classic {
-                self.location(node, out);
+            self.divergence(node, self.options.layout != Layout::Once, out);
+        }
+        if let [first, rest @ ..] = node.edges() {
+            self.operand_after(" ", first.def, first.result, out);
+            for edge in rest {
+                self.operand_after(", ", edge.def, edge.result, out);
             }
+            // Not sooner: a processor stalls on reading bytes that it has only just written.
+            self.operands.remember(node.index.key(), id, out);
         }
-        for (position, edge) in node.edges().iter().enumerate() {
-            match position {
-                0 => out.text(" "),
-                _ => out.text(", "),
-            }
-            self.operand(edge.def, edge.result, out);
-        }
-        if !details_first {
-            self.details(node, out);
-            self.divergence(node, true, out);
-        }
-        if !is_once {
+        if self.is_classic {
+            self.classic_details(node.index, false, out);
+        } else if self.options.layout != Layout::Once {
             self.location(node, out);
         }
+        if self.has_line_ends {
+            self.line_end(node.index, indent, out);
+        }
+    }
+
+    /// What the classic dialect has before the operands, or after them.
+    #[inline(never)]
+    fn classic_details(&self, index: NodeIndex, is_before: bool, out: &mut impl Sink) {
+        let (node, is_once) = (self.dag.view(index), self.options.layout == Layout::Once);
+        if is_before == is_once {
+            self.details(node, out);
+            self.divergence(node, !is_once, out);
+            self.location(node, out);
+        }
+    }
+
+    #[inline(never)]
+    fn line_end(&self, index: NodeIndex, indent: usize, out: &mut impl Sink) {
+        let node = self.dag.view(index);
         if let Some(spelling) = node.spelling().filter(|_| self.canonical.is_none()) {
             out.text(&spelling.address);
         }
@@ -147,14 +179,31 @@ impl<'a> LineWriter<'a> {
         }
     }
 
+    /// Returns where the id is.
     #[inline(always)]
-    fn head(&self, node: Node<'_>, out: &mut impl Sink) {
-        self.write_id(node.index, node.id().persistent_id(), out);
+    fn head(&self, node: Node<'_>, out: &mut impl Sink) -> Range<usize> {
+        let start = out.position();
+        self.write_id(node.index, node.persistent_id, out);
+        let id = start..out.position();
+        // The low bits of the opcode tell most kinds apart, and the types spread the rest.
+        let kind = node.kind() ^ node.kind() >> 29;
+        if !self.heads.repeat("", kind, out) {
+            self.new_head(node.index, kind, out);
+        }
+        id
+    }
+
+    #[inline(never)]
+    fn new_head(&self, index: NodeIndex, kind: u64, out: &mut impl Sink) {
+        let (node, start) = (self.dag.view(index), out.position());
+        out.text_in(": ", node.types_text(), " = ");
         match self.options.color {
-            true => out.text(&colored_head(node)),
-            false => self
-                .heads
-                .write(node, out, || [": ", node.types_text(), " = ", node.printed_name()]),
+            true => out.text(&format!("{BOLD}{}{BOLD:#}", node.printed_name())),
+            false => out.text(node.printed_name()),
+        }
+        // A condition code's name is its payload's.
+        if node.opcode() != Opcode::COND_CODE {
+            self.heads.remember(kind, start..out.position(), out);
         }
     }
 
@@ -193,21 +242,44 @@ impl<'a> LineWriter<'a> {
     }
 
     /// operand := id [":" result] | name ":" types details | "<null>"
-    #[inline(always)]
     pub(crate) fn operand(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
+        self.operand_after("", def, result, out);
+    }
+
+    #[inline(always)]
+    fn operand_after(&self, lead: &str, def: NodeIndex, result: u32, out: &mut impl Sink) {
+        if !self.operands.repeat(lead, def.key(), out) {
+            out.text(lead);
+            self.new_operand(def, out);
+        }
+        if result != 0 {
+            self.result_number(def, result, out);
+        }
+    }
+
+    /// LLVM leaves out an inline leaf's.
+    #[inline(never)]
+    fn result_number(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
+        if self.dag.try_view(def).map_or(def != NodeIndex::NONE, |it| !self.is_inline(it)) {
+            out.number_in(":", result, "");
+        }
+    }
+
+    #[inline(never)]
+    fn new_operand(&self, def: NodeIndex, out: &mut impl Sink) {
+        let start = out.position();
         match self.dag.try_view(def) {
-            // LLVM leaves out an inline leaf's result number.
-            Some(leaf) if self.is_inline(leaf) => return self.inline_leaf(leaf, out),
+            Some(leaf) if self.is_inline(leaf) => {
+                out.text_in(leaf.printed_name(), ":", leaf.types_text());
+                self.details(leaf, out);
+            }
             Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
                 self.whole_leaf(leaf, out)
             }
-            Some(node) => self.write_id(def, node.id().persistent_id(), out),
-            None if def == NodeIndex::NONE => return out.text("<null>"),
-            None => self.id(def, out),
+            None if def == NodeIndex::NONE => out.text("<null>"),
+            _ => self.id(def, out),
         }
-        if result != 0 {
-            out.number_in(":", result, "");
-        }
+        self.operands.remember(def.key(), start..out.position(), out);
     }
 
     /// Whether classic `once` writes a node's whole definition where it is used.
@@ -219,20 +291,24 @@ impl<'a> LineWriter<'a> {
             && !self.dag.is_mirror()
     }
 
+    #[cold]
     fn whole_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
         self.head(leaf, out);
         self.details(leaf, out);
         self.location(leaf, out);
     }
 
-    pub(crate) fn inline_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
-        self.leaves.write(leaf, out, || [leaf.printed_name(), ":", leaf.types_text(), ""]);
-        self.details(leaf, out);
-    }
-
     /// details := flags [payload] marks
     #[inline(always)]
     pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
+        if self.has_extras || node.has_flags_or_payload() {
+            self.write_details(node.index, out);
+        }
+    }
+
+    #[inline(never)]
+    fn write_details(&self, index: NodeIndex, out: &mut impl Sink) {
+        let node = self.dag.view(index);
         if !node.flags().is_empty() || node.spelling().is_some() {
             self.flags(node, out);
         }
@@ -305,10 +381,4 @@ impl<'a> LineWriter<'a> {
             out.text(line);
         }
     }
-}
-
-#[cold]
-fn colored_head(node: Node<'_>) -> String {
-    let bold = Style::new().bold();
-    format!(": {} = {bold}{}{bold:#}", node.types_text(), node.printed_name())
 }

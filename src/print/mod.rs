@@ -208,6 +208,10 @@ impl<'a> Printer<'a> {
         })
     }
 
+    fn is_whole_graph(&self) -> bool {
+        matches!(self.subject, Subject::Graph { .. })
+    }
+
     pub(crate) fn dag(&self) -> &'a Dag {
         self.dag
     }
@@ -215,7 +219,7 @@ impl<'a> Printer<'a> {
 
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_none() || matches!(self.subject, Subject::Graph { .. }) {
+        if f.width().is_none() || self.is_whole_graph() {
             return self.write_to(f);
         }
         let mut text = String::new();

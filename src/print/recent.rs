@@ -1,49 +1,50 @@
-//! Remembering how each kind of node is spelled. A DAG has few kinds, and many nodes of each.
+//! Remembering short texts that are written again and again: how each kind of node starts its line,
+//! and how each node appears as an operand.
 
 use std::cell::Cell;
+use std::ops::Range;
 
-use crate::dag::Node;
-use crate::ir::{Opcode, Padded, Sink};
+use crate::ir::{Padded, Sink};
 
-/// A block seldom has more kinds in use at a time.
-const PLACES: usize = 32;
-
-/// A text for each of the opcodes and type lists that were written last.
-#[derive(Default)]
+/// The texts that were written last. Each key has one place, which it shares with others.
 pub(super) struct RecentTexts {
-    /// [`Node::kind`], or 0 for none.
-    kinds: [Cell<u64>; PLACES],
-    texts: [Cell<Padded>; PLACES],
+    /// Their number is 0 or a power of two.
+    places: Box<[Place]>,
+}
+
+#[derive(Default)]
+struct Place {
+    /// With its bits inverted, so that an empty place is all zeros.
+    key: Cell<u64>,
+    text: Padded,
 }
 
 impl RecentTexts {
-    /// Writes `pieces`, which must depend on the node's name and types alone.
-    #[inline(always)]
-    pub(super) fn write<'a>(
-        &self,
-        node: Node<'_>,
-        out: &mut impl Sink,
-        pieces: impl Fn() -> [&'a str; 4],
-    ) {
-        let kind = node.kind();
-        // The low bits of the opcode tell most kinds apart, and the types spread the rest.
-        let place = (kind ^ kind >> 29) as usize % PLACES;
-        match self.kinds[place].get() == kind && kind != 0 {
-            true => out.padded(&self.texts[place].get()),
-            false => self.write_anew(node, place, pieces(), out),
-        }
+    /// With no places, nothing is remembered. No key may be `u64::MAX`.
+    pub(super) fn new(places: usize) -> Self {
+        let places = if places == 0 { 0 } else { places.next_power_of_two() };
+        Self { places: std::iter::repeat_with(Place::default).take(places).collect() }
     }
 
-    #[inline(never)]
-    fn write_anew(&self, node: Node<'_>, place: usize, pieces: [&str; 4], out: &mut impl Sink) {
-        // A condition code's name is its payload's.
-        match Padded::new(&pieces).filter(|_| node.opcode() != Opcode::COND_CODE) {
-            Some(text) => {
-                self.kinds[place].set(node.kind());
-                self.texts[place].set(text);
-                out.padded(&text);
-            }
-            None => pieces.iter().for_each(|piece| out.text(piece)),
+    #[inline(always)]
+    fn place(&self, key: u64) -> Option<&Place> {
+        self.places.get(key as usize & self.places.len().wrapping_sub(1))
+    }
+
+    /// Writes `lead` and the text of `key`, if that is known. Returns whether it was.
+    #[inline(always)]
+    pub(super) fn repeat(&self, lead: &str, key: u64, out: &mut impl Sink) -> bool {
+        let place = self.place(key).filter(|place| place.key.get() == !key);
+        place.map(|place| out.padded(lead, &place.text)).is_some()
+    }
+
+    /// Makes what was `written` the text of `key`, unless it is too long.
+    #[inline(always)]
+    pub(super) fn remember(&self, key: u64, written: Range<usize>, out: &impl Sink) {
+        if let Some(place) = self.place(key)
+            && out.copy(written, &place.text)
+        {
+            place.key.set(!key);
         }
     }
 }

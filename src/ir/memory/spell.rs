@@ -76,7 +76,9 @@ impl MemOperand {
                 out.number_in(name, 1_u64 << exponent, "");
             }
         }
-        out.text(&self.metadata);
+        if !self.metadata.is_empty() {
+            out.text(&self.metadata);
+        }
         if self.address_space != 0 {
             out.number_in(", addrspace ", self.address_space, "");
         }
@@ -92,10 +94,8 @@ impl MemOperand {
     }
 
     fn spell_kind(&self, out: &mut impl Sink) {
-        for (kind, word) in Trait::WORDS {
-            if self.has(kind) {
-                out.text(word);
-            }
+        if Trait::WORDS.iter().any(|(kind, _)| self.has(*kind)) {
+            Trait::WORDS.iter().filter(|it| self.has(it.0)).for_each(|it| out.text(it.1));
         }
         if let Some(rare) = &self.rare {
             out.text(&rare.target_flags);
