@@ -135,11 +135,11 @@ fn key_of(index: NodeIndex) -> Slot {
 }
 
 impl Arena {
-    pub(super) fn new() -> Self {
+    pub(super) fn with_capacity(nodes: usize) -> Self {
         Self {
-            slots: SlotMap::default(),
+            slots: SlotMap::with_capacity_and_key(nodes),
             ever_used: 0,
-            links: Vec::new(),
+            links: Vec::with_capacity(nodes),
             oldest: NodeIndex::NONE,
             newest: NodeIndex::NONE,
             free: NodeIndex::NONE,
@@ -355,7 +355,7 @@ mod tests {
 
     #[test]
     fn slots_count_from_zero_and_are_used_again_under_a_new_id() {
-        let mut arena = Arena::new();
+        let mut arena = Arena::with_capacity(0);
         assert_eq!([(); 3].map(|()| insert(&mut arena).0), [0, 1, 2]);
         arena.remove(NodeIndex(1));
         assert!(arena.get(NodeIndex(1)).is_none());
@@ -367,7 +367,7 @@ mod tests {
 
     #[test]
     fn a_cleared_arena_hands_out_its_slots_in_order() {
-        let mut arena = Arena::new();
+        let mut arena = Arena::with_capacity(0);
         for count in [9, 4, 12] {
             assert!((0..count).all(|slot| insert(&mut arena).0 == slot));
             arena.remove(NodeIndex(3));
@@ -379,7 +379,7 @@ mod tests {
 
     #[test]
     fn nodes_that_come_and_go_leave_nothing_behind() {
-        let mut arena = Arena::new();
+        let mut arena = Arena::with_capacity(0);
         for _ in 0..100_000 {
             let index = insert(&mut arena);
             arena.remove(index);

@@ -59,8 +59,10 @@ fn size_class(len: usize) -> (usize, usize) {
 }
 
 impl EdgePool {
-    pub(super) fn new() -> Self {
-        Self { all: vec![Edge::UNUSED], free: [UseIndex::NONE; SIZE_CLASSES] }
+    pub(super) fn with_capacity(edges: usize) -> Self {
+        let mut all = Vec::with_capacity(edges + 1);
+        all.push(Edge::UNUSED);
+        Self { all, free: [UseIndex::NONE; SIZE_CLASSES] }
     }
 
     pub(super) fn clear(&mut self) {

@@ -43,6 +43,9 @@ use std::fmt;
 use crate::ir::{Ids, Opcode, ValueType};
 use arena::NodeData;
 
+/// About as many as in LLVM's DAGs.
+const OPERANDS_PER_NODE: usize = 2;
+
 /// A SelectionDAG: the operations of one basic block, and what each depends on.
 ///
 /// Nodes are hash-consed, so asking twice for the same node gives the same handle. Nothing is
@@ -85,9 +88,9 @@ impl Dag {
 
     fn with_capacity(nodes: usize) -> Self {
         let mut dag = Self {
-            arena: arena::Arena::new(),
+            arena: arena::Arena::with_capacity(nodes),
             stamps: stamps::Stamps::new(),
-            edges: edges::EdgePool::new(),
+            edges: edges::EdgePool::with_capacity(OPERANDS_PER_NODE * nodes),
             payloads: payloads::PayloadPool::default(),
             names: tables::Names::default(),
             type_lists: tables::TypeLists::default(),
@@ -107,10 +110,10 @@ impl Dag {
         dag
     }
 
-    /// In LLVM's DAGs a node has about two operands, and half of a small one's nodes have a payload.
+    /// Half of a small DAG's nodes have a payload.
     fn reserve(&mut self, nodes: usize) {
         self.arena.reserve(nodes);
-        self.edges.all.reserve(2 * nodes);
+        self.edges.all.reserve(OPERANDS_PER_NODE * nodes);
         self.payloads.reserve((nodes / 2).min(1024));
     }
 

@@ -165,8 +165,9 @@ impl RawBuilder {
 
         // A node that was declared, and then neither defined nor used, leaves nothing behind.
         for index in (1..dag.arena.next_id()).map(NodeIndex) {
-            let node = &dag.arena[index];
-            if node.is(Opcode::NOT_SHOWN) && dag.use_count(index) == 0 && !dag.view(index).is_root()
+            if dag.use_count(index) == 0
+                && !dag.view(index).is_shown()
+                && !dag.view(index).is_root()
             {
                 dag.erase(index, false);
             }

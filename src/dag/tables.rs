@@ -1,7 +1,6 @@
 //! Interned opcode names and result-type lists.
 
 use hashbrown::{HashMap, HashTable};
-use itertools::Itertools;
 
 use super::index::{OpcodeIndex, TypesIndex};
 use crate::ir::{CondCode, GENERIC_NAMES, Opcode, ValueType, quote};
@@ -34,6 +33,12 @@ struct Declared {
 impl Names {
     /// In a mirrored graph, no name can be taken for one of LLVM's.
     pub(super) fn declare(&mut self, name: &str, is_machine: bool, is_mirror: bool) -> OpcodeIndex {
+        /// Spares the first few names a growth each.
+        const USUAL_NAMES: usize = 7;
+        if self.declared.is_empty() {
+            self.declared.reserve(USUAL_NAMES);
+            self.by_opcode.reserve(USUAL_NAMES, |it| it.0.0);
+        }
         let mut attempt = 0;
         loop {
             let opcode = Opcode::declared(name, attempt);
@@ -144,7 +149,12 @@ impl TypeLists {
         if let Some(index) = self.by_types.get(types) {
             return *index;
         }
-        let index = self.push(types.into(), &types.iter().join(","));
+        let mut text = String::new();
+        for ty in types {
+            text.push_str(if text.is_empty() { "" } else { "," });
+            ty.spell(&mut text);
+        }
+        let index = self.push(types.into(), &text);
         self.by_types.insert(types.into(), index);
         index
     }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt;
+
+use super::Sink;
 use std::sync::Arc;
 
 /// A stage of instruction selection, after which a DAG is dumped.
@@ -119,17 +121,18 @@ impl Title {
 
 impl fmt::Display for Title {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} selection DAG:", self.phase.0)?;
-        if self.is_bare {
-            return Ok(());
+        /// Most titles are shorter. One write costs a formatter much less than a dozen.
+        const USUAL_BYTES: usize = 128;
+        let mut text = String::with_capacity(USUAL_BYTES);
+        text.text_in("", &self.phase.0, " selection DAG:");
+        if let Some(number) = self.block_number.filter(|_| !self.is_bare) {
+            text.number_in(if self.old_block_syntax { " BB#" } else { " %bb." }, number, "");
         }
-        if let Some(number) = self.block_number {
-            write!(f, " {}{number}", if self.old_block_syntax { "BB#" } else { "%bb." })?;
+        if let Some(function) = self.function.as_ref().filter(|_| !self.is_bare) {
+            text.text_in(" '", function, "");
+            self.block_name.iter().for_each(|block| text.text_in(":", block, ""));
+            text.push('\'');
         }
-        match (&self.function, &self.block_name) {
-            (Some(function), Some(block)) => write!(f, " '{function}:{block}'"),
-            (Some(function), None) => write!(f, " '{function}'"),
-            (None, _) => Ok(()),
-        }
+        f.write_str(&text)
     }
 }

@@ -74,11 +74,13 @@ impl<'a> Buffer<'a> {
     /// Nearly every address has twelve digits, and starts as the one before it did.
     #[cold]
     fn address_on_other_page(&mut self, address: u64) {
-        let text = format!("{address:#x}");
-        if let (14, Some(start)) = (text.len(), text.as_bytes().first_chunk()) {
-            self.page = (address >> 32, *start);
+        let digits = address.to_be_bytes().map(|byte| HEX_PAIRS[usize::from(byte)]);
+        let digits = &digits.as_flattened()[(address | 1).leading_zeros() as usize / 4..];
+        if let [a, b, c, d, _, _, _, _, _, _, _, _] = *digits {
+            self.page = (address >> 32, [b'0', b'x', a, b, c, d, 0, 0]);
         }
-        self.long_text(&text);
+        self.text("0x");
+        self.claim(digits.len())[..digits.len()].copy_from_slice(digits);
     }
 
     #[inline(never)]
@@ -227,5 +229,16 @@ mod tests {
         numbers.clone().for_each(|number| buffer.number_in("", number, " "));
         buffer.finish().unwrap();
         assert!(ours.split_terminator(' ').eq(numbers.map(|number| number.to_string())));
+    }
+
+    #[test]
+    fn addresses_of_any_length_are_written_as_display_writes_them() {
+        let shifts = (0..64).map(|shift| 0xfedc_ba98_7654_3210_u64 >> shift);
+        let addresses = shifts.flat_map(|address| [address, address ^ 1]);
+        let mut ours = String::new();
+        let mut buffer = Buffer::new(&mut ours);
+        addresses.clone().for_each(|address| buffer.address(address));
+        buffer.finish().unwrap();
+        assert_eq!(ours, addresses.map(|address| format!("{address:#x}")).collect::<String>());
     }
 }

@@ -5,6 +5,9 @@ mod audit;
 mod ids;
 mod style;
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
+
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 use itertools::Itertools;
@@ -76,7 +79,8 @@ struct Linker<'t> {
     has_addresses: bool,
     /// The first definition of each id.
     ids: HashMap<u64, Definition>,
-    leaves: HashMap<LeafKey<'t>, NodeIndex>,
+    /// The inline leaves, by their text.
+    leaves: HashMap<&'t str, NodeIndex>,
     /// The rows on which a tree shows each leaf again, with an id.
     leaf_rows: HashMap<LeafKey<'t>, Vec<Definition>>,
     uses_in_line: HashMap<LeafKey<'t>, usize>,
@@ -117,10 +121,13 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&self, row: usize) -> &'t str {
         let text = self.section.text(&self.section.rows[row]);
-        &text[..text.len() - text.bytes().rev().take_while(|it| matches!(it, b' ' | b'\t')).count()]
+        match text.as_bytes() {
+            [.., b' ' | b'\t'] => text.trim_end_matches([' ', '\t']),
+            _ => text,
+        }
     }
 
     /// Gives a row's node its place, so that a use can come before the definition.
@@ -249,7 +256,7 @@ impl<'t> Linker<'t> {
             let target = match operand {
                 Operand::Null => (NodeIndex::NONE, 0),
                 Operand::Id(label, result) => (self.named((*label, *result), row), *result),
-                Operand::Leaf(body) => (self.leaf(body, row), 0),
+                Operand::Leaf(body, text) => (self.leaf(body, text, row), 0),
                 Operand::Definition(label, body) => {
                     let leaf = self.named((*label, 0), row);
                     if !self.builder.graph().view(leaf).is_shown() {
@@ -295,17 +302,19 @@ impl<'t> Linker<'t> {
     }
 
     #[inline]
-    fn leaf(&mut self, body: &mut Body<'t>, row: usize) -> NodeIndex {
-        let key = leaf_key(body);
+    fn leaf(&mut self, body: &mut Body<'t>, text: &'t str, row: usize) -> NodeIndex {
         self.findings.inline_uses += 1;
         // Look-alikes take the rows that follow their user, in order.
-        if let Some(rows) = self.leaf_rows.get(&key) {
+        if !self.leaf_rows.is_empty()
+            && let key = leaf_key(body)
+            && let Some(rows) = self.leaf_rows.get(&key)
+        {
             let uses = self.uses_in_line.entry(key).and_modify(|uses| *uses += 1).or_insert(0);
             let position = rows.partition_point(|definition| definition.row < row) + *uses;
             self.findings.has_leaf_rows = true;
             return rows[position.min(rows.len() - 1)].node;
         }
-        match self.leaves.entry(key) {
+        match self.leaves.entry(text) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(place) => {
                 let index = *place.insert(self.builder.declare(None));
@@ -319,7 +328,11 @@ impl<'t> Linker<'t> {
     fn describe(&mut self, index: NodeIndex, body: &mut Body<'t>) {
         let node = RawNode {
             opcode: body.opcode,
-            name: &quote::unquoted(body.name),
+            name: &if body.opcode.is_some() {
+                Cow::Borrowed("")
+            } else {
+                quote::unquoted(body.name)
+            },
             is_machine: body.opcode.is_none()
                 && !self.section.is_mirror()
                 && is_machine_name(body.name),
@@ -357,14 +370,9 @@ impl<'t> Linker<'t> {
         let builder = &mut self.builder;
         // LLVM names a leaf that has debug values, and a snapshot one that prints as another does.
         // Otherwise its operands were cut off.
-        let alike = self
-            .named_leaves
-            .iter()
-            .map(|(_, key)| *key)
-            .filter(|_| self.section.header.is_some())
-            .counts();
-        for (index, key) in
-            self.named_leaves.into_iter().filter(|_| style.dialect != Dialect::Classic)
+        let keys = self.named_leaves.iter().map(|(_, key)| *key);
+        let alike = LazyCell::new(|| keys.filter(|_| self.section.header.is_some()).counts());
+        for &(index, key) in self.named_leaves.iter().filter(|_| style.dialect != Dialect::Classic)
         {
             let node = builder.graph().view(index);
             let is_cut = !self.findings.has_leaf_rows
@@ -412,7 +420,7 @@ fn leaf_key<'t>(body: &Body<'t>) -> LeafKey<'t> {
 /// Text does not say. Target nodes have a namespace, intrinsics start with `llvm.`, and a name in
 /// lower case is a target-independent opcode of a later LLVM.
 fn is_machine_name(name: &str) -> bool {
-    !name.contains([':', '.'])
-        && name.contains(|c: char| c.is_ascii_uppercase())
+    !name.bytes().any(|byte| matches!(byte, b':' | b'.'))
+        && name.bytes().any(|byte| byte.is_ascii_uppercase())
         && (!name.starts_with("<<") || name.contains("Machine"))
 }

@@ -8,7 +8,7 @@ pub(in crate::read) fn is_padding(c: char) -> bool {
 }
 
 fn replace(line: &str, unwanted: &[char], with: &str) -> Option<String> {
-    line.contains(unwanted).then(|| line.replace(unwanted, with))
+    unwanted.iter().any(|it| line.contains(*it)).then(|| line.replace(unwanted, with))
 }
 
 /// `t\01\0`: UTF-16 that lost its byte-order mark, or a hole in a file that two processes wrote.

@@ -67,16 +67,20 @@ fn may_be_encoded(line: &str) -> bool {
         b'%' => bytes[at..].starts_with(b"%0A"),
         byte => !byte.is_ascii() || byte.is_ascii_control() && byte != b'\t',
     };
-    // Most bytes are ruled out by one look at a table.
-    static IS_USUAL: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], b' ');
-        while byte <= b'~' {
-            table[byte as usize] = !matches!(byte, b'\\' | b'&' | b'=' | b'[' | b'#' | b'%');
-            byte += 1;
-        }
-        table
+    // Most lines are ruled out with no branch on their bytes, which compiles to vector instructions.
+    let may_be_sign = |byte: u8, next: u8| {
+        let starts_escape = (byte == b'=') | (byte == b'[') | (byte == b'#');
+        let is_unprintable = !(b' '..=b'~').contains(&byte);
+        is_unprintable
+            | (byte == b'\\')
+            | (byte == b'&')
+            | starts_escape
+            | (byte == b'%') & (next == b'0')
     };
-    bytes.iter().enumerate().any(|(at, byte)| !IS_USUAL[usize::from(*byte)] && is_sign(at))
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    let has_sign = pairs.fold(false, |found, (byte, next)| found | may_be_sign(*byte, *next));
+    let first = if has_sign { 0 } else { bytes.len().saturating_sub(1) };
+    (first..bytes.len()).any(is_sign)
 }
 
 #[derive(Clone, Default)]
@@ -119,6 +123,9 @@ impl<R: Read> Lines<R> {
         if self.ahead.is_empty() {
             if !self.text.read(line)? {
                 return Ok(false);
+            }
+            if self.proved == 0 && line.text.is_empty() {
+                return Ok(true);
             }
             if self.proved == 0 && !may_be_encoded(&line.text) {
                 return self.join_break(line).map(|()| true);

@@ -188,7 +188,7 @@ impl<'a> Joiner<'a> {
             _ => 0,
         };
         let leaves = line.operands.iter().map(|operand| match operand {
-            Operand::Leaf(body) | Operand::Definition(_, body) => in_payload(body),
+            Operand::Leaf(body, _) | Operand::Definition(_, body) => in_payload(body),
             _ => 0,
         });
         // Paths often have spaces, and operands always, so there a wrap is the likelier cause.
@@ -262,7 +262,7 @@ pub(in crate::read) fn join_penalty(text: &str) -> Option<u32> {
     let mut line = NodeLine::default();
     line.parse(text).ok()?;
     let leaves = line.operands.iter().filter_map(|operand| match operand {
-        Operand::Leaf(leaf) => Some(leaf),
+        Operand::Leaf(leaf, _) => Some(leaf),
         _ => None,
     });
     let is_unusual = |leaf: &&Body<'_>| match &leaf.payload {

@@ -59,7 +59,7 @@ impl Skimmer {
         let plain = &waiting.0[..self.oddities.find(waiting)];
         let (mut rest, mut count) = (plain, 0);
         while let Some(end) = memchr(b'\n', rest.as_bytes()) {
-            let indent = rest.bytes().take_while(|byte| *byte == b' ').count();
+            let indent = leading_spaces(rest.as_bytes());
             if !has_node_head(&rest[indent..end]) {
                 break;
             }
@@ -68,4 +68,17 @@ impl Skimmer {
         }
         text.pass(plain.len() - rest.len(), count);
     }
+}
+
+/// Counts eight at a time, since the depth of a line cannot be predicted.
+#[inline]
+fn leading_spaces(text: &[u8]) -> usize {
+    let (words, rest) = text.as_chunks::<8>();
+    for (position, word) in words.iter().enumerate() {
+        let others = u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8]);
+        if others != 0 {
+            return 8 * position + others.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|byte| **byte == b' ').count()
 }

@@ -56,9 +56,20 @@ impl<'t> Cursor<'t> {
 
     /// `wanted` must say the same of all bytes that are not ASCII.
     #[inline]
+    pub(super) fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        let mut at = self.at;
+        while self.text.as_bytes().get(at).is_some_and(|byte| wanted(*byte)) {
+            at += 1;
+        }
+        self.at = at;
+    }
+
+    /// As `skip_while`, and returns what was skipped.
+    #[inline]
     pub(super) fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
-        let bytes = self.bytes();
-        self.take(bytes.iter().position(|byte| !wanted(*byte)).unwrap_or(bytes.len()))
+        let start = self.at;
+        self.skip_while(wanted);
+        self.since(start)
     }
 
     #[inline(always)]
@@ -84,7 +95,7 @@ impl<'t> Cursor<'t> {
     pub(super) fn number<T: FromStr>(&mut self) -> Option<T> {
         let start = self.at;
         self.eat("-");
-        self.take_while(|byte| byte.is_ascii_digit());
+        self.skip_while(|byte| byte.is_ascii_digit());
         self.since(start).parse().ok()
     }
 

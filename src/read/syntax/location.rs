@@ -14,6 +14,14 @@ pub(super) fn is_location(text: &str) -> bool {
     digits > 0 && text[..text.len() - digits].ends_with(b":")
 }
 
+/// The last word of a line, if it is a location that could not be an operand, as most are.
+#[inline]
+pub(super) fn plain_location_in(line: &str) -> Option<&str> {
+    let space = is_location(line).then(|| memchr::memrchr2(b' ', b'\n', line.as_bytes()))??;
+    let word = &line[space + 1..];
+    (!word.starts_with(['<', ']']) && Label::scan(word.as_bytes()).is_none()).then_some(word)
+}
+
 /// Whether each ` @[ ` of an inlined location has its ` ]`. Otherwise the line goes on.
 #[inline]
 pub(super) fn is_closed(location: &str) -> bool {
@@ -54,7 +62,7 @@ fn starts_operand(text: &str) -> bool {
         return matches!(text.as_bytes()[len..], [] | [b' ', ..] | [b':', b'0'..=b'9', ..]);
     }
     let text = &mut Cursor::new(text);
-    text.take_while(is_word);
+    text.skip_while(is_word);
     text.eat(":") && ValueType::built_in(text.take_while(is_word)).is_some()
 }
 

@@ -60,9 +60,9 @@ fn parenthesized(text: &mut Cursor<'_>) -> Option<MemOperand> {
     access.base_align = exponent(text.number_in(", basealign ", ""))?;
     let start = text.at;
     while text.eat(", !") {
-        text.take_while(|byte| is_word(byte) || byte == b'.');
+        text.skip_while(|byte| is_word(byte) || byte == b'.');
         text.need(" ")?;
-        text.take_while(|byte| is_word(byte) || b"!<>".contains(&byte));
+        text.skip_while(|byte| is_word(byte) || b"!<>".contains(&byte));
     }
     access.metadata = text.since(start).into();
     access.address_space = text.number_in(", addrspace ", "").unwrap_or(0);
@@ -76,7 +76,7 @@ fn kind(text: &mut Cursor<'_>, access: &mut MemOperand) -> Option<()> {
     }
     let start = text.at;
     while text.eat("\"") {
-        text.take_while(|byte| byte != b'"');
+        text.skip_while(|byte| byte != b'"');
         text.need("\" ")?;
     }
     if text.at > start {
@@ -108,7 +108,7 @@ fn size(text: &mut Cursor<'_>, access: &mut MemOperand) -> Option<()> {
         let lanes = text.number_in::<u32>("<", " x s").zip(text.number_in::<u32>("", ">"));
         let bits = lanes.and_then(|(lanes, bits)| lanes.checked_mul(bits));
         access.size = bits.map_or(Size::Unknown, Size::Bits);
-        text.take_while(|byte| byte != b')');
+        text.skip_while(|byte| byte != b')');
         text.need(")")?;
         access.rare.get_or_insert_default().size = Some(text.since(start).into());
     } else if !text.eat("unknown-size") {
@@ -126,7 +126,7 @@ fn pointer<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     let _ = text.eat("call-entry ") || text.eat("custom ");
     loop {
-        text.take_while(|byte| !matches!(byte, b' ' | b',' | b')' | b'"' | b'`'));
+        text.skip_while(|byte| !matches!(byte, b' ' | b',' | b')' | b'"' | b'`'));
         let Some(&quote @ (b'"' | b'`')) = text.bytes().first() else {
             return Some(text.since(start));
         };
@@ -159,7 +159,7 @@ fn bracketed(text: &mut Cursor<'_>) -> Option<MemOperand> {
     access.align = exponent(text.number_in("(align=", ")"))?;
     let start = text.at;
     while text.eat("(") {
-        text.take_while(|byte| byte != b')');
+        text.skip_while(|byte| byte != b')');
         text.need(")")?;
     }
     access.metadata = text.since(start).into();

@@ -1,7 +1,9 @@
 //! The grammar of the node line, in every dialect at once.
 
 use super::cursor::{Cursor, Expected, is_name, is_word};
-use super::location::{holds_operands, is_closed, is_location, length_before_operands};
+use super::location::{
+    holds_operands, is_closed, is_location, length_before_operands, plain_location_in,
+};
 use super::payload::{Context, Place, payload, spaced};
 use super::raw_text::is_assembly_opcode;
 use crate::ir::{CondCode, Flags, Label, Opcode, Payload, ValueType};
@@ -35,7 +37,8 @@ pub(in crate::read) struct RareDetails<'t> {
 pub(in crate::read) enum Operand<'t> {
     Null,
     Id(Label, u32),
-    Leaf(Body<'t>),
+    /// With all its text.
+    Leaf(Body<'t>, &'t str),
     /// Classic `once` defines a leaf where it is used.
     Definition(Label, Body<'t>),
 }
@@ -81,11 +84,13 @@ impl<'t> NodeLine<'t> {
             return text.expected("a node id such as `t7` or `0x55e1007204e0`");
         };
         self.has_address = label.is_address();
-        text.take(len);
-        self.body = self.head(text)?;
+        text.at += len;
+        let mut body = self.head(text)?;
         let clues = self.clues;
         let mut last_comma = None;
-        let Err(expected) = self.after_head(text, &mut last_comma) else { return Ok(()) };
+        let result = self.after_head(text, &mut body, &mut last_comma);
+        self.body = body;
+        let Err(expected) = result else { return Ok(()) };
 
         // A location follows a comma too, and a file's name can start like an operand.
         let is_file = |comma: &Comma| {
@@ -112,16 +117,14 @@ impl<'t> NodeLine<'t> {
     fn after_head(
         &mut self,
         text: &mut Cursor<'t>,
+        body: &mut Body<'t>,
         last_comma: &mut Option<Comma>,
     ) -> Result<(), Expected> {
-        let mut body = std::mem::take(&mut self.body);
-        let details = self.details(text, &mut body, Place::OwnLine);
+        self.details(text, body, Place::OwnLine)?;
         let has_details = !body.details.is_empty();
         let follows_newline = body.details.ends_with('\n');
         let place =
             if is_assembly_opcode(body.name) { Place::OperandOfAssembly } else { Place::Operand };
-        self.body = body;
-        details?;
 
         self.location = self.classic_location(text, true);
         let has_operands = match text.bytes() {
@@ -129,29 +132,32 @@ impl<'t> NodeLine<'t> {
             _ => text.eat(" ") || follows_newline,
         };
         if has_operands {
-            let first = self.operand(text, place)?;
-            self.operands.push(first);
+            self.push_operand(text, place)?;
             self.clues.classic_once |= !self.location.is_empty();
             self.clues.modern |= has_details;
         }
+        let plain_location = plain_location_in(text.rest());
         while let [b',', b' ' | b'\n', ..] = text.bytes() {
-            text.take(2);
+            text.at += 2;
+            if let Some(location) = plain_location.filter(|it| it.len() == text.bytes().len()) {
+                (self.location, self.clues.modern) = (location, true);
+                return Ok(());
+            }
             let (operands, unusual_parts) = (self.operands.len(), self.unusual_parts);
             *last_comma = Some(Comma { end: text.at, operands, unusual_parts });
             // A path from the root is no operand.
             if !has_operands || text.bytes().starts_with(b"/") {
                 return text.expected("an operand or a location after the comma");
             }
-            let next = self.operand(text, place)?;
-            self.operands.push(next);
+            self.push_operand(text, place)?;
         }
         if !has_details && matches!(self.operands.last(), Some(Operand::Id(..) | Operand::Null)) {
-            self.classic_ending(text)?;
+            self.classic_ending(text, body)?;
         }
         match text.bytes() {
             [] => Ok(()),
             [b',', ..] => {
-                text.take(1);
+                text.at += 1;
                 text.expected("an operand or a location after the comma")
             }
             _ => text.expected("`, ` or the end of the line"),
@@ -160,16 +166,20 @@ impl<'t> NodeLine<'t> {
 
     /// The details and the location that the classic dialect puts after the operands.
     #[inline]
-    fn classic_ending(&mut self, text: &mut Cursor<'t>) -> Result<(), Expected> {
+    fn classic_ending(
+        &mut self,
+        text: &mut Cursor<'t>,
+        own: &mut Body<'t>,
+    ) -> Result<(), Expected> {
         if text.is_done() {
             return Ok(());
         }
-        let (mut body, start) = (Body { payload: None, rare: None, ..self.body }, text.at);
+        let (mut body, start) = (Body { payload: None, rare: None, ..*own }, text.at);
         self.details(text, &mut body, Place::OwnLine)?;
         let location = self.classic_location(text, false);
         // Otherwise the last operand may yet turn out to be the start of a file's name.
         if text.is_done() && text.at > start {
-            (self.body, self.clues.classic) = (body, true);
+            (*own, self.clues.classic) = (body, true);
             self.location = if location.is_empty() { self.location } else { location };
         }
         Ok(())
@@ -199,7 +209,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// head := id ": " type {"," type} " = " name
-    #[inline]
+    #[inline(always)]
     fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
         if !text.eat(": ") {
             return text.expected("`: ` after the node's id");
@@ -213,7 +223,7 @@ impl<'t> NodeLine<'t> {
         Ok(self.body(name, types))
     }
 
-    #[inline]
+    #[inline(always)]
     fn body(&mut self, name: &'t str, types: &'t str) -> Body<'t> {
         if self.is_mirror {
             return Body { types, name, ..Body::default() };
@@ -231,11 +241,11 @@ impl<'t> NodeLine<'t> {
 
     /// operand := id [":" result] | name ":" types details | head details | "<null>"
     #[inline]
-    fn operand(&mut self, text: &mut Cursor<'t>, place: Place) -> Result<Operand<'t>, Expected> {
+    fn push_operand(&mut self, text: &mut Cursor<'t>, place: Place) -> Result<(), Expected> {
         if let Some((label, len)) = Label::scan(text.bytes())
             && !text.bytes().get(len).is_some_and(|next| is_word(*next) || *next == b'.')
         {
-            text.take(len);
+            text.at += len;
             if text.bytes().starts_with(b": ") {
                 let mut body = self.head(text)?;
                 self.details(text, &mut body, Place::Operand)?;
@@ -244,16 +254,20 @@ impl<'t> NodeLine<'t> {
                     body.rare.get_or_insert_default().location = location;
                 }
                 self.clues.classic_once = true;
-                return Ok(Operand::Definition(label, body));
+                self.operands.push(Operand::Definition(label, body));
+                return Ok(());
             }
-            return match text.eat(":").then(|| text.number()) {
-                Some(None) => text.expected("a result number"),
-                result => Ok(Operand::Id(label, result.flatten().unwrap_or(0))),
+            let Some(result) = (if text.eat(":") { text.number() } else { Some(0) }) else {
+                return text.expected("a result number");
             };
+            self.operands.push(Operand::Id(label, result));
+            return Ok(());
         }
         if text.eat("<null>") {
-            return Ok(Operand::Null);
+            self.operands.push(Operand::Null);
+            return Ok(());
         }
+        let start = text.at;
         let Some(name) = text.attempt(|text| name(text).filter(|_| text.eat(":"))) else {
             return text
                 .expected("an operand such as `t7`, `t7:1` or `Constant:i32<1>`, or a location");
@@ -261,21 +275,32 @@ impl<'t> NodeLine<'t> {
         let mut body = self.body(name, types(text)?);
         self.details(text, &mut body, place)?;
         self.clues.modern = true;
-        Ok(Operand::Leaf(body))
+        self.operands.push(Operand::Leaf(body, text.since(start)));
+        Ok(())
     }
 
     /// details := {" " flag} [payload] marks
-    #[inline]
+    #[inline(always)]
     fn details(
         &mut self,
         text: &mut Cursor<'t>,
         body: &mut Body<'t>,
         place: Place,
     ) -> Result<(), Expected> {
-        let start = text.at;
-        if matches!(text.bytes(), [] | [b',', ..]) {
-            return Ok(());
+        match text.bytes() {
+            // Most nodes have none, and go on with an id.
+            [] | [b',', ..] | [b' ', b't', b'0'..=b'9', ..] => Ok(()),
+            _ => self.some_details(text, body, place),
         }
+    }
+
+    fn some_details(
+        &mut self,
+        text: &mut Cursor<'t>,
+        body: &mut Body<'t>,
+        place: Place,
+    ) -> Result<(), Expected> {
+        let start = text.at;
         let mut prints_back = true;
         while let Some(word) = text.attempt(flag) {
             let known = Flags::from_name(word);
@@ -331,19 +356,19 @@ struct Comma {
 #[inline]
 fn split_address(line: &str) -> (&str, &str) {
     let digits = line.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
-    let start = line[..line.len() - digits].strip_suffix(" ; 0x").filter(|_| digits > 0);
-    line.split_at(start.map_or(line.len(), str::len))
+    let start = line.as_bytes()[..line.len() - digits].strip_suffix(b" ; 0x");
+    start.filter(|_| digits > 0).map_or((line, ""), |start| line.split_at(start.len()))
 }
 
 /// types := "()" | (word | quoted) {"," (word | quoted)}
-#[inline]
+#[inline(always)]
 fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     let start = text.at;
     loop {
         let before = *text;
-        let ty = text.take_while(is_word);
-        let is_plain =
-            (1..=ValueType::MAX_NAME).contains(&ty.len()) && !ty.as_bytes()[0].is_ascii_digit();
+        text.skip_while(is_word);
+        let ty = &before.bytes()[..text.at - before.at];
+        let is_plain = (1..=ValueType::MAX_NAME).contains(&ty.len()) && !ty[0].is_ascii_digit();
         if !is_plain && !(ty.is_empty() && (text.eat("()") || text.attempt(quoted).is_some())) {
             return before.expected("a type such as `i32` or `ch`");
         }
@@ -361,7 +386,7 @@ fn quoted<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// name := "<<" text ">>" | word {"::" word} | quoted
-#[inline]
+#[inline(always)]
 fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     if text.bytes().starts_with(b"<<") {
@@ -370,7 +395,7 @@ fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
         return quoted(text);
     }
     loop {
-        text.take_while(is_name);
+        text.skip_while(is_name);
         if text.at == start || !text.eat("::") {
             return (text.at > start).then(|| text.since(start));
         }
@@ -389,16 +414,16 @@ fn flag<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 /// debug_value := " DbgVal(" text '):"' name '"' ["!DIExpression(" text ")" newline]
 fn remark(text: &mut Cursor<'_>) -> Option<()> {
     if text.eat(" [") {
-        text.take_while(|byte| byte != b']');
+        text.skip_while(|byte| byte != b']');
         return text.need("]");
     }
     text.eat(" ");
     text.need("DbgVal(")?;
     text.take(text.rest().find(":\"")? + 2);
-    text.take_while(|byte| byte != b'"');
+    text.skip_while(|byte| byte != b'"');
     text.need("\"")?;
     if text.eat("!DIExpression(") {
-        text.take_while(|byte| byte != b')');
+        text.skip_while(|byte| byte != b')');
         text.need(")")?;
         text.eat("\n");
     }

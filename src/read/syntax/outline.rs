@@ -24,7 +24,7 @@ impl Outline {
         let id = |operand: &Operand<'_>| match *operand {
             Operand::Id(label, result) => Some((label, result)),
             Operand::Definition(label, _) => Some((label, 0)),
-            Operand::Null | Operand::Leaf(_) => None,
+            Operand::Null | Operand::Leaf(..) => None,
         };
         Some(Self {
             name: line.body.name.into(),

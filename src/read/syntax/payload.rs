@@ -69,7 +69,7 @@ fn external(text: &mut Cursor<'_>, place: Place) -> Result<Payload, Expected> {
         Place::OperandOfAssembly => end_of_assembly(rest).or_else(|| symbol_ends(rest).next_back()),
     };
     let Some(end) = end else { return text.unclosed("the `'` that closes the symbol") };
-    text.take(end + 2);
+    text.at += end + 2;
     let symbol = Symbol::new(&rest[..end]).with_target_flags(target_flags(text));
     Ok(Payload::external(symbol))
 }
@@ -142,7 +142,8 @@ fn flat<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 fn address(text: &str) -> Option<u64> {
     let (label, len) = Label::scan(text.as_bytes())?;
     let is_exact = len == text.len() && (len == 3 || !text.starts_with("0x0"));
-    (label.is_address() && is_exact && !text.contains(char::is_uppercase)).then(|| label.value())
+    (label.is_address() && is_exact && !text.bytes().any(|byte| byte.is_ascii_uppercase()))
+        .then(|| label.value())
 }
 
 /// global := "<" constant ">" (" + " | " ") offset target_flags
@@ -169,7 +170,7 @@ fn block(text: &mut Cursor<'_>) -> Option<Payload> {
     let is_last =
         |rest: &str| rest.is_empty() || [", ", " [", " #"].iter().any(|it| rest.starts_with(it));
     let (end, name, address) = found.find(|(end, ..)| is_last(&rest[end + 1..])).unwrap_or(first);
-    text.take(end + 2);
+    text.at += end + 2;
     Some(Payload::Block { name: name.map(Box::from), address })
 }
 
@@ -182,7 +183,7 @@ fn balanced<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
             b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
             b'<' if depth == MAX_NESTING => {
-                text.take(at);
+                text.at += at;
                 return text.expected("brackets nested no more than 1000 deep");
             }
             b'<' => depth += 1,

@@ -6,13 +6,15 @@ type Search = dyn Fn(&[u8]) -> Option<usize> + Send + Sync;
 
 /// The next place of some kinds. Each kind is searched for again only once its place is passed.
 pub(in crate::read) struct NextMatch {
-    /// Each search, and the offset in all the text of what it last found.
+    /// Each search, and the offset in all the text before which it has no match.
     searches: Vec<(Box<Search>, u64)>,
+    longest_word: usize,
     nearest: u64,
 }
 
 impl NextMatch {
-    /// Finds `words`, and whatever `other` finds.
+    /// Finds `words`, and the byte that `other` finds. The commonest word should come first, since
+    /// the other searches stop at its place.
     pub(in crate::read) fn new(
         words: &[&'static str],
         other: impl Fn(&[u8]) -> Option<usize> + Send + Sync + 'static,
@@ -22,7 +24,8 @@ impl NextMatch {
             Box::new(move |text| finder.find(text))
         };
         let searches = words.iter().map(for_word).chain([Box::new(other) as Box<Search>]);
-        Self { searches: searches.map(|search| (search, 0)).collect(), nearest: 0 }
+        let longest_word = words.iter().map(|word| word.len()).max().unwrap_or(1);
+        Self { searches: searches.map(|search| (search, 0)).collect(), longest_word, nearest: 0 }
     }
 
     /// The first match in `text`, or else its length. `start` is its offset in all the text.
@@ -35,13 +38,16 @@ impl NextMatch {
     }
 
     fn search(&mut self, text: &[u8], start: u64) {
-        self.nearest = u64::MAX;
-        for (search, found) in &mut self.searches {
-            if *found <= start {
-                *found = start + search(text).unwrap_or(text.len()) as u64;
+        let mut nearest = text.len();
+        for (search, clear_to) in &mut self.searches {
+            let from = clear_to.saturating_sub(start) as usize;
+            if from < nearest {
+                let found = search(&text[from..text.len().min(nearest + self.longest_word)]);
+                nearest = found.map_or(nearest, |at| nearest.min(from + at));
+                *clear_to = start + nearest as u64;
             }
-            self.nearest = self.nearest.min(*found);
         }
+        self.nearest = start + nearest as u64;
     }
 }
 
