@@ -134,16 +134,15 @@ impl Rewriter {
 /// that may exist already, and an operand in its user's place. The last two make users merge.
 fn combine(dag: &mut Dag, id: NodeId) -> Option<usize> {
     let node = dag.get(id).ok()?;
-    let opcode =
-        Some(node.opcode()).filter(|it| matches!(*it, Opcode::SUB | Opcode::MUL | Opcode::XOR))?;
-    let (a, b) = (node.operand(0)?, node.operand(1)?);
-    let new = match (opcode, dag.at(b).constant()) {
-        (Opcode::SUB, Some(constant)) => {
+    let constant = || node.operand_node(1)?.constant();
+    let new = match node.opcode() {
+        Opcode::SUB => {
+            let (constant, a) = (constant()?, node.operand(0)?);
             let negated = dag.constant(-constant, TYPE);
             dag.node(Opcode::ADD, TYPE, [a, negated])
         }
-        (Opcode::XOR, _) => dag.node(Opcode::OR, TYPE, [a, b]),
-        (Opcode::MUL, Some(_)) => a,
+        Opcode::XOR => dag.node(Opcode::OR, TYPE, [node.operand(0)?, node.operand(1)?]),
+        Opcode::MUL => constant().and(node.operand(0))?,
         _ => return None,
     };
     dag.replace_all_uses(id.value(0), new).ok()?;

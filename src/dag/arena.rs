@@ -4,6 +4,7 @@ use slotmap::{KeyData, SlotMap};
 
 use super::cse::UserFilter;
 use super::index::{NodeIndex, OpcodeIndex, PayloadIndex, TypesIndex, UseIndex, narrow};
+use super::tables::TypeLists;
 use crate::ir::Opcode;
 
 slotmap::new_key_type! { struct Slot; }
@@ -40,8 +41,11 @@ impl Bits {
 }
 
 impl NodeData {
+    pub(super) const NOT_SHOWN: Self =
+        Self::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), TypeLists::EMPTY);
+
     #[inline]
-    pub(super) fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
+    pub(super) const fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
         Self {
             opcode,
             types,
@@ -74,6 +78,14 @@ impl NodeData {
     #[inline]
     pub(super) fn is(&self, opcode: Opcode) -> bool {
         self.opcode == OpcodeIndex::generic(opcode)
+    }
+
+    /// Whether this is what [`Dag::undef`](super::Dag::undef) gives for its type.
+    #[inline]
+    pub(super) fn is_shared_undef(&self) -> bool {
+        self.is(Opcode::UNDEF)
+            && self.has(Bits::RECORDED)
+            && (self.operand_count, self.flags, self.payload) == (0, 0, PayloadIndex::NONE)
     }
 
     /// Whether the modern dialects write the node in place of its id.
@@ -184,6 +196,12 @@ impl Arena {
         self.next_id
     }
 
+    /// Where the next node will be.
+    #[inline]
+    pub(super) fn next_index(&self) -> NodeIndex {
+        self.free.min(NodeIndex(self.links.len() as u32))
+    }
+
     /// Gives the node the next id.
     #[inline(always)]
     pub(super) fn insert(&mut self, node: NodeData) -> NodeIndex {
@@ -196,13 +214,11 @@ impl Arena {
             later: NodeIndex::NONE,
         };
         self.next_id = narrow(links.id as usize + 1);
-        let index = match self.links.get_mut(self.free.get()) {
-            Some(empty) => std::mem::replace(&mut self.free, std::mem::replace(empty, links).later),
-            None => {
-                self.links.push(links);
-                NodeIndex(self.links.len() as u32 - 1)
-            }
-        };
+        let index = self.next_index();
+        match self.links.get_mut(index.get()) {
+            Some(empty) => self.free = std::mem::replace(empty, links).later,
+            None => self.links.push(links),
+        }
         self.set_later(links.earlier, index);
         self.newest = index;
         if index.0 < self.ever_used {

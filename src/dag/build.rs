@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::arena::{Bits, NodeData};
-use super::cse::Content;
 use super::index::OpcodeIndex;
+use super::tables::TypeLists;
 use super::{Dag, NodeId, NodeIndex, Update, Value};
 use crate::ir::{
     CondCode, Flags, Float, Int, MemOperand, Opcode, Payload, Register, Symbol, ValueType,
@@ -98,17 +98,13 @@ impl Dag {
         self.prepare_cse();
 
         let targets = operands.iter().map(|operand| operand.output());
-        let mut key = None;
-        if self.can_merge(&node) {
-            let content =
-                Content { kind: node.kind(), payload: details, operands: targets.clone() };
-            let place = *key.insert(content.key(&self.arena, None));
-            if let Some(twin) = content.find(self, place) {
-                self.absorb(twin, flags, details);
-                payload.into_iter().for_each(|payload| self.payloads.discard(payload));
-                return self.handle(twin);
+        let found = self.seek(&node, details, targets.clone(), None);
+        if let Some(twin) = found.twin() {
+            self.absorb(twin, flags, details);
+            if let Some(payload) = payload {
+                self.payloads.discard(payload);
             }
-            place.mark(&mut node);
+            return self.handle(twin);
         }
 
         if self.arena.is_full() {
@@ -119,11 +115,9 @@ impl Dag {
         }
         node.payload = self.payloads.insert(payload);
         (node.first_operand, node.operand_count) = self.edges.allocate(operands.len());
-        let id = self.arena.next_id();
-        let index = self.arena.insert(node);
-        if let Some(key) = key {
-            self.cse.enter(&mut self.arena, index, key, targets.clone());
-        }
+        let (id, index) = (self.arena.next_id(), self.arena.next_index());
+        self.cse.enter(&mut self.arena, (index, &mut node), found, targets.clone());
+        self.arena.insert(node);
         self.link_all(node.first_operand, index, targets);
         if self.ranks.are_assigned() {
             self.rank_new_node(index);
@@ -368,7 +362,7 @@ impl Dag {
         address: Value,
         access: MemOperand,
     ) -> (Value, Value) {
-        let operands = [chain, address, self.undef(self.operand_type(address))];
+        let operands = [chain, address, self.no_offset(address)];
         let types = [ty, ValueType::CHAIN];
         let access = self.payloads.boxed(access);
         let load =
@@ -385,12 +379,25 @@ impl Dag {
         address: Value,
         access: MemOperand,
     ) -> Value {
-        let operands = [chain, value, address, self.undef(self.operand_type(address))];
+        let operands = [chain, value, address, self.no_offset(address)];
         let access = self.payloads.boxed(access);
         self.add_inline(
             NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access),
         )
         .value(0)
+    }
+
+    /// The `undef` that an unindexed access has for an offset. It is nearly always the last one's.
+    #[inline]
+    #[track_caller]
+    fn no_offset(&mut self, address: Value) -> Value {
+        let types = self.arena[self.expect_value(address)].types;
+        let wanted = TypeLists::alone(types, address.result());
+        let is_wanted = |node: &NodeData| Some(node.types) == wanted && node.is_shared_undef();
+        if !self.arena.get(self.last_offset).is_some_and(is_wanted) {
+            self.last_offset = self.undef(self.operand_type(address)).node().index;
+        }
+        self.value(self.last_offset, 0)
     }
 
     /// A value's type, or `Untyped` where the text did not show it.

@@ -49,11 +49,25 @@ impl Key {
     fn needs_table(self) -> bool {
         self.filter & UserFilter::HAS_MANY != 0
     }
+}
 
+/// What CSE has for a content.
+#[derive(Clone, Copy)]
+pub(super) enum Found {
+    /// Such nodes are never shared.
+    Exempt,
+    Twin(NodeIndex),
+    /// No node has it yet.
+    Nothing(Key),
+}
+
+impl Found {
     #[inline]
-    pub(super) fn mark(self, node: &mut NodeData) {
-        node.hash = self.hash;
-        node.set(Bits::RECORDED, true);
+    pub(super) fn twin(self) -> Option<NodeIndex> {
+        match self {
+            Self::Twin(index) => Some(index),
+            Self::Exempt | Self::Nothing(_) => None,
+        }
     }
 }
 
@@ -90,15 +104,21 @@ impl CseTable {
         self.is_postponed = false;
     }
 
-    /// Lets CSE find a node that `key` has [marked](Key::mark).
+    /// Records a node, if nothing was found for its content. The caller then stores it at `index`.
     #[inline(always)]
     pub(super) fn enter(
         &mut self,
         arena: &mut Arena,
-        index: NodeIndex,
-        key: Key,
+        (index, node): (NodeIndex, &mut NodeData),
+        found: Found,
         operands: impl ExactSizeIterator<Item = Output>,
     ) {
+        let Found::Nothing(key) = found else { return };
+        node.hash = key.hash;
+        node.set(Bits::RECORDED, true);
+        if key.needs_table() {
+            self.insert(index, node);
+        }
         if operands.len() <= FEW_OPERANDS {
             for (def, _) in operands {
                 if let Some(links) = arena.links_mut(def) {
@@ -106,19 +126,27 @@ impl CseTable {
                 }
             }
         }
-        if key.needs_table() {
-            self.insert(index, &mut arena[index]);
-        }
     }
 
     pub(super) fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes, |it| widen(it.1));
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, index: NodeIndex, node: &mut NodeData) {
         node.set(Bits::IN_TABLE, true);
         self.nodes.insert_unique(widen(node.hash), (index, node.hash), |it| widen(it.1));
+    }
+
+    /// Returns whether the node was recorded.
+    #[inline(always)]
+    pub(super) fn forget(&mut self, index: NodeIndex, node: &mut NodeData) -> bool {
+        if node.has(Bits::IN_TABLE) {
+            self.remove(index, node.hash);
+        }
+        let was_recorded = node.has(Bits::RECORDED);
+        node.set(Bits::RECORDED | Bits::IN_TABLE, false);
+        was_recorded
     }
 
     #[inline(never)]
@@ -169,18 +197,17 @@ fn hash_operand(position: usize, (def, result): Output) -> u64 {
 }
 
 /// What makes two nodes the same.
-#[derive(Clone)]
-pub(super) struct Content<'a, Operands> {
+struct Content<'a, Operands> {
     /// [`NodeData::kind`].
-    pub(super) kind: u64,
-    pub(super) payload: Option<&'a Payload>,
-    pub(super) operands: Operands,
+    kind: u64,
+    payload: Option<&'a Payload>,
+    operands: Operands,
 }
 
 impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
     /// `sum` is that of the operands' hashes, if it is known.
     #[inline(always)]
-    pub(super) fn key(&self, arena: &Arena, sum: Option<u64>) -> Key {
+    fn key(&self, arena: &Arena, sum: Option<u64>) -> Key {
         let (mut hash, mut filter) = (sum.unwrap_or(0), u32::MAX);
         if sum.is_none() {
             for (position, operand) in self.operands.clone().enumerate() {
@@ -199,7 +226,7 @@ impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
 
     /// The recorded node that has this content.
     #[inline(always)]
-    pub(super) fn find(self, dag: &Dag, key: Key) -> Option<NodeIndex> {
+    fn find(&self, dag: &Dag, key: Key) -> Option<NodeIndex> {
         if key.filter & UserFilter::bit(key.hash) == 0 {
             None
         } else if key.needs_table() {
@@ -236,16 +263,10 @@ impl<Operands: ExactSizeIterator<Item = Output> + Clone> Content<'_, Operands> {
     }
 }
 
-#[inline]
-fn content_of(node: Node<'_>) -> Content<'_, impl ExactSizeIterator<Item = Output> + Clone> {
-    let operands = node.edges().iter().map(|edge| edge.target());
-    Content { kind: node.kind(), payload: node.payload(), operands }
-}
-
 impl Dag {
     /// Glue ties a node to one user, and a label marks one place, so neither can be shared.
     #[inline]
-    pub(super) fn can_merge(&self, node: &NodeData) -> bool {
+    fn can_merge(&self, node: &NodeData) -> bool {
         static IS_UNIQUE: [bool; GENERIC_NAMES.len()] = {
             let mut table = [false; GENERIC_NAMES.len()];
             table[Opcode::NOT_SHOWN.0 as usize] = true;
@@ -260,10 +281,30 @@ impl Dag {
             || IS_UNIQUE.get(node.opcode.get()) == Some(&true))
     }
 
+    /// Looks for a node with `node`'s opcode and types, and with this payload and these operands.
+    /// `sum` is that of the operands' hashes, if it is known.
+    #[inline(always)]
+    pub(super) fn seek(
+        &self,
+        node: &NodeData,
+        payload: Option<&Payload>,
+        operands: impl ExactSizeIterator<Item = Output> + Clone,
+        sum: Option<u64>,
+    ) -> Found {
+        if !self.can_merge(node) {
+            return Found::Exempt;
+        }
+        let content = Content { kind: node.kind(), payload, operands };
+        let key = content.key(&self.arena, sum);
+        content.find(self, key).map_or(Found::Nothing(key), Found::Twin)
+    }
+
     /// What CSE finds for a node's current content.
     pub(crate) fn look_up(&self, index: NodeIndex) -> Option<NodeIndex> {
-        let content = content_of(self.view(index));
-        content.clone().find(self, content.key(&self.arena, None))
+        let node = self.view(index);
+        let operands = node.edges().iter().map(Edge::target);
+        let content = Content { kind: node.kind(), payload: node.payload(), operands };
+        content.find(self, content.key(&self.arena, None))
     }
 
     /// Whether CSE should find a node.
@@ -293,28 +334,15 @@ impl Dag {
         }
     }
 
-    /// Records a node that is not recorded, unless an equal one is: then returns that one.
-    #[inline]
+    /// Records a live node that is not recorded, unless an equal one is: then returns that one.
     pub(super) fn record(&mut self, index: NodeIndex) -> Option<NodeIndex> {
-        let mut node = self.view(index);
-        if !self.can_merge(node.data) || node.data.has(Bits::RECORDED) {
-            return None;
-        }
-        let mut sum = None;
-        if node.edges().len() > FEW_OPERANDS {
-            sum = Some(self.operand_sum(index));
-            node = self.view(index);
-        }
-        let content = content_of(node);
-        let key = content.key(&self.arena, sum);
-        let twin = content.find(self, key);
-        if twin.is_none() {
-            let node = &mut self.arena[index];
-            key.mark(node);
-            let operands = self.edges.all[node.operand_range()].iter().map(Edge::target);
-            self.cse.enter(&mut self.arena, index, key, operands);
-        }
-        twin
+        let mut node = *self.arena.get(index).filter(|node| !node.has(Bits::RECORDED))?;
+        let sum = (node.operand_count as usize > FEW_OPERANDS).then(|| self.operand_sum(index));
+        let operands = self.edges.all[node.operand_range()].iter().map(Edge::target);
+        let found = self.seek(&node, self.payloads.get(node.payload), operands.clone(), sum);
+        self.cse.enter(&mut self.arena, (index, &mut node), found, operands);
+        self.arena[index] = node;
+        found.twin()
     }
 
     #[cold]
@@ -327,13 +355,7 @@ impl Dag {
     /// Hides a node from CSE before its content changes. Returns whether it was recorded.
     #[inline(always)]
     pub(super) fn unrecord(&mut self, index: NodeIndex) -> bool {
-        let node = &mut self.arena[index];
-        if node.has(Bits::IN_TABLE) {
-            self.cse.remove(index, node.hash);
-        }
-        let was_recorded = node.has(Bits::RECORDED);
-        node.set(Bits::RECORDED | Bits::IN_TABLE, false);
-        was_recorded
+        self.cse.forget(index, &mut self.arena[index])
     }
 
     #[inline]

@@ -53,7 +53,8 @@ impl Edit<'_> {
         let node = self.dag.view(self.index);
         let (old, payload) =
             (node.data.payload, self.dag.fit_payload(node.data.opcode, node.types(), payload));
-        self.dag.arena[self.index].payload = self.dag.payloads.replace(old, payload);
+        self.dag.payloads.remove(old);
+        self.dag.arena[self.index].payload = self.dag.payloads.insert(payload);
         self
     }
 

@@ -69,6 +69,8 @@ pub struct Dag {
     root: Output,
     /// The roots before `root`, which only a mirrored graph has.
     earlier_roots: Vec<Output>,
+    /// The offset operand of the last load or store. The slot may hold any node by now.
+    last_offset: NodeIndex,
     ids: Option<Ids>,
     /// What has happened, while a pass is watched.
     updates: Option<Vec<Update>>,
@@ -99,6 +101,7 @@ impl Dag {
             ranks: ranks::Ranks::default(),
             root: (NodeIndex::ENTRY, 0),
             earlier_roots: Vec::new(),
+            last_offset: NodeIndex::NONE,
             ids: None,
             updates: None,
             has_divergence: false,
@@ -179,7 +182,9 @@ impl Dag {
     /// Every node, in creation order.
     #[inline]
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        self.indices().map(|index| self.view(index))
+        // Every index is live. A look-up that cannot panic is dropped if only the ids are wanted.
+        static UNREACHED: NodeData = NodeData::NOT_SHOWN;
+        self.indices().map(|index| self.view_of(index, self.arena.get(index).unwrap_or(&UNREACHED)))
     }
 
     /// Whether the handle names a live node of this DAG.

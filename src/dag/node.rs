@@ -64,8 +64,13 @@ impl Dag {
     /// The node at `index`, unless it is null or dangling.
     #[inline]
     pub(crate) fn try_view(&self, index: NodeIndex) -> Option<Node<'_>> {
+        Some(self.view_of(index, self.arena.get(index)?))
+    }
+
+    #[inline]
+    pub(super) fn view_of<'a>(&'a self, index: NodeIndex, data: &'a NodeData) -> Node<'a> {
         let persistent_id = self.arena.links(index).map_or(0, |links| links.id);
-        Some(Node { dag: self, index, persistent_id, data: self.arena.get(index)? })
+        Node { dag: self, index, persistent_id, data }
     }
 }
 
@@ -192,12 +197,13 @@ impl<'a> Node<'a> {
     }
 
     /// The value of a `Constant` or a `TargetConstant` that fits an `i64`, sign-extended.
+    #[inline]
     pub fn constant(self) -> Option<i64> {
-        let Some(Payload::Int(value)) = self.payload() else { return None };
         let is_constant = self.data.is(Opcode::CONSTANT) || self.data.is(Opcode::TARGET_CONSTANT);
+        let Payload::Int(value) = is_constant.then(|| self.payload())?? else { return None };
         // Text may have spelled it unsigned.
         let bits = self.types().first()?.element().bits().unwrap_or(64);
-        is_constant.then(|| value.clone().wrapped(bits).to_i64())?
+        value.clone().wrapped(bits).to_i64()
     }
 
     /// The memory access; the first, if a machine node has several.

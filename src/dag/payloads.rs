@@ -54,7 +54,7 @@ impl PayloadPool {
         PayloadIndex::new(self.all.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, index: PayloadIndex) {
         if let Some(stored) = self.all.get_mut(index.get()) {
             // Any payload that owns no memory will do for a free place.
@@ -81,11 +81,5 @@ impl PayloadPool {
         {
             self.spare.push(boxed);
         }
-    }
-
-    #[inline]
-    pub(super) fn replace(&mut self, old: PayloadIndex, new: Option<Payload>) -> PayloadIndex {
-        self.remove(old);
-        self.insert(new)
     }
 }

@@ -3,7 +3,6 @@
 use super::arena::{Bits, NodeData};
 use super::index::{OpcodeIndex, narrow};
 use super::source::NodeSource;
-use super::tables::TypeLists;
 use super::{Dag, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Flags, Opcode, Payload, Style};
 
@@ -61,8 +60,7 @@ impl RawBuilder {
     pub(crate) fn declare(&mut self, label: Option<u64>) -> NodeIndex {
         let (is_anonymous, label) = (label.is_none(), label.unwrap_or(0));
         self.source.nodes.push(NodeSource { label, spelling: u32::MAX, is_anonymous });
-        let opcode = OpcodeIndex::generic(Opcode::NOT_SHOWN);
-        self.dag.arena.insert(NodeData::new(opcode, TypeLists::EMPTY))
+        self.dag.arena.insert(NodeData::NOT_SHOWN)
     }
 
     /// As [`declare`](Self::declare), but the first such node is the DAG's own entry token.

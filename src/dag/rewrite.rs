@@ -105,8 +105,13 @@ impl Dag {
         operands: impl AsRef<[Value]>,
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
-        self.change_operands(index, operands.as_ref())?;
-        Ok(self.settle_node(index))
+        self.prepare_cse();
+        if self.check_operands(index, &self.arena[index], operands.as_ref())? {
+            self.change_operands(index, operands.as_ref())?;
+        }
+        self.unrecord(index);
+        let twin = self.record(index);
+        Ok(self.settle_node(index, twin))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -131,25 +136,46 @@ impl Dag {
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
         let NodeData { opcode, types, bits, .. } = self.describe(&spec);
-        let keeps_types = self.arena[index].types == types;
-        let moves = if keeps_types { Vec::new() } else { self.result_moves(index, spec.types)? };
-        self.change_operands(index, spec.operands)?;
+        self.prepare_cse();
+        let old = &self.arena[index];
+        let is_change = self.check_operands(index, old, spec.operands)?;
+        if is_change || old.types != types {
+            self.reshape(index, spec.types, is_change.then_some(spec.operands))?;
+        }
+        let old = &mut self.arena[index];
+        self.cse.forget(index, old);
+        let mut node = NodeData { opcode, types, flags: spec.flags.pack(), ..*old };
+        if let Some(source) = &mut self.source {
+            source.forget_content(self.arena.id_of(index));
+        }
+        if !self.is_mirror() {
+            node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
+        }
+        node.bits |= bits;
+        let targets = spec.operands.iter().map(|operand| operand.output());
+        let payload = self.fit_payload(opcode, spec.types, spec.payload);
+        let found = self.seek(&node, payload.as_ref(), targets.clone(), None);
+        self.payloads.remove(node.payload);
+        node.payload = self.payloads.insert(payload);
+        self.cse.enter(&mut self.arena, (index, &mut node), found, targets);
+        self.arena[index] = node;
+        Ok(self.settle_node(index, found.twin()))
+    }
+
+    /// The part of a morph that can fail: new operands, and the moves of results to new `types`.
+    fn reshape(
+        &mut self,
+        index: NodeIndex,
+        types: &[ValueType],
+        operands: Option<&[Value]>,
+    ) -> Result<(), RewriteError> {
+        let moves = self.result_moves(index, types)?;
+        operands.map_or(Ok(()), |operands| self.change_operands(index, operands))?;
         if !moves.is_empty() {
             let moved = |result| moves.iter().find(|it| it.0 == result).map(|it| it.1);
             self.move_uses(index, index, moved);
         }
-        let payload = self.fit_payload(opcode, spec.types, spec.payload);
-        let node = &mut self.arena[index];
-        node.payload = self.payloads.replace(node.payload, payload);
-        (node.opcode, node.types, node.flags) = (opcode, types, spec.flags.pack());
-        if !self.source.as_ref().is_some_and(|source| source.is_mirror) {
-            node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
-        }
-        node.bits |= bits;
-        if let Some(source) = &mut self.source {
-            source.forget_content(self.arena.id_of(index));
-        }
-        Ok(self.settle_node(index))
+        Ok(())
     }
 
     /// Checks that a node's results may take new types, and returns the old and the new number of
@@ -185,10 +211,11 @@ impl Dag {
 
     /// Removes a node if nothing uses it and it is not the root, and then the operands that only
     /// it kept alive. Returns how many nodes went, which is 0 if this one had gone already.
+    #[inline]
     #[track_caller]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        if !self.contains(node) && matches!(self.resolve(node), Err(HandleError::Removed(_))) {
+        if !self.contains(node) && matches!(self.handle_error(node), HandleError::Removed(_)) {
             return 0;
         }
         self.worklist.push(self.expect(node));
@@ -201,7 +228,6 @@ impl Dag {
         while let Some(index) = self.worklist.pop() {
             let Some(node) = self.try_view(index) else { continue };
             if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
-                self.unrecord(index);
                 self.report(index, Update::Deleted);
                 self.erase(index, true);
             }
@@ -209,11 +235,12 @@ impl Dag {
         before - self.arena.len()
     }
 
-    /// Drops a node that nothing names and that is not recorded. With `lists_unused`, each operand
+    /// Drops a node that nothing names. With `lists_unused`, each operand
     /// that has lost its last use goes in the worklist.
     #[inline(always)]
     pub(super) fn erase(&mut self, index: NodeIndex, lists_unused: bool) {
-        let node = self.arena.remove(index);
+        let mut node = self.arena.remove(index);
+        self.cse.forget(index, &mut node);
         self.release_operands(index, &node, lists_unused);
         self.notes.remove(index);
         self.payloads.remove(node.payload);
@@ -252,31 +279,36 @@ impl Dag {
         Ok(())
     }
 
-    /// Gives a node these operands, if it may have them, and takes it out of the CSE table.
+    /// Checks the handles of a node's new operands, and returns whether they differ from the old.
     #[inline(always)]
+    fn check_operands(
+        &self,
+        index: NodeIndex,
+        node: &NodeData,
+        operands: &[Value],
+    ) -> Result<bool, RewriteError> {
+        if index == NodeIndex::ENTRY {
+            return Err(RewriteError::EntryToken);
+        }
+        for operand in operands {
+            self.resolve_value(*operand)?;
+        }
+        let old = &self.edges.all[node.operand_range()];
+        Ok(old.len() != operands.len()
+            || old.iter().zip(operands).any(|(edge, new)| edge.target() != new.output()))
+    }
+
+    /// Gives a node other operands, if it may have them. Telling CSE is up to the caller.
     fn change_operands(
         &mut self,
         index: NodeIndex,
         operands: &[Value],
     ) -> Result<(), RewriteError> {
-        if index == NodeIndex::ENTRY {
-            return Err(RewriteError::EntryToken);
+        for operand in operands.iter().filter(|it| self.view(it.node().index).has_glue()) {
+            self.check_glue(operand.output(), index)?;
         }
-        let old = self.view(index).edges();
-        let mut is_change = old.len() != operands.len();
-        for (position, operand) in operands.iter().enumerate() {
-            self.resolve_value(*operand)?;
-            is_change |= old.get(position).is_some_and(|edge| edge.target() != operand.output());
-        }
-        self.prepare_cse();
-        if is_change {
-            for operand in operands.iter().filter(|it| self.view(it.node().index).has_glue()) {
-                self.check_glue(operand.output(), index)?;
-            }
-            self.rank_operands(index, operands)?;
-            self.replace_operands(index, operands.iter().map(|value| value.output()));
-        }
-        self.unrecord(index);
+        self.rank_operands(index, operands)?;
+        self.replace_operands(index, operands.iter().map(|value| value.output()));
         Ok(())
     }
 
@@ -362,11 +394,11 @@ impl Dag {
         }
     }
 
-    /// Returns the node, or the one that it was merged into.
+    /// For a node that has changed. Returns it, or the twin that it was merged into.
     #[inline]
-    fn settle_node(&mut self, index: NodeIndex) -> NodeId {
+    fn settle_node(&mut self, index: NodeIndex, twin: Option<NodeIndex>) -> NodeId {
         self.report(index, Update::Changed);
-        let survivor = self.record(index).map_or(index, |twin| self.merge(index, twin));
+        let survivor = twin.map_or(index, |twin| self.merge(index, twin));
         let survivor = self.handle(survivor);
         if !self.worklist.is_empty() {
             self.settle();
@@ -377,7 +409,7 @@ impl Dag {
     /// Puts the nodes in the worklist back in the table. A merge changes more of them.
     pub(super) fn settle(&mut self) {
         while let Some(index) = self.worklist.pop() {
-            if let Some(twin) = self.is_live(index).then(|| self.record(index)).flatten() {
+            if let Some(twin) = self.record(index) {
                 self.merge(index, twin);
             }
         }

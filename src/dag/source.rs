@@ -154,6 +154,7 @@ impl Dag {
     }
 
     /// Whether this is [someone else's graph](Self::mirror), or was read from a dump of one.
+    #[inline]
     pub fn is_mirror(&self) -> bool {
         self.source().is_some_and(|source| source.is_mirror)
     }

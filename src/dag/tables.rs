@@ -144,6 +144,12 @@ impl TypeLists {
         common.unwrap_or_else(|| self.intern_other(types))
     }
 
+    /// The list that has only the first type of a common one, if `result` is that first.
+    #[inline]
+    pub(super) fn alone(index: TypesIndex, result: u32) -> Option<TypesIndex> {
+        (index < Self::EMPTY && result == 0).then_some(TypesIndex(index.0 % Self::WITH_CHAIN))
+    }
+
     #[inline(never)]
     fn intern_other(&mut self, types: &[ValueType]) -> TypesIndex {
         if let Some(index) = self.by_types.get(types) {

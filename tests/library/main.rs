@@ -11,6 +11,7 @@ mod build;
 mod canonical;
 mod combine;
 mod combine_model;
+mod cse;
 mod damage;
 mod diff;
 mod draw;

@@ -141,3 +141,28 @@ fn a_chain_a_million_deep_needs_no_stack() {
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
 }
+
+/// A whole dump reuses the texts of recent operands and opcodes. A line on its own has none to reuse.
+#[test]
+fn each_line_of_a_large_dump_is_what_its_node_prints_alone() {
+    let mut dag = Dag::new();
+    let mut values = vec![dag.copy_from_reg(dag.entry(), Register::virt(0), I32)];
+    for number in 0..9000_usize {
+        let leaf = match number % 3 {
+            0 => dag.constant(number % 700, I32),
+            1 => dag.external_symbol(&*"é".repeat(number % 20), I32),
+            _ => dag.cond_code([CondCode::Eq, CondCode::Ne][number % 2]),
+        };
+        let opcode = dag.target_opcode(&format!("T::{}{}", "X".repeat(number % 30), number % 7));
+        let operands = [values[number * number % values.len()], values[number], leaf];
+        values
+            .push(dag.add(NodeSpec::new(opcode, &[I32, I32], &operands)).value(number as u32 % 2));
+    }
+    for (ids, color) in [(Ids::Persistent, false), (Ids::Address, false), (Ids::Address, true)] {
+        let style =
+            |printer| modern(printer).ids(ids).color(color).layout(Layout::Flat).to_string();
+        let nodes = dag.topological_order().into_iter().filter(|node| !dag.at(*node).is_leaf());
+        let alone: Vec<_> = nodes.map(|node| style(dag.display_node(node))).collect();
+        assert!(style(dag.display()).lines().eq(&alone));
+    }
+}

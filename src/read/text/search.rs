@@ -61,3 +61,21 @@ pub(in crate::read) fn find_byte(text: &[u8], is_wanted: impl Fn(u8) -> bool) ->
     let start = CHUNK * chunks.iter().position(has_one).unwrap_or(chunks.len());
     text[start..].iter().position(|byte| is_wanted(*byte)).map(|at| start + at)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_match_is_the_nearest_of_any_kind_from_every_place() {
+        let (words, text) = (["DAG", "A DAG:", "=\n"], "x=\n A DAG: DAG !A DAG =\n=\n DA ! A DAG:");
+        for step in 1..8 {
+            let mut next = NextMatch::new(&words, |text| memchr::memchr(b'!', text));
+            for start in (0..text.len()).step_by(step) {
+                let rest = &text[start..];
+                let nearest = words.iter().chain(&["!"]).filter_map(|word| rest.find(word)).min();
+                assert_eq!(next.find((rest, start as u64)), nearest.unwrap_or(rest.len()));
+            }
+        }
+    }
+}
