@@ -121,7 +121,7 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn text(&self, row: usize) -> &'t str {
         let text = self.section.text(&self.section.rows[row]);
         match text.as_bytes() {

@@ -209,7 +209,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// head := id ": " type {"," type} " = " name
-    #[inline(always)]
+    #[inline]
     fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
         if !text.eat(": ") {
             return text.expected("`: ` after the node's id");
@@ -223,7 +223,7 @@ impl<'t> NodeLine<'t> {
         Ok(self.body(name, types))
     }
 
-    #[inline(always)]
+    #[inline]
     fn body(&mut self, name: &'t str, types: &'t str) -> Body<'t> {
         if self.is_mirror {
             return Body { types, name, ..Body::default() };
@@ -280,7 +280,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// details := {" " flag} [payload] marks
-    #[inline(always)]
+    #[inline]
     fn details(
         &mut self,
         text: &mut Cursor<'t>,
@@ -361,7 +361,7 @@ fn split_address(line: &str) -> (&str, &str) {
 }
 
 /// types := "()" | (word | quoted) {"," (word | quoted)}
-#[inline(always)]
+#[inline]
 fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     let start = text.at;
     loop {
@@ -386,7 +386,7 @@ fn quoted<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// name := "<<" text ">>" | word {"::" word} | quoted
-#[inline(always)]
+#[inline]
 fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     if text.bytes().starts_with(b"<<") {
