@@ -163,7 +163,7 @@ impl Sink for Buffer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn padded(&mut self, lead: &str, text: &Padded) {
         let room = self.claim(lead.len() + usize::from(text.len.get()));
         room[..lead.len()].copy_from_slice(lead.as_bytes());
@@ -181,12 +181,12 @@ impl Sink for Buffer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn position(&self) -> usize {
         self.flushed + self.len
     }
 
-    #[inline(always)]
+    #[inline]
     fn copy(&self, written: Range<usize>, copy: &Padded) -> bool {
         let (start, len) = (written.start.wrapping_sub(self.flushed), written.end - written.start);
         let bytes = (start <= CAPACITY && len <= SHORT).then(|| &self.bytes[start..]);

@@ -173,7 +173,7 @@ impl<'a> Groups<'a> {
     }
 
     /// Each single-use operand comes first, two columns deeper, and then its user.
-    #[inline(always)]
+    #[inline]
     fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
         let (lines, dag) = (self.lines, self.lines.dag);
         let (mut node, mut operands) = (head, head.edges().iter());

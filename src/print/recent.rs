@@ -26,7 +26,7 @@ impl RecentTexts {
         Self { places: std::iter::repeat_with(Place::default).take(places).collect() }
     }
 
-    #[inline(always)]
+    #[inline]
     fn place(&self, key: u64) -> Option<&Place> {
         self.places.get(key as usize & self.places.len().wrapping_sub(1))
     }
@@ -39,7 +39,7 @@ impl RecentTexts {
     }
 
     /// Makes what was `written` the text of `key`, unless it is too long.
-    #[inline(always)]
+    #[inline]
     pub(super) fn remember(&self, key: u64, written: Range<usize>, out: &impl Sink) {
         if let Some(place) = self.place(key)
             && out.copy(written, &place.text)
