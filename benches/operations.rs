@@ -4,6 +4,7 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion};
+use itertools::Itertools;
 use selection_dag::{Dag, Location, MemOperand, NodeSpec, Opcode, Value, ValueType};
 
 const I32: ValueType = ValueType::I32;
@@ -69,6 +70,21 @@ fn change_a_node_with_many_users(dag: &mut Dag, size: usize) {
     }
 }
 
+/// Every operand has many users, so no use list is short enough to find these nodes by.
+fn pairs_of_much_used_values(dag: &mut Dag, size: usize) {
+    let nodes = distinct_nodes(dag, size.isqrt());
+    for (left, right) in nodes.iter().cartesian_product(&nodes) {
+        dag.node(Opcode::ADD, I32, [*left, *right]);
+    }
+}
+
+fn verify_after_a_large_block(dag: &mut Dag, size: usize) {
+    distinct_nodes(dag, 5 * size);
+    dag.clear();
+    distinct_nodes(dag, 1);
+    (0..size).for_each(|_| _ = black_box(dag.verify()));
+}
+
 fn loads_that_differ_in_address_space(dag: &mut Dag, size: usize) {
     let address = dag.undef(I32);
     for space in 0..size as u32 {
@@ -95,6 +111,7 @@ pub(crate) fn repeated(criterion: &mut Criterion) {
     bench! {
         chain_then_morph differ_in_the_middle clear_after_a_large_block create_and_sweep
         replace_operands_of_a_wide_node change_a_node_with_many_users
+        pairs_of_much_used_values verify_after_a_large_block
         loads_that_differ_in_address_space faults_that_name_a_wide_node
     }
 }

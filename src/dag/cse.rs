@@ -17,7 +17,7 @@ use crate::ir::{GENERIC_NAMES, Opcode, Payload};
 /// operand of a huge `TokenFactor` stays cheap.
 const FEW_OPERANDS: usize = 16;
 
-/// A use list that has been this long is not searched. Its filter would be about half full.
+/// A use list that has been this long is not searched: over half of its filter is set by then.
 pub(super) const MANY_USES: u32 = 24;
 
 /// One bit, chosen by its hash, for each user that a node has had. A new content seldom finds its own
@@ -90,12 +90,11 @@ pub(super) struct CseTable {
 }
 
 impl CseTable {
-    /// Takes time in proportion to `slots`, the number that were in use, and not to what the table
-    /// held in some earlier, larger DAG.
-    pub(super) fn clear(&mut self, slots: usize) {
-        /// A table of this many bytes is cleared faster than it is allocated.
-        const SMALL: usize = 16 << 10;
-        if self.nodes.allocation_size() > SMALL + 4 * slots * size_of::<(NodeIndex, u32)>() {
+    /// A large table is not kept, or each small block after it would pay for its size.
+    pub(super) fn clear(&mut self) {
+        /// Room for about 1,800 nodes, which is cleared faster than it is allocated.
+        const KEPT_BYTES: usize = 32 << 10;
+        if self.nodes.allocation_size() > KEPT_BYTES {
             self.nodes = HashTable::new();
         }
         self.nodes.clear();
@@ -321,11 +320,12 @@ impl Dag {
     #[cold]
     pub(super) fn move_users_to_table(&mut self, def: NodeIndex) {
         let Some(links) = self.arena.links_mut(def) else { return };
-        let (filter, mut position) = (links.users.0, links.first_use);
+        if links.users.0 & UserFilter::HAS_MANY != 0 {
+            return;
+        }
         links.users.0 |= UserFilter::HAS_MANY;
-        while let Some(edge) =
-            self.edges.get(position).filter(|_| filter & UserFilter::HAS_MANY == 0)
-        {
+        let mut position = links.first_use;
+        while let Some(edge) = self.edges.get(position) {
             let user = &mut self.arena[edge.user];
             if user.has(Bits::RECORDED) && !user.has(Bits::IN_TABLE) {
                 self.cse.insert(edge.user, user);
@@ -376,9 +376,9 @@ impl Dag {
         }
     }
 
-    /// Empties the table.
+    /// Hides every node from CSE.
     pub(super) fn unrecord_all(&mut self) {
-        self.cse.clear(self.arena.slot_count());
+        self.cse.clear();
         for index in self.arena.indices().collect::<Vec<_>>() {
             self.arena[index].set(Bits::RECORDED | Bits::IN_TABLE, false);
         }
@@ -409,7 +409,6 @@ mod tests {
             dag.clear();
             (0..size).for_each(|number| _ = dag.constant(number, ValueType::I32));
         }
-        dag.clear();
         assert!(dag.cse.nodes.capacity() < 100);
     }
 }

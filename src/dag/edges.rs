@@ -41,7 +41,7 @@ impl Edge {
 /// One for each exact length, and one for each power of two.
 const SIZE_CLASSES: usize = EXACT_LENGTHS + u32::BITS as usize + 1;
 
-/// Every node's operands, side by side.
+/// Every node's operands, side by side, after the spare edge at [`UseIndex::NONE`].
 #[derive(Clone)]
 pub(super) struct EdgePool {
     pub(super) all: Vec<Edge>,
@@ -198,7 +198,7 @@ impl Dag {
         }
     }
 
-    /// Points an operand somewhere else. Taking its node out of the CSE table is up to the caller.
+    /// Points an operand somewhere else. Hiding its node from CSE is up to the caller.
     #[inline]
     pub(super) fn retarget(&mut self, position: UseIndex, target: Output) {
         let old = self.edges.all[position.get()];
@@ -210,13 +210,14 @@ impl Dag {
     /// Writes an operand, at the head of its node's use list.
     #[inline(always)]
     fn link(&mut self, position: UseIndex, user: NodeIndex, (def, result): Output) {
-        let (edges, previous) = (&mut self.edges.all[..], UseIndex::NONE);
+        let edges = &mut self.edges.all[..];
         let Some(links) = self.arena.links_mut(def) else {
-            return edges[position.get()] = Edge { def, result, user, next: previous, previous };
+            edges[position.get()] = Edge { def, result, user, ..Edge::UNUSED };
+            return;
         };
         let next = std::mem::replace(&mut links.first_use, position);
         edges[next.get()].previous = position;
-        edges[position.get()] = Edge { def, result, user, next, previous };
+        edges[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
         links.use_count += 1;
         if links.use_count == MANY_USES {
             self.move_users_to_table(def);

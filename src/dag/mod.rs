@@ -124,7 +124,7 @@ impl Dag {
     ///
     /// Persistent ids restart, and every earlier handle is stale.
     pub fn clear(&mut self) {
-        self.cse.clear(self.arena.slot_count());
+        self.cse.clear();
         self.arena.clear();
         self.stamps.clear();
         self.edges.clear();

@@ -344,7 +344,7 @@ impl Dag {
         Ok(())
     }
 
-    /// Users leave the CSE table as they change, and wait in the worklist to be settled.
+    /// Users are hidden from CSE as they change, and wait in the worklist to be settled.
     #[inline]
     pub(super) fn move_uses(
         &mut self,
@@ -406,7 +406,7 @@ impl Dag {
         survivor
     }
 
-    /// Puts the nodes in the worklist back in the table. A merge changes more of them.
+    /// Records the nodes in the worklist for CSE again. A merge changes more of them.
     pub(super) fn settle(&mut self) {
         while let Some(index) = self.worklist.pop() {
             if let Some(twin) = self.record(index) {

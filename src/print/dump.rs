@@ -12,7 +12,8 @@ use crate::ir::{Layout, Sink};
 const MAX_CANONICAL_DEPTH: usize = 2048;
 const DEEP_CANONICAL_INDENT: usize = 16;
 
-pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
+pub(super) fn flat(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
+    lines.expect_every_node();
     for index in lines.topological_order() {
         let node = lines.dag.view(index);
         if lines.has_line(node) && !out.has_failed() {
@@ -23,8 +24,9 @@ pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
 }
 
 /// Each node that does not have exactly one use heads a group, and the root's group comes last.
-pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
-    let dag = lines.dag;
+pub(super) fn grouped(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
+    lines.expect_every_node();
+    let (lines, dag) = (&*lines, lines.dag);
     out.number_in("SelectionDAG has ", dag.header_count(), " nodes:");
     write_roots(lines, out);
     if !lines.is_classic {

@@ -59,7 +59,6 @@ impl<'a> LineWriter<'a> {
     pub(crate) fn new(options: &'a Printer<'a>) -> Self {
         let is_classic = options.dialect == Dialect::Classic;
         let has_spellings = options.dag.source().is_some_and(Source::has_spellings);
-        let nodes = if options.is_whole_graph() { options.dag.node_count() } else { 0 };
         Self {
             options,
             dag: options.dag,
@@ -81,10 +80,16 @@ impl<'a> LineWriter<'a> {
             },
             has_extras: has_spellings || options.verbose || is_classic,
             has_line_ends: has_spellings || options.hook.is_some(),
-            heads: RecentTexts::new(nodes.min(RECENT_HEADS)),
-            operands: RecentTexts::new(nodes.min(RECENT_OPERANDS)),
+            heads: RecentTexts::new(0),
+            operands: RecentTexts::new(0),
             hook_result: Cell::new(Ok(())),
         }
+    }
+
+    /// Makes room for the texts that recur, which pays when every node is written.
+    pub(super) fn expect_every_node(&mut self) {
+        self.heads = RecentTexts::new(self.dag.node_count().min(RECENT_HEADS));
+        self.operands = RecentTexts::new(self.dag.node_count().min(RECENT_OPERANDS));
     }
 
     pub(super) fn hook_result(&self) -> fmt::Result {

@@ -208,10 +208,6 @@ impl<'a> Printer<'a> {
         })
     }
 
-    fn is_whole_graph(&self) -> bool {
-        matches!(self.subject, Subject::Graph { .. })
-    }
-
     pub(crate) fn dag(&self) -> &'a Dag {
         self.dag
     }
@@ -219,7 +215,7 @@ impl<'a> Printer<'a> {
 
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if f.width().is_none() || self.is_whole_graph() {
+        if f.width().is_none() || matches!(self.subject, Subject::Graph { .. }) {
             return self.write_to(f);
         }
         let mut text = String::new();
@@ -230,7 +226,7 @@ impl fmt::Display for Printer<'_> {
 
 impl Printer<'_> {
     fn write_to(&self, f: &mut dyn Write) -> fmt::Result {
-        let lines = LineWriter::new(self);
+        let mut lines = LineWriter::new(self);
         let mut out = Buffer::new(f);
         let named = match self.subject {
             Subject::Graph { start } => start,
@@ -244,8 +240,8 @@ impl Printer<'_> {
                 lines.operand(value.node().index, value.result(), &mut out)
             }
             (_, Ok(start)) => match self.layout {
-                Layout::Dump | Layout::Sorted => dump::grouped(&lines, &mut out),
-                Layout::Flat => dump::flat(&lines, &mut out),
+                Layout::Dump | Layout::Sorted => dump::grouped(&mut lines, &mut out),
+                Layout::Flat => dump::flat(&mut lines, &mut out),
                 Layout::Once | Layout::Tree => tree::root_first(&lines, start, &mut out),
             },
         }

@@ -20,9 +20,9 @@ struct Place {
 }
 
 impl RecentTexts {
-    /// With no places, nothing is remembered. No key may be `u64::MAX`.
+    /// Has at most `places`. With none, nothing is remembered. No key may be `u64::MAX`.
     pub(super) fn new(places: usize) -> Self {
-        let places = if places == 0 { 0 } else { places.next_power_of_two() };
+        let places = places.checked_ilog2().map_or(0, |exponent| 1 << exponent);
         Self { places: std::iter::repeat_with(Place::default).take(places).collect() }
     }
 
