@@ -22,6 +22,9 @@ SDAG = str(RELEASE / "sdag")
 WORKLOAD = str(RELEASE / "examples" / "workload")
 PEER = str(RELEASE / "llvm_peer")
 
+# A busy spell on a shared machine can last seconds, so short runs take turns for this long a round.
+ROUND_SECONDS = 5
+
 Figures = dict[str, int]
 
 
@@ -41,10 +44,10 @@ def best_figures(runs: list[Figures]) -> Figures:
 
 def take_turns(workload: str, size: str, rounds: int) -> list[Figures]:
     """Our best figures, and LLVM's."""
-    turns = [
-        [json.loads(output(side, workload, size)) for side in (WORKLOAD, PEER)]
-        for _ in range(rounds)
-    ]
+    turns: list[list[Figures]] = []
+    end = time.monotonic() + rounds * ROUND_SECONDS
+    while len(turns) < rounds or time.monotonic() < end:
+        turns.append([json.loads(output(side, workload, size)) for side in (WORKLOAD, PEER)])
     return [best_figures(list(runs)) for runs in zip(*turns, strict=True)]
 
 
