@@ -283,9 +283,10 @@ impl<'a> Node<'a> {
         &self.dag.edges.all[self.data.operand_range()]
     }
 
+    /// Whether the node has flags or a payload, or is divergent.
     #[inline]
-    pub(crate) fn has_flags_or_payload(self) -> bool {
-        self.data.flags != 0 || self.data.payload != PayloadIndex::NONE
+    pub(crate) fn has_details(self) -> bool {
+        self.data.flags != 0 || self.data.payload != PayloadIndex::NONE || self.is_divergent()
     }
 
     /// The live nodes among the operands.

@@ -178,9 +178,10 @@ impl<'a> Groups<'a> {
     #[inline]
     fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
         let (lines, dag) = (self.lines, self.lines.dag);
+        let (is_classic, is_used_once) = (lines.is_classic, |it: &Edge| dag.use_count(it.def) == 1);
         let (mut node, mut operands) = (head, head.edges().iter());
         while !out.has_failed() {
-            while let Some(edge) = operands.find(|it| self.is_nested(it.def) || lines.is_classic) {
+            while let Some(edge) = operands.find(|it| is_classic || is_used_once(it)) {
                 if !self.is_nested(edge.def) {
                     self.mark_shared(edge.def, out);
                     continue;
@@ -191,7 +192,7 @@ impl<'a> Groups<'a> {
                     (node, operands) = (operand, operand.edges().iter());
                 }
             }
-            if lines.is_classic {
+            if is_classic {
                 out.text("\n");
             }
             lines.line(node, (2 * self.stack.len() + 2).min(self.max_indent), out);
@@ -203,7 +204,7 @@ impl<'a> Groups<'a> {
 
     #[inline(never)]
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
-        if index == NodeIndex::NONE {
+        if !self.lines.is_classic || index == NodeIndex::NONE {
             return;
         }
         out.text("\n");

@@ -46,7 +46,8 @@ pub(crate) struct LineWriter<'a> {
     naming: Naming,
     /// Whether some node has a [`Spelling`](crate::dag::Spelling), or marks are wanted.
     has_extras: bool,
-    /// Whether some line may have something after its location.
+    ends_with_location: bool,
+    /// Whether some line may have anything else after its operands.
     has_line_ends: bool,
     /// What follows the id, by opcode and types.
     heads: RecentTexts,
@@ -79,7 +80,8 @@ impl<'a> LineWriter<'a> {
                 _ => Naming::Other,
             },
             has_extras: has_spellings || options.verbose || is_classic,
-            has_line_ends: has_spellings || options.hook.is_some(),
+            ends_with_location: !is_classic && options.layout != Layout::Once,
+            has_line_ends: has_spellings || options.hook.is_some() || is_classic,
             heads: RecentTexts::new(0),
             operands: RecentTexts::new(0),
             hook_result: Cell::new(Ok(())),
@@ -130,11 +132,8 @@ impl<'a> LineWriter<'a> {
         let indent = indent.min(self.options.max_indent);
         out.spaces(indent);
         let id = self.head(node, out);
-        if self.is_classic {
-            self.classic_details(node.index, true, out);
-        } else {
-            self.details(node, out);
-            self.divergence(node, self.options.layout != Layout::Once, out);
+        if self.has_extras || node.has_details() {
+            self.before_operands(node.index, out);
         }
         if let [first, rest @ ..] = node.edges() {
             self.operand_after(" ", first.def, first.result, out);
@@ -144,9 +143,7 @@ impl<'a> LineWriter<'a> {
             // Not sooner: a processor stalls on reading bytes that it has only just written.
             self.operands.remember(node.index.key(), id, out);
         }
-        if self.is_classic {
-            self.classic_details(node.index, false, out);
-        } else if self.options.layout != Layout::Once {
+        if self.ends_with_location {
             self.location(node, out);
         }
         if self.has_line_ends {
@@ -154,13 +151,14 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    /// What the classic dialect has before the operands, or after them.
     #[inline(never)]
-    fn classic_details(&self, index: NodeIndex, is_before: bool, out: &mut impl Sink) {
+    fn before_operands(&self, index: NodeIndex, out: &mut impl Sink) {
         let (node, is_once) = (self.dag.view(index), self.options.layout == Layout::Once);
-        if is_before == is_once {
+        if is_once || !self.is_classic {
             self.details(node, out);
             self.divergence(node, !is_once, out);
+        }
+        if is_once && self.is_classic {
             self.location(node, out);
         }
     }
@@ -168,6 +166,11 @@ impl<'a> LineWriter<'a> {
     #[inline(never)]
     fn line_end(&self, index: NodeIndex, indent: usize, out: &mut impl Sink) {
         let node = self.dag.view(index);
+        if self.is_classic && self.options.layout != Layout::Once {
+            self.details(node, out);
+            self.divergence(node, true, out);
+            self.location(node, out);
+        }
         if let Some(spelling) = node.spelling().filter(|_| self.canonical.is_none()) {
             out.text(&spelling.address);
         }
@@ -306,14 +309,6 @@ impl<'a> LineWriter<'a> {
     /// details := flags [payload] marks
     #[inline(always)]
     pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
-        if self.has_extras || node.has_flags_or_payload() {
-            self.write_details(node.index, out);
-        }
-    }
-
-    #[inline(never)]
-    fn write_details(&self, index: NodeIndex, out: &mut impl Sink) {
-        let node = self.dag.view(index);
         if !node.flags().is_empty() || node.spelling().is_some() {
             self.flags(node, out);
         }
