@@ -83,6 +83,14 @@ fn rewrite(dag: &mut Dag) {
     assert_eq!(replaced, Some(Ok(())), "each benchmark's DAG should have an argument to replace");
 }
 
+/// A clone's tables are full, so its first new node copies them, which no pass should be timed for.
+fn with_room(dag: &Dag) -> Dag {
+    let mut copy = dag.clone();
+    let extra = copy.copy_from_reg(dag.entry(), Register::physical("extra"), ValueType::I64);
+    copy.remove_if_dead(extra);
+    copy
+}
+
 fn passes(criterion: &mut Criterion, shape: &str, size: u64, dag: &Dag) {
     let text = dag.display().dialect(Dialect::Llvm22).ids(Ids::Persistent).to_string();
     let mut changed = dag.clone();
@@ -110,7 +118,7 @@ fn passes(criterion: &mut Criterion, shape: &str, size: u64, dag: &Dag) {
     ];
     for (name, pass) in passes {
         criterion.bench_with_input(id(name), &(), |run, ()| {
-            run.iter_batched_ref(|| dag.clone(), pass, BatchSize::PerIteration)
+            run.iter_batched_ref(|| with_room(dag), pass, BatchSize::PerIteration)
         });
     }
 }
