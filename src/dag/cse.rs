@@ -410,5 +410,6 @@ mod tests {
             (0..size).for_each(|number| _ = dag.constant(number, ValueType::I32));
         }
         assert!(dag.cse.nodes.capacity() < 100);
+        assert_eq!(dag.arena.slot_count(), 3);
     }
 }

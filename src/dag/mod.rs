@@ -211,7 +211,7 @@ impl Dag {
 
     /// The type of a value, unless its handle is bad or its node was never shown in the text.
     pub fn type_of(&self, value: Value) -> Option<ValueType> {
-        self.result_type(self.resolve(value.node()).ok()?, value.result())
+        self.owns(value.node()).then(|| self.result_type(value.node().index, value.result()))?
     }
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.

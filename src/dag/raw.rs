@@ -3,7 +3,7 @@
 use super::arena::{Bits, NodeData};
 use super::index::{OpcodeIndex, narrow};
 use super::source::NodeSource;
-use super::{Dag, NodeIndex, Output, Source, Spelling};
+use super::{Dag, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Flags, Opcode, Payload, Style};
 
 /// All of a node but its label, its operands and its location.
@@ -163,10 +163,8 @@ impl RawBuilder {
 
         // A node that was declared, and then neither defined nor used, leaves nothing behind.
         for index in (1..dag.arena.next_id()).map(NodeIndex) {
-            if dag.use_count(index) == 0
-                && !dag.view(index).is_shown()
-                && !dag.view(index).is_root()
-            {
+            let is_needed = |node: Node<'_>| node.is_shown() || node.is_root();
+            if dag.use_count(index) == 0 && !is_needed(dag.view(index)) {
                 dag.erase(index, false);
             }
         }

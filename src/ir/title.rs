@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use super::Sink;
-use std::sync::Arc;
 
 /// A stage of instruction selection, after which a DAG is dumped.
 ///
