@@ -1,12 +1,13 @@
 //! One DAG of a log, with what the log says about it.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::graph::{LazyGraph, parse};
 use super::scan::Found;
-use super::section::Section;
+use super::section::{RowKind, Section};
 use super::syntax::Roots;
-use super::{Diagnostic, Event, build};
+use super::{Diagnostic, Event};
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
 
@@ -39,32 +40,11 @@ pub struct Dump {
     pub(super) section: Arc<Section>,
     /// What the log said between the DAG before and this one.
     pub(crate) events: Vec<Event>,
-    /// The graph, if the text is sound. A third of a log's dumps repeat the one before to the letter,
-    /// and share this with it.
-    pub(super) sound: SharedGraph,
-    /// Otherwise the graph and the diagnostics, which have line numbers and so are its own.
-    faulty: OnceLock<Box<(Dag, Vec<Diagnostic>)>>,
-}
-
-/// Holds `None` once the text is known to have diagnostics.
-#[derive(Default)]
-pub(super) struct SharedGraph(Arc<OnceLock<Option<Dag>>>);
-
-impl SharedGraph {
-    pub(super) fn share(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl Clone for SharedGraph {
-    /// A clone of a dump that is not yet parsed will own its graph, whichever thread it goes to.
-    fn clone(&self) -> Self {
-        if self.0.get().is_some() { self.share() } else { Self::default() }
-    }
+    pub(super) graph: LazyGraph,
 }
 
 impl Dump {
-    pub(super) fn new((found, events): Found) -> Self {
+    pub(super) fn new(Found { dag: found, events }: Found) -> Self {
         Self {
             title: found.title,
             function: found.function,
@@ -75,8 +55,7 @@ impl Dump {
             is_unchanged: false,
             section: found.section.into(),
             events,
-            sound: SharedGraph::default(),
-            faulty: OnceLock::new(),
+            graph: LazyGraph::default(),
         }
     }
 
@@ -128,36 +107,24 @@ impl Dump {
     /// The number of nodes in its header, or else the number that it shows.
     pub fn node_count(&self) -> u64 {
         let shown = || self.dag().nodes().filter(|node| node.is_shown()).count() as u64;
-        self.section.header.map_or_else(shown, |(_, count)| count)
+        self.section.header_count().unwrap_or_else(shown)
     }
 
     /// The graph. A node whose line is missing or unreadable is [not shown](crate::Node::is_shown).
     pub fn dag(&self) -> &Dag {
-        self.parsed().0
+        let (dag, _) = self.graph.get(&self.section);
+        dag
     }
 
     /// The graph, to change or to keep.
     pub fn into_dag(self) -> Dag {
-        let sound = Arc::into_inner(self.sound.0).and_then(OnceLock::into_inner).flatten();
-        let parsed = sound.or_else(|| Some(self.faulty.into_inner()?.0));
-        parsed.unwrap_or_else(|| build(&self.section).0)
+        self.graph.into_dag(&self.section)
     }
 
     /// What is wrong with its text.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        self.parsed().1
-    }
-
-    fn parsed(&self) -> (&Dag, &[Diagnostic]) {
-        let sound = self.sound.0.get_or_init(|| match build(&self.section) {
-            (dag, diagnostics) if diagnostics.is_empty() => Some(dag),
-            faulty => self.faulty.set(faulty.into()).ok().and(None),
-        });
-        if let Some(dag) = sound {
-            return (dag, &[]);
-        }
-        let faulty = self.faulty.get_or_init(|| build(&self.section).into());
-        (&faulty.0, &faulty.1)
+        let (_, diagnostics) = self.graph.get(&self.section);
+        diagnostics
     }
 
     /// For a dump that was put together from other lines.
@@ -170,8 +137,8 @@ impl Dump {
         let mut section = Section::default();
         section.roots =
             Some(Roots { is_mirror: self.section.is_mirror(), values: vec![(event.label, 0)] });
-        section.push(&event.text, event.line, 0, true);
-        build(&section).0
+        section.push(&event.text, event.line, 0, RowKind::Node);
+        parse(&section).dag
     }
 
     /// The line that defines each id.

@@ -27,28 +27,32 @@ pub enum ReadError {
     },
 }
 
-/// A format that is no text: its first bytes, its name, and the command that unpacks it.
-pub(super) struct Archive(&'static [u8], &'static str, &'static str);
+/// A format that is no text, and the command that unpacks it.
+pub(super) struct Archive {
+    format: &'static str,
+    command: &'static str,
+}
 
 impl Archive {
     pub(super) fn of(start: &[u8]) -> Option<Self> {
-        let known = [
-            Self(b"\x1f\x8b", "gzip", "gzip -dc"),
-            Self(b"\x28\xb5\x2f\xfd", "zstd", "zstd -dc"),
-            Self(b"\xfd7zXZ\0", "xz", "xz -dc"),
-            Self(b"PK\x03\x04", "zip", "unzip -p"),
-            Self(b"7z\xbc\xaf\x27\x1c", "7z", "7z x -so"),
-            Self(b"\x04\x22\x4d\x18", "lz4", "lz4 -dc"),
+        let known: [(&[u8], _, _); 6] = [
+            (b"\x1f\x8b", "gzip", "gzip -dc"),
+            (b"\x28\xb5\x2f\xfd", "zstd", "zstd -dc"),
+            (b"\xfd7zXZ\0", "xz", "xz -dc"),
+            (b"PK\x03\x04", "zip", "unzip -p"),
+            (b"7z\xbc\xaf\x27\x1c", "7z", "7z x -so"),
+            (b"\x04\x22\x4d\x18", "lz4", "lz4 -dc"),
         ];
         // Between these two comes a digit, the size of its blocks.
         let is_bzip2 = start.starts_with(b"BZh") && start.get(4..10) == Some(b"1AY&SY");
-        let bzip2 = is_bzip2.then_some(Self(b"BZh", "bzip2", "bzip2 -dc"));
-        known.into_iter().find(|archive| start.starts_with(archive.0)).or(bzip2)
+        let bzip2 = is_bzip2.then_some(Self { format: "bzip2", command: "bzip2 -dc" });
+        let found = known.into_iter().find(|(magic, ..)| start.starts_with(magic));
+        found.map(|(_, format, command)| Self { format, command }).or(bzip2)
     }
 }
 
 impl From<Archive> for ReadError {
-    fn from(Archive(_, format, command): Archive) -> Self {
+    fn from(Archive { format, command }: Archive) -> Self {
         if format == "gzip" { Self::Compressed } else { Self::Packed { format, command } }
     }
 }

@@ -6,14 +6,16 @@
 //! |---|---|---|
 //! | `text` | bytes | numbered lines |
 //! | `syntax` | one line | a node, a title, an event, or what was expected |
-//! | `repair` | lines that `syntax` refused | lines that it accepts |
+//! | `repair` | lines that `syntax` refused | lines that it accepts, or the whole start of one that is cut |
 //! | `scan` | lines | the sections of a log |
 //! | `link` | a section, on demand | a `Dag`, and diagnostics |
 
 mod dump;
 mod error;
+mod graph;
 mod limits;
 mod link;
+mod outline;
 mod repair;
 mod scan;
 mod section;
@@ -24,7 +26,8 @@ pub use dump::{Dump, DumpKind};
 pub use error::{Diagnostic, ReadError};
 pub use syntax::{Failure, FailureKind};
 
-pub(crate) use syntax::{Event, Outline, Role, ids_in, node_in};
+pub(crate) use outline::Outline;
+pub(crate) use syntax::{Event, Role, ids_in, node_in};
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -34,23 +37,9 @@ use std::sync::Arc;
 
 use crate::dag::Dag;
 use crate::ir::{Phase, Title};
+use graph::LazyGraph;
 use scan::Scanner;
 use section::Section;
-
-/// A clean section is parsed once. Only one with a line that was refused is mended and parsed again.
-fn build(section: &Section) -> (Dag, Vec<Diagnostic>) {
-    if section.rows.iter().all(|row| row.is_node) {
-        let linked = link::link(section, Vec::new());
-        if linked.is_complete {
-            return (linked.dag, linked.diagnostics);
-        }
-    }
-    let mut diagnostics = Vec::new();
-    let mended = repair::mend(section, &mut diagnostics);
-    let mut linked = link::link(&mended, diagnostics);
-    linked.diagnostics.sort_by_key(Diagnostic::line);
-    (linked.dag, linked.diagnostics)
-}
 
 /// Finds the DAGs in a log, a crash report or a paste, one at a time.
 ///
@@ -80,8 +69,8 @@ pub struct Reader<R> {
 struct Previous {
     title: Option<Title>,
     section: Arc<Section>,
-    sound: dump::SharedGraph,
-    /// That of its section, if it has been needed.
+    graph: LazyGraph,
+    /// The section's fingerprint, if it has been computed.
     fingerprint: Option<u64>,
 }
 
@@ -101,33 +90,34 @@ impl<R: BufRead> Reader<R> {
     /// and for [`rewrite_cycle`](Self::rewrite_cycle). Reading is then slower.
     #[must_use]
     pub fn with_events(mut self) -> Self {
-        self.scanner.wants_events = true;
+        self.scanner.notes.wants_events = true;
         self
     }
 
     /// The last error so far that came without a DAG.
     pub fn failure(&self) -> Option<&Failure> {
-        self.scanner.failure.as_ref()
+        self.scanner.notes.failure.as_ref()
     }
 
     /// From now on keeps events, the lines around each that `is_wanted`, and the last lines.
     pub(crate) fn keep_excerpts(&mut self, is_wanted: fn(&str) -> bool) {
-        self.scanner.wants_events = true;
-        self.scanner.excerpts = Some(scan::Excerpts::new(is_wanted));
+        self.scanner.notes.wants_events = true;
+        self.scanner.notes.excerpts = Some(scan::Excerpts::new(is_wanted));
     }
 
     pub(crate) fn take_excerpts(&mut self) -> Vec<(u64, String)> {
-        self.scanner.excerpts.take().map(scan::Excerpts::into_lines).unwrap_or_default()
+        self.scanner.notes.excerpts.take().map(scan::Excerpts::into_lines).unwrap_or_default()
     }
 
     /// The events since the last DAG.
     pub(crate) fn trailing_events(&self) -> &VecDeque<Event> {
-        &self.scanner.events
+        &self.scanner.notes.events
     }
 
+    /// Numbers a dump, and relates it to the one before.
     fn place(&mut self, mut dump: Dump) -> Dump {
         let mut fingerprint = None;
-        if let Some(Previous { title, section, sound, fingerprint: before }) = self.previous.take()
+        if let Some(Previous { title, section, graph, fingerprint: before }) = self.previous.take()
         {
             if let (Some(before), Some(own)) = (&title, &mut dump.title)
                 && own.is_bare
@@ -139,7 +129,7 @@ impl<R: BufRead> Reader<R> {
             dump.continues_block = continues(title.as_ref(), &dump);
             let may_be_unchanged = dump.continues_block && dump.kind() == DumpKind::Dump;
             if may_be_unchanged && dump.section.is_copy_of(&section) {
-                (dump.is_unchanged, dump.sound, fingerprint) = (true, sound, before);
+                (dump.is_unchanged, dump.graph, fingerprint) = (true, graph, before);
             } else if may_be_unchanged && dump.section.nodes().count() == section.nodes().count() {
                 fingerprint = Some(dump.section.fingerprint());
                 dump.is_unchanged = fingerprint == before.or_else(|| Some(section.fingerprint()));
@@ -148,7 +138,7 @@ impl<R: BufRead> Reader<R> {
         self.previous = (dump.kind() == DumpKind::Dump).then(|| Previous {
             title: dump.title().cloned(),
             section: dump.section.clone(),
-            sound: dump.sound.share(),
+            graph: dump.graph.share(),
             fingerprint,
         });
         // The lines that passes log one after another are of one block.
@@ -161,6 +151,7 @@ impl<R: BufRead> Reader<R> {
     }
 }
 
+/// Whether `dump` is a later view of the block that had the title `before`.
 fn continues(before: Option<&Title>, dump: &Dump) -> bool {
     let Some(before) = before else {
         return dump.title().is_none() && dump.kind() != DumpKind::Node;
@@ -184,7 +175,10 @@ impl<R: BufRead> Iterator for Reader<R> {
             return None;
         }
         // A compiler may hang after a dump, which must not hold that dump back.
-        let found = self.scanner.next_dag(|dag| build(&dag.section).1.is_empty()).transpose()?;
+        let found = self
+            .scanner
+            .next_dag(|dag| graph::parse(&dag.section).diagnostics.is_empty())
+            .transpose()?;
         self.has_failed = found.is_err();
         Some(found.map(|found| self.place(Dump::new(found))))
     }
@@ -212,7 +206,7 @@ impl<R> fmt::Debug for Reader<R> {
 impl FromStr for Dag {
     type Err = Diagnostic;
 
-    /// Unlike a [`Reader`], this takes a warning for an error, and so a line that is not a node's.
+    /// Unlike a [`Reader`], this fails on a warning, and on any line that is not a node's.
     fn from_str(text: &str) -> Result<Self, Diagnostic> {
         let error = |line: u64, message: &str| Diagnostic {
             is_error: true,

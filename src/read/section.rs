@@ -14,16 +14,38 @@ pub(super) struct Row {
     pub(super) number: u64,
     /// How many characters came before the text.
     pub(super) indent: usize,
-    /// False for what may be the rest of a wrapped line, or no part of the DAG at all.
-    pub(super) is_node: bool,
+    pub(super) kind: RowKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum RowKind {
+    Node,
+    /// A node's line of which only the first bytes are to be read. A warning has said why.
+    PartOfNode {
+        len: u32,
+    },
+    /// What may be the rest of a wrapped line, or no part of the DAG at all.
+    Other,
+}
+
+impl Row {
+    pub(super) fn is_node(&self) -> bool {
+        self.kind != RowKind::Other
+    }
+}
+
+/// `SelectionDAG has 8 nodes:`
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub(super) line: u64,
+    pub(super) count: u64,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Section {
     text: String,
     pub(super) rows: Vec<Row>,
-    /// The header's line and its count of nodes.
-    pub(super) header: Option<(u64, u64)>,
+    pub(super) header: Option<Header>,
     pub(super) roots: Option<Roots>,
     pub(super) is_crash: bool,
     /// Whether the text says that lines were left out.
@@ -32,7 +54,7 @@ pub(super) struct Section {
     pub(super) is_cut: bool,
     /// Whether U+FFFD in a row may stand for bytes that are not UTF-8.
     pub(super) has_bad_bytes: bool,
-    /// The width of the title, which no wrap can be short of.
+    /// The width of the title's line. If the lines were wrapped, it was at this width or more.
     pub(super) title_width: usize,
     /// Whether a prefix or a wrapped title shows that the lines are not as LLVM broke them.
     pub(super) is_reformatted: bool,
@@ -57,19 +79,18 @@ impl Section {
 
     /// Drops the rows, and makes room for this many.
     pub(super) fn restart(&mut self, rows: usize) {
-        /// About half of the nodes that a header counts have a row, of twice this.
-        const USUAL_ROW_BYTES: usize = 96;
+        /// The text for each node that a header counts: half are leaves, and have no row.
+        const USUAL_NODE_BYTES: usize = 96;
         self.rows.clear();
         self.rows.reserve(rows);
-        self.text.reserve(rows * USUAL_ROW_BYTES);
+        self.text.reserve(rows * USUAL_NODE_BYTES);
     }
 
-    #[inline]
-    pub(super) fn push(&mut self, text: &str, number: u64, indent: usize, is_node: bool) {
+    pub(super) fn push(&mut self, text: &str, number: u64, indent: usize, kind: RowKind) {
         let start = self.text.len();
         self.text.push_str(text);
         self.markers += usize::from(text.ends_with(": <multiple use>"));
-        self.rows.push(Row { start, end: self.text.len(), number, indent, is_node });
+        self.rows.push(Row { start, end: self.text.len(), number, indent, kind });
     }
 
     /// Adds a further line to the last row.
@@ -80,13 +101,25 @@ impl Section {
         }
     }
 
-    #[inline]
     pub(super) fn text(&self, row: &Row) -> &str {
         &self.text[row.start..row.end]
     }
 
+    /// The part of a row that is to be parsed.
+    pub(super) fn readable_text(&self, row: &Row) -> &str {
+        match row.kind {
+            RowKind::PartOfNode { len } => &self.text(row)[..len as usize],
+            RowKind::Node | RowKind::Other => self.text(row).trim_end_matches([' ', '\t']),
+        }
+    }
+
     pub(super) fn is_mirror(&self) -> bool {
         self.roots.as_ref().is_some_and(|roots| roots.is_mirror)
+    }
+
+    /// The number of nodes that the header gives.
+    pub(super) fn header_count(&self) -> Option<u64> {
+        self.header.map(|header| header.count)
     }
 
     pub(super) fn has_markers(&self) -> bool {
@@ -97,28 +130,26 @@ impl Section {
         self.text.len() + self.debug_values.len()
     }
 
-    #[inline]
     pub(super) fn is_too_large(&self) -> bool {
-        let counted = self.header.map_or(u64::MAX, |(_, count)| count);
-        (self.rows.len().saturating_sub(self.markers) as u64).saturating_sub(counted)
-            >= MAX_UNCOUNTED_NODES
+        let nodes = self.rows.len().saturating_sub(self.markers) as u64;
+        self.header.is_some_and(|header| nodes.saturating_sub(header.count) >= MAX_UNCOUNTED_NODES)
             || self.rows.len() > MAX_DAG_LINES
             || self.byte_count() > MAX_DAG_BYTES
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| row.is_node)
+        self.rows.iter().filter(|row| row.is_node())
     }
 
     /// Each node's row, with the other rows that follow it.
     pub(super) fn chunks(&self) -> impl Iterator<Item = &[Row]> {
-        self.rows.chunk_by(|_, next| !next.is_node)
+        self.rows.chunk_by(|_, next| !next.is_node())
     }
 
     /// Whether the two are the same dump to the letter, in different places of the input.
     pub(super) fn is_copy_of(&self, other: &Self) -> bool {
-        let shape = |row: &Row| (row.end, row.indent, row.is_node);
-        let summary = |it: &Self| (it.header.map(|(_, count)| count), it.is_elided, it.is_cut);
+        let shape = |row: &Row| (row.end, row.indent, row.kind);
+        let summary = |section: &Self| (section.header_count(), section.is_elided, section.is_cut);
         (&self.text, &self.debug_values, &self.roots)
             == (&other.text, &other.debug_values, &other.roots)
             && summary(self) == summary(other)
@@ -137,7 +168,7 @@ impl Section {
             }
             let mut pieces = text.split(" [ID=");
             let first = pieces.next().unwrap_or("");
-            let rest = pieces.map(|piece| piece.split_once(']').map_or(piece, |it| it.1));
+            let rest = pieces.map(|piece| piece.split_once(']').map_or(piece, |(_, after)| after));
             hasher.hash_one([first].into_iter().chain(rest).collect::<String>().as_str())
         };
         let roots = self.roots.as_ref().map_or(0, |roots| hasher.hash_one(&roots.values));

@@ -112,6 +112,24 @@ fn a_bad_line_is_pointed_at_and_the_rest_is_printed() {
 }
 
 #[test]
+fn wide_characters_do_not_move_the_caret_or_the_columns() {
+    let run = pipe("print", "t1: i8 = a S:i8'\u{65e5}\u{672c}', ?\n");
+    let lines = format!("1 | t1: i8 = a S:i8'\u{65e5}\u{672c}', ?\n  | {}^\n", " ".repeat(23));
+    assert!(run.err.ends_with(&lines), "{run}");
+
+    let list = |name: &str| {
+        pipe("list", format!("Initial selection DAG: %bb.0 '{name}:b'\nt1: i8 = abs t0\n")).out
+    };
+    assert_eq!(list("\u{65e5}\u{672c}"), list("wide").replace("wide", "\u{65e5}\u{672c}"));
+}
+
+#[test]
+fn a_problem_far_along_a_line_shows_only_its_surroundings() {
+    let run = pipe("print", format!("t1: i8 = a {}?, t0\n", "t0, ".repeat(100_000)));
+    assert!(run.err.contains("<stdin>:1:400012") && run.err.len() < 500, "{}", run.err.len());
+}
+
+#[test]
 fn missing_and_empty_input() {
     let missing = sdag("print no-such.log");
     assert!(

@@ -54,6 +54,15 @@ fn a_dump_that_cannot_be_right_gets_a_warning_with_the_cause() {
 }
 
 #[test]
+fn an_id_of_the_other_kind_is_an_error_with_or_without_a_final_newline() {
+    for end in ["\n", ""] {
+        let dumps = read(format!("t1: i8 = abs t0\nt2: i8 = add t1, 0x10{end}"));
+        let [problem] = dumps[0].diagnostics() else { panic!("one diagnostic") };
+        assert!(problem.is_error() && problem.message().contains("ids of one kind"), "{problem}");
+    }
+}
+
+#[test]
 fn ids_that_wrap_are_warned_about_and_linked_to_the_nearest() {
     let lines: String = (1..70_000)
         .map(|n| format!("t{}: i32 = add t{}, Constant:i32<{n}>\n", n % 65_536, (n - 1) % 65_536))

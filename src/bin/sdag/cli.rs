@@ -6,7 +6,8 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{combine, diff, explain, find, list, log, print, trace, verify, view};
 use crate::options::{File, Selectors};
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
+use crate::output::outcome::Outcome;
 
 /// Read, slice, compare, trace and draw LLVM's SelectionDAG dumps.
 ///

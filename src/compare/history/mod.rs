@@ -1,5 +1,6 @@
 //! Following one node through the phases of its block.
 
+mod assemble;
 mod hang;
 mod lineage;
 mod owners;
@@ -113,12 +114,7 @@ impl History {
     }
 
     pub(crate) fn lineage(&self) -> &Lineage {
-        self.lineage.get_or_init(|| {
-            let dumps = self.whole_dumps();
-            let is_logged_node =
-                |dump: &Dump| dump.kind() == DumpKind::Node && !dump.events.is_empty();
-            replay::lineage(dumps, dumps.iter().all(is_logged_node))
-        })
+        self.lineage.get_or_init(|| assemble::lineage(self.whole_dumps()))
     }
 
     /// Where a node came from and what it became, unless the block never had it.

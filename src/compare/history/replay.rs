@@ -1,31 +1,11 @@
-//! Building a block's lineage by going through its log, line by line.
-//!
-//! This file keeps track of which node an id names and how it reads. `rewrites` adds the links that
-//! events show, and `phase` infers the others when a dump arrives.
+//! Which node each id names, and how that node reads, at one place in a block's log.
 
 use hashbrown::HashMap;
 
 use super::lineage::{Life, LifeIndex, Lineage, Link, LinkKind, Moment, Sighting};
-use crate::dag::{Dag, Node, NodeIndex};
+use crate::dag::{Dag, Node};
 use crate::ir::Label;
 use crate::read::{Dump, Outline};
-
-pub(super) fn lineage(dumps: &[Dump], is_excerpt: bool) -> Lineage {
-    let mut replay = Replay::default();
-    if is_excerpt {
-        for (stage, dump) in dumps.iter().enumerate() {
-            replay.take_events(stage, &dump.events, false);
-        }
-        replay.end_rewrite();
-        return replay.lineage;
-    }
-    for (stage, dump) in dumps.iter().enumerate() {
-        replay.take_events(stage, &dump.events, dump.dag().is_mirror());
-        replay.end_rewrite();
-        replay.take_dump(stage.checked_sub(1).map(|before| &dumps[before]), dump);
-    }
-    replay.lineage
-}
 
 /// How a node read when it was last seen.
 #[derive(Default)]
@@ -61,7 +41,6 @@ pub(super) struct Replay {
     /// By life.
     pub(super) states: Vec<State>,
     named: HashMap<Label, LifeIndex>,
-    pub(super) rewrite: super::rewrites::Rewrite,
     /// How many lives and links there were after the last dump.
     pub(super) old_lives: usize,
     pub(super) old_links: usize,
@@ -128,7 +107,9 @@ impl Replay {
 
     /// Records a line that shows `life`.
     pub(super) fn observe(&mut self, life: LifeIndex, outline: Outline, sighting: Sighting) {
-        let named = |it: &Option<(Label, u32)>| it.map(|it| (self.life_named(it.0), it.1));
+        let named = |operand: &Option<(Label, u32)>| {
+            operand.map(|(label, result)| (self.life_named(label), result))
+        };
         let operands: Vec<_> = outline.operands.iter().map(named).collect();
         let known = &mut self.states[life.0];
         let is_same_operation = known.name == outline.name;
@@ -140,7 +121,7 @@ impl Replay {
             self.states[operand.0].users.push(life);
             // A later result is a chain or a flag, which says little about where the work went.
             if let (true, Some((old, 0))) = (is_comparable, old) {
-                self.states[old.0].substitute = Some(operand).filter(|it| *it != old);
+                self.states[old.0].substitute = Some(operand).filter(|new| *new != old);
             }
         }
         let record = &mut self.lineage[life];
@@ -159,7 +140,8 @@ impl Replay {
         (known.name, known.types, known.operands) = (outline.name, outline.types, operands);
     }
 
-    fn take_dump(&mut self, before: Option<&Dump>, dump: &Dump) {
+    /// Records every line of the next dump.
+    pub(super) fn observe_dump(&mut self, dump: &Dump) {
         let (dag, stage) = (dump.dag(), self.lineage.dumps.len());
         let mut lives = dag.table(None);
         let mut outlines = Vec::new();
@@ -183,22 +165,17 @@ impl Replay {
             self.observe(life, outline, sighting);
         }
         self.lineage.dumps.push(lives);
-        if let Some(before) = before {
-            self.end_phase(stage, before.dag(), dag);
-        }
-        self.forget_all_but(dag, stage);
     }
 
     /// After a dump, only its nodes exist, and only its uses count.
-    fn forget_all_but(&mut self, dag: &Dag, stage: usize) {
+    pub(super) fn forget_all_but(&mut self, dag: &Dag, stage: usize) {
         let lineage = &self.lineage;
         // A dump does not show the ids of its leaves.
         let states = &self.states;
         self.named.retain(|_, life| {
             lineage[*life].is_in_dump(stage) || states[life.0].operands.is_empty()
         });
-        let lives: Vec<_> =
-            dag.indices().filter_map(|it: NodeIndex| lineage.dumps[stage][it]).collect();
+        let lives: Vec<_> = dag.indices().filter_map(|node| lineage.dumps[stage][node]).collect();
         for life in &lives {
             self.states[life.0].users.clear();
             self.states[life.0].substitute = None;

@@ -11,7 +11,21 @@ use super::replay::{Claim, Replay};
 use crate::read::{Event, Outline, Role};
 
 /// A node, and the event that names it.
-type Mention = (LifeIndex, Moment);
+#[derive(Clone, Copy)]
+struct Mention {
+    life: LifeIndex,
+    moment: Moment,
+}
+
+/// A node that is new to the log.
+struct Creation {
+    node: Mention,
+    /// Whether a line says that it was created.
+    is_logged: bool,
+}
+
+/// The node for which each new one was made, once that is known.
+type Owners = HashMap<LifeIndex, Option<LifeIndex>>;
 
 /// All that the log says from one visited node to the next.
 #[derive(Default)]
@@ -19,36 +33,42 @@ pub(super) struct Rewrite {
     subject: Option<Mention>,
     /// The node that the next replacement is for.
     replaced: Option<Mention>,
-    /// The new nodes, each with whether a line says that it was created.
-    created: Vec<(Mention, bool)>,
+    created: Vec<Creation>,
     replacements: Vec<[Mention; 2]>,
     /// The type legalizer puts in nodes that it made long before, so one that is new to the log
     /// need not be new.
     is_retyping: bool,
 }
 
-impl Replay {
-    pub(super) fn take_events(&mut self, stage: usize, events: &[Event], is_mirror: bool) {
+impl Rewrite {
+    pub(super) fn take_events(
+        &mut self,
+        replay: &mut Replay,
+        stage: usize,
+        events: &[Event],
+        is_mirror: bool,
+    ) {
         for (at, event) in events.iter().enumerate() {
-            self.take_event(event, Moment { stage, part: Part::Event(at) }, is_mirror);
+            if event.role.is_visit() {
+                self.end(replay);
+            }
+            if let Some(outline) = Outline::parse(&event.text, is_mirror) {
+                self.take_event(replay, event, outline, Moment { stage, part: Part::Event(at) });
+            }
         }
     }
 
-    fn take_event(&mut self, event: &Event, moment: Moment, is_mirror: bool) {
-        if event.role.is_visit() {
-            self.end_rewrite();
-        }
-        let Some(outline) = Outline::parse(&event.text, is_mirror) else { return };
-        let subject = self.rewrite.subject;
-        let is_subject = subject.is_some_and(|it| self.lineage[it.0].label == event.label);
+    fn take_event(&mut self, replay: &mut Replay, event: &Event, outline: Outline, moment: Moment) {
+        let is_subject =
+            self.subject.is_some_and(|subject| replay.lineage[subject.life].label == event.label);
         let claim = match event.role {
             Role::Created => Claim::IsNew,
             Role::Selected | Role::Result if is_subject => Claim::IsMorphed,
             _ => Claim::Nothing,
         };
-        let first_new = self.states.len();
-        let life = self.identify(event.label, &outline, claim);
-        let is_first_sight = self.lineage[life].sightings.is_empty();
+        let first_new = replay.states.len();
+        let life = replay.identify(event.label, &outline, claim);
+        let is_first_sight = replay.lineage[life].sightings.is_empty();
         let sighting = Sighting {
             moment,
             node: None,
@@ -56,126 +76,120 @@ impl Replay {
             has_location: outline.has_location,
             is_morph: claim == Claim::IsMorphed,
         };
-        self.observe(life, outline, sighting);
-        let new = (first_new..self.states.len()).map(LifeIndex);
+        replay.observe(life, outline, sighting);
+        let new_lives = (first_new..replay.states.len()).map(LifeIndex);
 
-        let rewrite = &mut self.rewrite;
+        let shown = Mention { life, moment };
         match event.role {
             Role::Visited | Role::Retyped => {
-                rewrite.is_retyping = event.role == Role::Retyped;
+                self.is_retyping = event.role == Role::Retyped;
                 // Selection visits the entry token last, and what follows is not for it.
-                let is_entry = &*self.states[life.0].name == "EntryToken";
-                rewrite.subject = (!is_entry).then_some((life, moment));
+                let is_entry = &*replay.state(life).name == "EntryToken";
+                self.subject = (!is_entry).then_some(shown);
                 // Without the creations, this is the first line to show what a result is made of.
-                if let Some(owner) = self.lineage.owner(life).filter(|_| is_first_sight) {
-                    new.for_each(|it| self.infer([owner, it], LinkKind::Part, true, moment));
+                if let Some(owner) = replay.lineage.owner(life).filter(|_| is_first_sight) {
+                    new_lives
+                        .for_each(|new| replay.infer([owner, new], LinkKind::Part, true, moment));
                 }
                 return;
             }
-            Role::Replaced => rewrite.replaced = Some((life, moment)),
-            Role::Replacement => {
-                rewrite.replacements.extend(rewrite.replaced.map(|it| [it, (life, moment)]))
-            }
+            Role::Replaced => self.replaced = Some(shown),
+            Role::Replacement => self.replacements.extend(self.replaced.map(|old| [old, shown])),
             Role::Result | Role::Selected => {
-                rewrite.replacements.extend(subject.map(|it| [it, (life, moment)]));
+                self.replacements.extend(self.subject.map(|old| [old, shown]));
             }
             Role::Created | Role::Mentioned => {}
         }
-        let is_logged = |it: LifeIndex| it == life && event.role == Role::Created;
-        let is_new =
-            |it: &LifeIndex| is_logged(*it) || !rewrite.is_retyping && event.role != Role::Replaced;
-        let new: Vec<_> = new.filter(is_new).map(|it| ((it, moment), is_logged(it))).collect();
-        rewrite.created.extend(new);
+        for new in new_lives {
+            let is_logged = new == life && event.role == Role::Created;
+            if is_logged || !self.is_retyping && event.role != Role::Replaced {
+                self.created.push(Creation { node: Mention { life: new, moment }, is_logged });
+            }
+        }
     }
 
-    pub(super) fn end_rewrite(&mut self) {
-        let Rewrite { subject, created, mut replacements, is_retyping, .. } =
-            std::mem::take(&mut self.rewrite);
+    /// Adds the rewrite's links to the lineage, and starts on the next.
+    pub(super) fn end(&mut self, replay: &mut Replay) {
+        let Self { subject, created, mut replacements, is_retyping, .. } = std::mem::take(self);
         if created.is_empty() && replacements.is_empty() {
             return;
         }
-        let is_subject = |life: LifeIndex| subject.is_some_and(|it| it.0 == life);
-        replacements.sort_by_key(|[old, _]| !is_subject(old.0));
-        let mut owners: HashMap<LifeIndex, Option<LifeIndex>> =
-            created.iter().map(|it| (it.0.0, None)).collect();
+        let subject_life = subject.map(|subject| subject.life);
+        replacements.sort_by_key(|[old, _]| Some(old.life) != subject_life);
+        let mut owners: Owners =
+            created.iter().map(|creation| (creation.node.life, None)).collect();
         for [old, new] in &replacements {
-            self.claim_new_nodes(old.0, new.0, &mut owners);
+            claim_new_nodes(replay, old.life, new.life, &mut owners);
         }
-        let moved =
-            subject.filter(|_| !is_retyping).and_then(|it| self.moved_operand(it.0, &owners));
-        if let Some([old, new]) = moved {
-            let moment = created.iter().find(|it| it.0.0 == new).map(|it| it.0.1);
-            moment.into_iter().for_each(|it| self.infer([old, new], LinkKind::Replaced, true, it));
+        let combined = subject_life.filter(|_| !is_retyping);
+        let moved = combined.and_then(|combined| moved_operand(replay, combined, &owners));
+        if let Some([old, new]) = moved
+            && let Some(creation) = created.iter().find(|creation| creation.node.life == new)
+        {
+            replay.infer([old, new], LinkKind::Replaced, true, creation.node.moment);
         }
-        let is_moved = |life: LifeIndex| moved.is_some_and(|it| it[1] == life);
+        let is_moved = |life: LifeIndex| moved.is_some_and(|[_, new]| new == life);
 
         let mut linked = HashSet::new();
-        replacements.retain(|[old, new]| linked.insert((old.0, new.0)));
-        for ((successor, moment), is_logged) in created {
-            let Some(source) = owners[&successor].or(subject.map(|it| it.0)) else { continue };
-            if !self.is_leaf(successor) && !linked.contains(&(source, successor)) {
-                let subject = subject.filter(|it| is_logged && it.0 == source).map(|it| it.1);
+        replacements.retain(|[old, new]| linked.insert((old.life, new.life)));
+        for Creation { node: Mention { life: successor, moment }, is_logged } in created {
+            let Some(source) = owners[&successor].or(subject_life) else { continue };
+            if !replay.is_leaf(successor) && !linked.contains(&(source, successor)) {
+                let named = subject.filter(|subject| is_logged && subject.life == source);
+                let subject = named.map(|subject| subject.moment);
                 let (kind, is_own) = (LinkKind::Part, !is_moved(successor));
-                self.lineage.add(Link { source, successor, kind, is_own, moment, subject });
+                replay.lineage.add(Link { source, successor, kind, is_own, moment, subject });
             }
         }
-        for [(source, subject), (successor, moment)] in replacements {
-            let is_own = owners.get(&successor) == Some(&Some(source))
-                && !self.is_leaf(successor)
+        for [old, Mention { life: successor, moment }] in replacements {
+            let is_own = owners.get(&successor) == Some(&Some(old.life))
+                && !replay.is_leaf(successor)
                 && !is_moved(successor);
-            let (kind, subject) = (LinkKind::Replaced, Some(subject));
-            self.lineage.add(Link { source, successor, kind, is_own, moment, subject });
+            let (source, kind, subject) = (old.life, LinkKind::Replaced, Some(old.moment));
+            replay.lineage.add(Link { source, successor, kind, is_own, moment, subject });
         }
     }
+}
 
-    /// An operand of the node being combined, and the new node that is really that operand's.
-    ///
-    /// LLVM gives the operand's source location to a load that it narrows, and to the inner node
-    /// when it moves a constant outwards, as from `(x + 4) + y` to `(x + y) + 4`, or through
-    /// a `shl`.
-    fn moved_operand(
-        &self,
-        subject: LifeIndex,
-        owners: &HashMap<LifeIndex, Option<LifeIndex>>,
-    ) -> Option<[LifeIndex; 2]> {
-        let own = owners.iter().filter(|it| *it.1 == Some(subject)).map(|it| *it.0);
-        let (own, combined) = (own.sorted().collect_vec(), self.state(subject));
-        let is_inner = |new: LifeIndex| {
-            own.last().is_some_and(|it| self.state(*it).operands.first() == Some(&Some((new, 0))))
-        };
-        let is_version = |old: LifeIndex, new: LifeIndex| {
-            let (before, after) = (self.state(old), self.state(new));
-            let is_narrowed = &*before.name == "load" && after.name == before.name;
-            let is_reassociated = matches!(before.operands[..], [Some(_), None])
-                && after.name == combined.name
-                && (before.name == combined.name || &*combined.name == "shl")
-                && is_inner(new)
-                && own.last().is_some_and(|it| self.state(*it).name == before.name);
-            before.operands.first() == after.operands.first() && (is_narrowed || is_reassociated)
-        };
-        // Both are combines of a unary or binary node, of which this is the value and not the chain.
-        let operands = combined
-            .operands
-            .iter()
-            .flatten()
-            .filter(|it| it.1 == 0 && combined.operands.len() <= 2);
-        let pairs = operands.cartesian_product(&own);
-        pairs.map(|(old, new)| [old.0, *new]).find(|[old, new]| is_version(*old, *new))
-    }
+/// An operand of the node being combined, and the new node that is really that operand's.
+///
+/// LLVM gives the operand's source location to a load that it narrows, and to the inner node
+/// when it moves a constant outwards, as from `(x + 4) + y` to `(x + y) + 4`, or through
+/// a `shl`.
+fn moved_operand(replay: &Replay, subject: LifeIndex, owners: &Owners) -> Option<[LifeIndex; 2]> {
+    let own = owners.iter().filter(|(_, owner)| **owner == Some(subject)).map(|(life, _)| *life);
+    let (own, combined) = (own.sorted().collect_vec(), replay.state(subject));
+    let is_inner = |new: LifeIndex| {
+        own.last().is_some_and(|last| replay.state(*last).operands.first() == Some(&Some((new, 0))))
+    };
+    let is_version = |old: LifeIndex, new: LifeIndex| {
+        let (before, after) = (replay.state(old), replay.state(new));
+        let is_narrowed = &*before.name == "load" && after.name == before.name;
+        let is_reassociated = matches!(before.operands[..], [Some(_), None])
+            && after.name == combined.name
+            && (before.name == combined.name || &*combined.name == "shl")
+            && is_inner(new)
+            && own.last().is_some_and(|last| replay.state(*last).name == before.name);
+        before.operands.first() == after.operands.first() && (is_narrowed || is_reassociated)
+    };
+    // Both are combines of a unary or binary node, of which this is the value and not the chain.
+    let operands = combined
+        .operands
+        .iter()
+        .flatten()
+        .filter(|(_, result)| *result == 0 && combined.operands.len() <= 2);
+    let pairs = operands.cartesian_product(&own);
+    pairs.map(|((old, _), new)| [*old, *new]).find(|[old, new]| is_version(*old, *new))
+}
 
-    /// Gives `old` its replacement and the new nodes below that, but for those that have an owner.
-    fn claim_new_nodes(
-        &self,
-        old: LifeIndex,
-        replacement: LifeIndex,
-        owners: &mut HashMap<LifeIndex, Option<LifeIndex>>,
-    ) {
-        let mut waiting = vec![replacement];
-        while let Some(life) = waiting.pop() {
-            if let Some(owner @ None) = owners.get_mut(&life) {
-                *owner = Some(old);
-                waiting.extend(self.state(life).operands.iter().flatten().map(|it| it.0));
-            }
+/// Gives `old` its replacement and the new nodes below that, but for those that have an owner.
+fn claim_new_nodes(replay: &Replay, old: LifeIndex, replacement: LifeIndex, owners: &mut Owners) {
+    let mut waiting = vec![replacement];
+    while let Some(life) = waiting.pop() {
+        if let Some(owner @ None) = owners.get_mut(&life) {
+            *owner = Some(old);
+            waiting
+                .extend(replay.state(life).operands.iter().flatten().map(|(operand, _)| *operand));
         }
     }
 }

@@ -6,7 +6,7 @@ use super::ids::Redefinitions;
 use crate::dag::{Dag, Node, NodeIndex};
 use crate::ir::Label;
 use crate::read::error::Diagnostic;
-use crate::read::section::Section;
+use crate::read::section::{Header, Section};
 use crate::read::syntax::ids_in;
 
 /// How many ids a message lists.
@@ -36,10 +36,9 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         let found = ids_in(section.text(row)).find(|(_, id)| Some(*id) == about);
         out.push(section.warning(row, found.map_or(0, |(at, _)| at), message));
     };
-    let header_count = section.header.map(|(_, count)| count);
 
     // LLVM prints the root's group twice if something uses the root once.
-    let repeats = header_count.is_some() && dag.use_count(dag.root_index()) != 1;
+    let repeats = section.header.is_some() && dag.use_count(dag.root_index()) != 1;
     let repeated = findings
         .repeated
         .first()
@@ -47,12 +46,6 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         .and_then(|row| Some((*row, None, format!("{} is defined twice", own_id(*row)?))));
     if let Some((row, about, message)) = findings.redefinitions.doubt(section).or(repeated) {
         warn(row, about, message);
-    }
-
-    let has_bad_bytes = |row: &usize| section.text(&section.rows[*row]).contains('\u{fffd}');
-    if let Some(row) = (0..section.rows.len()).filter(|_| section.has_bad_bytes).find(has_bad_bytes)
-    {
-        warn(row, None, "bytes that are not UTF-8 are shown as \u{fffd} in this DAG".into());
     }
 
     if let Some(first) =
@@ -77,7 +70,9 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         }
     }
 
-    let Some((line, count)) = section.header.filter(|_| !section.is_elided) else { return };
+    let Some(Header { line, count }) = section.header.filter(|_| !section.is_elided) else {
+        return;
+    };
     let undefined = findings.undefined.iter().filter(|(_, index)| !dag.view(*index).is_shown());
     if let Some(&(row, first)) = undefined.clone().next() {
         let ids = listed(dag, undefined.map(|(_, index)| *index), ", ");

@@ -13,7 +13,7 @@ use crate::read::section::Section;
 /// Whether a dump is large enough for LLVM to have run out of its 65,536 ids. Legalization and
 /// selection can use up eight for each node that they leave.
 pub(super) fn may_wrap(section: &Section) -> bool {
-    section.header.is_some_and(|(_, count)| count >= 65_536 / 8)
+    section.header.is_some_and(|header| header.count >= 65_536 / 8)
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +51,6 @@ pub(super) struct Redefinitions {
 }
 
 impl Redefinitions {
-    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.first.is_none()
     }
@@ -76,7 +75,7 @@ impl Redefinitions {
     /// The nodes whose uses may be miscounted, because some were guessed.
     pub(super) fn doubtful_heads(&self) -> impl Iterator<Item = NodeIndex> {
         let has_guesses = self.guessed.count + self.by_order.count > 0 && !self.nested.is_empty();
-        self.heads.values().filter(move |_| has_guesses).flatten().map(|it| it.node)
+        self.heads.values().filter(move |_| has_guesses).flatten().map(|head| head.node)
     }
 
     /// What result `result` of `id` is in `row`, unless the id has one definition.
@@ -102,7 +101,8 @@ impl Redefinitions {
         const NEAREST: usize = 64;
         let (above, below) = heads.split_at(heads.partition_point(|head| head.row < row));
         let mut above = above.iter().rev().take(NEAREST).filter(has_result);
-        let mut below = below.iter().take(NEAREST).filter(|it| it.row != row).filter(has_result);
+        let mut below =
+            below.iter().take(NEAREST).filter(|head| head.row != row).filter(has_result);
         let (nearest, next) = (above.next(), below.next());
         match (nearest, above.next(), next, below.next()) {
             (Some(_), None, None, _) | (None, _, Some(_), None) => {}
@@ -144,7 +144,9 @@ fn users_by_indentation(section: &Section) -> Option<Vec<Option<usize>>> {
     let mut users = vec![None; section.rows.len()];
     let mut waiting: Vec<usize> = Vec::new();
     for (position, row) in section.rows.iter().enumerate() {
-        while let Some(operand) = waiting.pop_if(|it| section.rows[*it].indent > row.indent) {
+        while let Some(operand) =
+            waiting.pop_if(|operand| section.rows[*operand].indent > row.indent)
+        {
             (section.rows[operand].indent == row.indent + 2).then_some(())?;
             users[operand] = Some(position);
         }

@@ -13,7 +13,7 @@ use hashbrown::hash_map::Entry;
 use itertools::Itertools;
 
 use super::error::Diagnostic;
-use super::section::Section;
+use super::section::{RowKind, Section};
 use super::syntax::{Body, Clues, Expected, NodeLine, Operand};
 use crate::dag::{Dag, NodeIndex, Output, RawBuilder, RawNode};
 use crate::ir::{Dialect, Label, Layout, Opcode, Style, quote};
@@ -33,7 +33,7 @@ pub(super) struct Linked {
 pub(super) fn link(section: &Section, mut diagnostics: Vec<Diagnostic>) -> Linked {
     let mut linker = Linker::new(section);
     let mut kinds: Vec<Kind> = (0..section.rows.len()).map(|row| linker.declare(row)).collect();
-    // If the line of the node that failed is damaged, no other node takes the blame.
+    // If the line of the node that failed is unreadable, no other node takes the blame.
     let failed = kinds.first().and_then(Kind::node).unwrap_or(NodeIndex::NONE);
     let clues = linker.define_all(&mut kinds, &mut diagnostics);
 
@@ -89,7 +89,7 @@ struct Linker<'t> {
     marked: Vec<NodeIndex>,
     /// The leaves that have a line of their own.
     named_leaves: Vec<(NodeIndex, LeafKey<'t>)>,
-    /// Without such a use there can be no cycle.
+    /// Whether a row uses itself or a later row. If none does, there can be no cycle.
     uses_later_rows: bool,
     findings: Findings,
 }
@@ -121,20 +121,19 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
     fn text(&self, row: usize) -> &'t str {
-        let text = self.section.text(&self.section.rows[row]);
-        match text.as_bytes() {
-            [.., b' ' | b'\t'] => text.trim_end_matches([' ', '\t']),
-            _ => text,
-        }
+        self.section.text(&self.section.rows[row]).trim_end_matches([' ', '\t'])
+    }
+
+    fn is_partial(&self, row: usize) -> bool {
+        matches!(self.section.rows[row].kind, RowKind::PartOfNode { .. })
     }
 
     /// Gives a row's node its place, so that a use can come before the definition.
     fn declare(&mut self, row: usize) -> Kind {
         let text = self.text(row);
-        let Some((label, len)) =
-            Label::scan(text.as_bytes()).filter(|it| it.0.is_address() == self.has_addresses)
+        let Some((label, len)) = Label::scan(text.as_bytes())
+            .filter(|(label, _)| label.is_address() == self.has_addresses)
         else {
             return Kind::Unreadable;
         };
@@ -142,7 +141,7 @@ impl<'t> Linker<'t> {
             return Kind::Marker;
         }
         let earlier = self.ids.get(&label.value()).copied();
-        if let Some(earlier) = earlier.filter(|it| self.text(it.row) == text)
+        if let Some(earlier) = earlier.filter(|earlier| self.text(earlier.row) == text)
             && !may_wrap(self.section)
         {
             self.findings.repeated.push(row);
@@ -179,20 +178,22 @@ impl<'t> Linker<'t> {
             if matches!(kind, Kind::Marker | Kind::Repeat(_)) {
                 continue;
             }
-            let mut result = line.parse(self.text(row)).and_then(|()| self.check_ids(row, &line));
-            if let Err(expected) = result {
-                let diagnostic = self.report(row, expected);
-                if !diagnostic.is_error && line.parse_start(self.text(row)) {
-                    result = self.check_ids(row, &line);
-                    kind.node().into_iter().for_each(|it| self.builder.spelling(it).is_cut = true);
-                }
-                diagnostics.push(diagnostic);
-                self.findings.is_complete = false;
+            let is_partial = self.is_partial(row);
+            let text = self.section.readable_text(&self.section.rows[row]);
+            let result = line.parse(text).and_then(|()| self.check_ids(row, &line));
+            self.findings.is_complete &= result.is_ok() && !is_partial;
+            if let Some(node) = kind.node().filter(|_| is_partial && !text.is_empty()) {
+                self.builder.spelling(node).is_cut = true;
             }
-            match (result, *kind) {
-                (Ok(()), Kind::Definition(index)) => self.define(index, row, &mut line),
-                (Ok(()), _) => diagnostics.push(self.report(row, Expected::new(0, ONE_KIND_OF_ID))),
-                (Err(_), _) => *kind = Kind::Unreadable,
+            match result.map(|()| *kind) {
+                Ok(Kind::Definition(index)) => self.define(index, row, &mut line),
+                // The row has its warning already.
+                _ if is_partial => *kind = Kind::Unreadable,
+                refused => {
+                    let expected = refused.err().unwrap_or(Expected::new(0, ONE_KIND_OF_ID));
+                    diagnostics.push(self.error(row, expected));
+                    *kind = Kind::Unreadable;
+                }
             }
         }
         line.clues
@@ -213,7 +214,6 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
     fn check_ids(&self, row: usize, line: &NodeLine<'_>) -> Result<(), Expected> {
         let other_kind = line.operands.iter().find_map(|operand| match operand {
             Operand::Id(label, _) | Operand::Definition(label, _) => {
@@ -227,18 +227,9 @@ impl<'t> Linker<'t> {
         })
     }
 
-    fn report(&self, position: usize, Expected { at, what, .. }: Expected) -> Diagnostic {
-        let (row, text) = (&self.section.rows[position], self.text(position));
-        let is_elided = ["...", "\u{2026}"]
-            .iter()
-            .any(|dots| text[at..].contains(dots) || text.ends_with(dots));
-        let stops = at == text.len() || self.section.is_cut;
-        if is_elided || stops && position + 1 == self.section.rows.len() {
-            let message =
-                format!("this line is cut short, so its node is incomplete: expected {what}");
-            return self.section.warning(row, at, message);
-        }
-        Diagnostic { is_error: true, ..self.section.warning(row, at, format!("expected {what}")) }
+    fn error(&self, row: usize, Expected { at, what, .. }: Expected) -> Diagnostic {
+        let warning = self.section.warning(&self.section.rows[row], at, format!("expected {what}"));
+        Diagnostic { is_error: true, ..warning }
     }
 
     fn define(&mut self, index: NodeIndex, row: usize, line: &mut NodeLine<'t>) {
@@ -270,7 +261,6 @@ impl<'t> Linker<'t> {
         self.builder.set_operands(index, &self.operands);
     }
 
-    #[inline]
     fn locate(&mut self, index: NodeIndex, location: &str) {
         if !location.is_empty() {
             // Locations are about a quarter of a dump that has them.
@@ -278,7 +268,6 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
     fn named(&mut self, (label, result): (Label, u32), row: usize) -> NodeIndex {
         let redefinitions = &mut self.findings.redefinitions;
         if !redefinitions.is_empty()
@@ -301,7 +290,6 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
     fn leaf(&mut self, body: &mut Body<'t>, text: &'t str, row: usize) -> NodeIndex {
         self.findings.inline_uses += 1;
         // Look-alikes take the rows that follow their user, in order.
@@ -324,7 +312,6 @@ impl<'t> Linker<'t> {
         }
     }
 
-    #[inline]
     fn describe(&mut self, index: NodeIndex, body: &mut Body<'t>) {
         let node = RawNode {
             opcode: body.opcode,
@@ -361,7 +348,7 @@ impl<'t> Linker<'t> {
         self.builder.name_root();
         let last_row = self.section.rows.len().saturating_sub(1);
         let values = roots.values.iter().filter(|_| !self.section.rows.is_empty());
-        values.map(|value| (self.named(*value, last_row), value.1)).collect()
+        values.map(|&(label, result)| (self.named((label, result), last_row), result)).collect()
     }
 
     fn finish(mut self, root: NodeIndex, style: Style) -> (Dag, Findings) {
@@ -387,7 +374,8 @@ impl<'t> Linker<'t> {
         if style.verbose {
             let mut is_marked = builder.graph().table(false);
             self.marked.iter().for_each(|index| is_marked[*index] = true);
-            for index in builder.graph().indices().filter(|it| !is_marked[*it]).collect::<Vec<_>>()
+            for index in
+                builder.graph().indices().filter(|index| !is_marked[*index]).collect::<Vec<_>>()
             {
                 builder.spelling(index).lacks_divergence_mark = true;
             }
@@ -395,7 +383,7 @@ impl<'t> Linker<'t> {
         for index in self.findings.redefinitions.doubtful_heads() {
             builder.spelling(index).heads_group = true;
         }
-        let count = self.section.header.map(|(_, count)| count);
+        let count = self.section.header_count();
         let mut dag = self.builder.finish(&roots, Some(style), count, &self.section.debug_values);
         if self.uses_later_rows {
             self.findings.cycle = dag.detect_cycle();
@@ -404,20 +392,18 @@ impl<'t> Linker<'t> {
     }
 }
 
-/// For the text after a line's id.
-#[inline]
+/// Whether the text after a line's id defines the entry token.
 fn is_entry_token(text: &str) -> bool {
     [": ch = ", ": ch,glue = "]
         .iter()
         .any(|types| text.strip_prefix(types).is_some_and(|name| name.starts_with("EntryToken")))
 }
 
-#[inline]
 fn leaf_key<'t>(body: &Body<'t>) -> LeafKey<'t> {
     (body.name, body.types, body.details)
 }
 
-/// Text does not say. Target nodes have a namespace, intrinsics start with `llvm.`, and a name in
+/// The text does not mark machine nodes, so they are known by their names. Target nodes have a namespace, intrinsics start with `llvm.`, and a name in
 /// lower case is a target-independent opcode of a later LLVM.
 fn is_machine_name(name: &str) -> bool {
     !name.bytes().any(|byte| matches!(byte, b':' | b'.'))

@@ -15,7 +15,7 @@ pub(super) fn style_of(
 ) -> Style {
     let dag = builder.graph();
     let is_used = |index| dag.use_count(index) > 0;
-    let starts_with_user = dag.try_view(first).is_some_and(|it| !it.edges().is_empty());
+    let starts_with_user = dag.try_view(first).is_some_and(|node| !node.edges().is_empty());
     let is_root_first =
         starts_with_user && !is_used(first) && (is_used(last) || clues.classic_once);
     let has_locations = || dag.nodes().any(|node| node.location_text().is_some());

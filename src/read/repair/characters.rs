@@ -2,13 +2,17 @@
 
 use itertools::Itertools;
 
+use crate::read::error::Diagnostic;
+use crate::read::section::Section;
+use crate::read::syntax::has_node_head;
+
 /// Space, or what is left of a stray byte.
 pub(in crate::read) fn is_padding(c: char) -> bool {
     c.is_whitespace() || c == char::REPLACEMENT_CHARACTER
 }
 
 fn replace(line: &str, unwanted: &[char], with: &str) -> Option<String> {
-    unwanted.iter().any(|it| line.contains(*it)).then(|| line.replace(unwanted, with))
+    unwanted.iter().any(|c| line.contains(*c)).then(|| line.replace(unwanted, with))
 }
 
 /// `t\01\0`: UTF-16 that lost its byte-order mark, or a hole in a file that two processes wrote.
@@ -44,6 +48,24 @@ pub(super) fn single_spaces(line: &str) -> Option<String> {
         false => (false, if c == '\t' { ' ' } else { c }),
     });
     let text: String =
-        spaced.dedup_by(|a, b| *a == (false, ' ') && a == b).map(|it| it.1).collect();
+        spaced.dedup_by(|a, b| *a == (false, ' ') && a == b).map(|(_, c)| c).collect();
     (text != line).then_some(text)
+}
+
+/// Whether `text` starts as a node's line does, however its words are spaced.
+pub(in crate::read) fn has_loose_node_head(text: &str) -> bool {
+    /// The id, the types, `=` and the opcode.
+    const HEAD_WORDS: usize = 4;
+    has_node_head(text) || has_node_head(&text.split_whitespace().take(HEAD_WORDS).join(" "))
+}
+
+/// Bytes that are not UTF-8 cannot be repaired, so the first row that had some gets a warning.
+pub(in crate::read) fn bad_bytes_warning(section: &Section) -> Option<Diagnostic> {
+    let mut rows = section.has_bad_bytes.then(|| section.rows.iter())?;
+    let row = rows.find(|row| section.text(row).contains(char::REPLACEMENT_CHARACTER))?;
+    Some(section.warning(
+        row,
+        0,
+        "bytes that are not UTF-8 are shown as \u{fffd} in this DAG".into(),
+    ))
 }

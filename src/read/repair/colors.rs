@@ -19,7 +19,7 @@ fn is_parameter(c: char) -> bool {
 pub(super) fn drop_around_ids(line: &str) -> Option<String> {
     let mut text = String::new();
     for piece in line.contains(RESET).then(|| line.split_inclusive(RESET))? {
-        let painted = piece.strip_suffix(RESET).and_then(|it| it.rsplit_once("\x1b["));
+        let painted = piece.strip_suffix(RESET).and_then(|piece| piece.rsplit_once("\x1b["));
         let word = painted.and_then(|(before, code)| {
             let word = code.trim_start_matches(is_parameter).strip_prefix('m')?;
             (word.parse::<Label>().is_ok() || before.ends_with(" = ")).then_some([before, word])

@@ -1,6 +1,6 @@
 //! What people add to a dump, or leave out of it, before they post it.
 
-use crate::read::syntax::{Fit, fit};
+use super::fit::{Fit, fit};
 
 /// `t4: i32 = shl t2, t3   // times four`, in any language's comment, or with an arrow.
 pub(super) fn drop_comment(line: &str) -> Option<String> {
@@ -11,7 +11,7 @@ pub(super) fn drop_comment(line: &str) -> Option<String> {
     let is_mark = |at: &usize| {
         let rest = &line[*at..];
         rest.starts_with("//")
-            || rest.starts_with(' ') && MARKS.iter().any(|it| rest[1..].starts_with(it))
+            || rest.starts_with(' ') && MARKS.iter().any(|mark| rest[1..].starts_with(mark))
     };
     let starts = line.char_indices().map(|(at, _)| at).filter(is_mark);
     let nodes = starts.map(|at| (line[..at].trim_end(), &line[at..]));
@@ -27,7 +27,10 @@ pub(in crate::read) fn is_elision(text: &str) -> bool {
     let inner = text.trim_matches(|c: char| c.is_whitespace() || "[]()<>{}/#;*+-".contains(c));
     let has_dots = ["..", ". .", "\u{2026}", "\u{22ee}"].iter().any(|dots| inner.starts_with(dots));
     let is_aside = inner.len() < text.len() || !inner.contains(' ');
-    let says_so =
-        || inner.split([' ', '.']).any(|word| WORDS.iter().any(|it| word.eq_ignore_ascii_case(it)));
+    let says_so = || {
+        inner
+            .split([' ', '.'])
+            .any(|word| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known)))
+    };
     !inner.contains([':', '%']) && (has_dots || is_aside && says_so())
 }

@@ -29,7 +29,7 @@ pub(super) fn decode_string(line: &str) -> Option<String> {
     let first_break = first_break(line, "\\n")?;
     let head = &line[..first_break];
     let words = ["Cannot ", "election DAG", "In function"].map(|words| head.find(words));
-    let dag_start = words.into_iter().chain([find_node(head).map(|it| it.0)]).flatten().min();
+    let dag_start = words.into_iter().chain([find_node(head).map(|(at, _)| at)]).flatten().min();
     let mut quote = head[..dag_start.unwrap_or(head.len())].chars().rfind(|c| "\"'".contains(*c));
     if line[first_break..].starts_with("\\n\"") {
         quote = Some('"');

@@ -5,12 +5,16 @@
 /// RFC 2045 allows an encoded line no more characters.
 const MAX_WIDTH: usize = 76;
 
+/// How a line ends that goes on in the next.
+pub(super) const SOFT_BREAK: &str = "=\n";
+
 /// `t7: i32 =3D add t5, t6`
 pub(super) fn decode_quoted_printable(line: &str) -> Option<String> {
     let mut pieces = (!line.contains(" = ")).then(|| line.split('='))?;
     let mut bytes = pieces.next().filter(|first| first.len() < line.len())?.as_bytes().to_vec();
     for piece in pieces {
-        let digits = piece.get(..2).filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let digits =
+            piece.get(..2).filter(|pair| pair.bytes().all(|byte| byte.is_ascii_hexdigit()));
         match digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()) {
             Some(byte) => bytes.extend([byte].iter().chain(&piece.as_bytes()[2..])),
             None => bytes.extend(b"=".iter().chain(piece.as_bytes())),
@@ -29,7 +33,7 @@ pub(super) struct SoftLines {
     pub(super) text: String,
     /// The `>` marks of a reply, which may have quoted the lines after they were encoded.
     quote_len: usize,
-    /// If so, they are longer than the encoder made them.
+    /// Whether the first line is longer than an encoder makes them, so the marks were added later.
     is_surely_quoted: bool,
     open_brackets: isize,
 }

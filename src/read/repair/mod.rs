@@ -4,35 +4,44 @@
 //! line parse. A line that parses is changed only by an [encoding](Undo::Encoding) that the lines
 //! around it have proved. Every kind of damage is an entry of [`DAMAGE`].
 
+mod breaks;
 mod characters;
 mod colors;
+mod cuts;
 mod edits;
 mod escapes;
+mod fit;
+mod function_name;
+mod kinds;
 mod mail;
 mod markup;
+mod penalty;
 pub(super) mod prefix;
 mod renaming;
+mod signs;
 mod stream;
 mod widths;
 mod wraps;
 
-pub(super) use characters::is_padding;
+pub(super) use breaks::splits_id;
+pub(super) use characters::{bad_bytes_warning, has_loose_node_head, is_padding};
+pub(super) use cuts::parse_start;
 pub(super) use edits::is_elision;
+pub(super) use function_name::FunctionLine;
 pub(super) use markup::{is_blank, without_closing};
+pub(super) use penalty::ends_before;
 pub(super) use renaming::find_edited_node;
+pub(super) use signs::Signs;
 pub(super) use stream::Lines;
-pub(super) use widths::wrap_width;
-pub(super) use wraps::join_penalty;
 
 use super::error::Diagnostic;
 use super::section::Section;
-use super::syntax::{Fit, fit};
+use breaks::{Peek, Rejoined};
+use fit::{Fit, fit};
+use signs::Sign::{self, BeforeHex, Rare, SoftBreak, Splitter, Text, Unprintable};
 
 /// The repaired text, or `None` if the text shows no sign of the damage.
 type Rewrite = fn(&str) -> Option<String>;
-
-/// The line after this many others, if there is one.
-type Peek<'a> = &'a mut dyn FnMut(usize) -> Option<String>;
 
 struct Damage {
     undo: Undo,
@@ -42,86 +51,115 @@ struct Damage {
 }
 
 enum Undo {
-    /// Something was done to every line. Once one line has proved it, it is undone in each, until
-    /// one comes that it cannot have been done to. The result can be several lines.
-    Encoding { decode: Rewrite, is_absent: fn(&str) -> bool },
-    /// A title or the words of an error were broken. Gives the line, and how many more it took.
-    Break(fn(&str, Peek<'_>) -> Option<(String, usize)>),
+    Encoding(Encoding),
+    /// A title or the words of an error were broken over several lines.
+    Break(fn(&str, Peek<'_>) -> Option<Rejoined>),
     /// Something was added to one node's line.
     Addition(Rewrite),
     /// It takes all of a DAG's lines to see what was done.
     Rows(fn(&Section, &mut Vec<Diagnostic>) -> Option<Section>),
 }
 
-const fn encoding(decode: Rewrite, is_absent: fn(&str) -> bool) -> Undo {
-    Undo::Encoding { decode, is_absent }
+/// Something that was done to every line. Once one line has proved it, it is undone in each, until
+/// one comes that it cannot have been done to.
+struct Encoding {
+    /// The result can be several lines.
+    decode: Rewrite,
+    /// Whether a line shows that it was not done.
+    is_absent: fn(&str) -> bool,
+    /// It is tried only on a line that has a sign of some encoding.
+    signs: &'static [Sign],
+}
+
+const fn encoding(decode: Rewrite, is_absent: fn(&str) -> bool, signs: &'static [Sign]) -> Undo {
+    Undo::Encoding(Encoding { decode, is_absent, signs })
 }
 
 /// A node's line that parses has no colour codes or odd spaces between its parts.
-fn is_whole_node(line: &str) -> bool {
+fn is_intact_node(line: &str) -> bool {
     line.contains(" = ") && fit(line) == Fit::Whole
 }
 
 /// Outer layers come first, and of two that undo the same thing, the one that changes less.
-const DAMAGE: [Damage; 21] = [
+const DAMAGE: &[Damage] = &[
     Damage {
-        undo: encoding(characters::drop_nuls, |line| !line.contains('\0')),
+        undo: encoding(characters::drop_nuls, |line| !line.contains('\0'), &[Splitter(b'\0')]),
         example: ["t\x001\0:\0 \0i\08\0 \0=\0 \0a\0b\0s\0", "t1: i8 = abs"],
     },
     Damage {
-        undo: encoding(characters::drop_final_return, |line| !line.ends_with('\r')),
+        undo: encoding(
+            characters::drop_final_return,
+            |line| !line.ends_with('\r'),
+            &[Splitter(b'\r')],
+        ),
         example: ["t1: i8 = abs t0\r\nIn function: f\r", "t1: i8 = abs t0\nIn function: f"],
     },
     Damage {
-        undo: encoding(characters::split_at_returns, |line| !line.contains('\r')),
+        undo: encoding(
+            characters::split_at_returns,
+            |line| !line.contains('\r'),
+            &[Splitter(b'\r')],
+        ),
         example: ["t1: i8 = abs t0\r\tt2: i8 = abs t1", "t1: i8 = abs t0\n\tt2: i8 = abs t1"],
     },
     Damage {
-        undo: encoding(mail::decode_quoted_printable, |line| line.contains(" = ")),
+        undo: encoding(
+            mail::decode_quoted_printable,
+            |line| line.contains(" = "),
+            &[BeforeHex(b'='), SoftBreak],
+        ),
         example: ["Can=\nnot select: t4: i8 =3D abs=20t3", "Cannot select: t4: i8 = abs t3"],
     },
     Damage {
-        undo: encoding(markup::decode_entities, markup::has_bare_bracket),
+        undo: encoding(markup::decode_entities, markup::has_bare_bracket, &[Rare(b'&')]),
         example: ["t1: i8 = Constant&lt;1&gt;, a&amp;b.c:3", "t1: i8 = Constant<1>, a&b.c:3"],
     },
     Damage {
-        undo: encoding(escapes::decode_string, |line| !line.contains("\\n\"")),
+        undo: encoding(escapes::decode_string, |line| !line.contains("\\n\""), &[Rare(b'\\')]),
         example: [r#"E("t2: i8 = abs t1\n t1: i8 = a")"#, "E(\"t2: i8 = abs t1\n t1: i8 = a"],
     },
     Damage {
-        undo: encoding(escapes::decode_log_newlines, |_| true),
+        undo: encoding(escapes::decode_log_newlines, |_| true, &[Text("#012"), Text("%0A")]),
         example: ["t2: i8 = abs t1#012 t1: i8 = abs t0", "t2: i8 = abs t1\n t1: i8 = abs t0"],
     },
     Damage {
-        undo: encoding(colors::drop_around_ids, is_whole_node),
+        undo: encoding(colors::drop_around_ids, is_intact_node, &[Unprintable]),
         example: ["\x1b[0;32mt9\x1b[0m: i8 = a S:i8'\x1b[1m'", "t9: i8 = a S:i8'\x1b[1m'"],
     },
     Damage {
-        undo: encoding(colors::drop_escapes, is_whole_node),
+        undo: encoding(colors::drop_escapes, is_intact_node, &[Unprintable]),
         example: ["\x1b]0;make\x07t9: \x1b[31m\x1b[Ki8\x1b[m = abs t1", "t9: i8 = abs t1"],
     },
     Damage {
-        undo: encoding(colors::drop_spelled, is_whole_node),
+        undo: encoding(
+            colors::drop_spelled,
+            is_intact_node,
+            &[BeforeHex(b'['), Rare(b';'), Text("#033")],
+        ),
         example: ["^[[0;32mt9^[[0m: i8 = abs [0;30mt0[0m", "t9: i8 = abs t0"],
     },
     Damage {
-        undo: encoding(characters::drop_invisible, |_| true),
+        undo: encoding(characters::drop_invisible, |_| true, &[Unprintable]),
         example: ["t1:\u{200b} i8 = abs t0\u{feff}", "t1: i8 = abs t0"],
     },
     Damage {
-        undo: encoding(characters::plain_spaces, |line| line.trim().contains(" = ")),
+        undo: encoding(
+            characters::plain_spaces,
+            |line| line.trim().contains(" = "),
+            &[Unprintable],
+        ),
         example: ["t1:\u{a0}i8\u{202f}=\u{fffd}abs", "t1: i8 = abs"],
     },
     Damage {
-        undo: encoding(markup::straighten_quotes, |_| true),
+        undo: encoding(markup::straighten_quotes, |_| true, &[Unprintable]),
         example: ["A selection DAG: BB#1 \u{2018}f:b\u{2019}", "A selection DAG: BB#1 'f:b'"],
     },
     Damage {
-        undo: Undo::Break(wraps::join_phrase),
+        undo: Undo::Break(breaks::join_phrase),
         example: ["9:14 In\n9:15 function: f", "9:14 In function: f"],
     },
     Damage {
-        undo: Undo::Break(wraps::join_title),
+        undo: Undo::Break(breaks::join_title),
         example: ["Initial selection DAG:\n%bb.0 'f:b'", "Initial selection DAG: %bb.0 'f:b'"],
     },
     Damage {
@@ -149,12 +187,16 @@ const DAMAGE: [Damage; 21] = [
         undo: Undo::Rows(wraps::join_rows),
         example: ["t2: i8 = add t1,\n   Constant:i8<1>", "t2: i8 = add t1, Constant:i8<1>"],
     },
+    Damage {
+        undo: Undo::Rows(cuts::keep_whole_starts),
+        example: ["t2: i8 = add t1, Const...", "t2: i8 = add t1"],
+    },
 ];
 
 /// A section in which some line was refused, with one row for each node.
 pub(super) fn mend(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Section {
     let mut mended = None;
-    for damage in &DAMAGE {
+    for damage in DAMAGE {
         if let Undo::Rows(undo) = damage.undo {
             mended = undo(mended.as_ref().unwrap_or(section), diagnostics).or(mended);
         }
@@ -189,6 +231,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::read::section::RowKind;
     use crate::read::syntax::has_node_head;
     use crate::read::text::Line;
 
@@ -205,17 +248,17 @@ mod tests {
         let mut section = Section::default();
         for (number, line) in (1..).zip(text.lines()) {
             let is_node = number == 1 || has_node_head(line) || find_edited_node(line).is_some();
-            section.push(line, number, 0, is_node);
+            section.push(line, number, 0, if is_node { RowKind::Node } else { RowKind::Other });
         }
         let section = mend(&section, &mut Vec::new());
-        section.rows.iter().map(|row| section.text(row)).join("\n")
+        section.rows.iter().map(|row| section.readable_text(row)).join("\n")
     }
 
     #[test]
     fn each_kind_of_damage_is_undone_and_its_repair_is_left_alone() {
-        for Damage { undo, example: [damaged, clean] } in &DAMAGE {
+        for Damage { undo, example: [damaged, clean] } in DAMAGE {
             let repair = match undo {
-                Undo::Encoding { .. } | Undo::Break(_) => repaired,
+                Undo::Encoding(_) | Undo::Break(_) => repaired,
                 Undo::Addition(_) | Undo::Rows(_) => mended,
             };
             assert_eq!(repair(damaged), *clean);
@@ -224,8 +267,17 @@ mod tests {
     }
 
     #[test]
+    fn each_encoding_lists_a_sign_that_its_example_shows() {
+        for Damage { undo, example: [damaged, _] } in DAMAGE {
+            let Undo::Encoding(encoding) = undo else { continue };
+            let signs = Signs::new(encoding.signs.iter().copied());
+            assert!(damaged.split('\n').any(|line| signs.are_in(line)), "{damaged}");
+        }
+    }
+
+    #[test]
     fn a_line_that_parses_keeps_every_sign_of_damage() {
-        for Damage { example: [damaged, _], .. } in &DAMAGE {
+        for Damage { example: [damaged, _], .. } in DAMAGE {
             let line = format!("t1: i8 = a S:i8'{}'", damaged.replace(['\n', '\''], ""));
             assert_eq!(mended(&repaired(&line)), line);
         }

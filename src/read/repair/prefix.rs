@@ -20,11 +20,11 @@ fn is_directive(prefix: &str) -> bool {
 /// ends like `Combining:` or `$1 =` introduces a node of its own, unless that line had it too.
 pub(in crate::read) fn continues(prefix: &str, previous: &str) -> bool {
     let last_word = prefix.split_whitespace().next_back().unwrap_or("");
-    let is_level = ["note:", "error:", "warning:"].iter().any(|it| last_word.ends_with(it));
+    let is_level = ["note:", "error:", "warning:"].iter().any(|level| last_word.ends_with(level));
     !last_word.ends_with([':', '='])
         || is_level
         || is_directive(prefix)
-        || ["-NEXT:", "-DAG:"].iter().any(|it| last_word.ends_with(it))
+        || ["-NEXT:", "-DAG:"].iter().any(|suffix| last_word.ends_with(suffix))
         || shape(prefix).next().is_some()
             && shape(prefix).eq(shape(previous).take(shape(prefix).count()))
         || previous.split_whitespace().any(|word| same_shape(word, last_word))

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::ir::{Flags, Label, Opcode, ValueType};
 use crate::read::error::Diagnostic;
 use crate::read::section::Section;
-use crate::read::syntax::{ids_in, is_word};
+use crate::read::syntax::{ids_in, is_whole_node, is_word};
 
 /// How many names the warning lists.
 const MAX_LISTED: usize = 8;
@@ -60,7 +60,8 @@ fn is_definition(text: &str) -> bool {
     let is_opcode = Opcode::generic(name).is_some()
         || name.starts_with("llvm.")
         || matches!(name, "..." | "\u{2026}")
-        || name.starts_with(char::is_uppercase) && name.bytes().all(|it| is_word(it) || it == b':');
+        || name.starts_with(char::is_uppercase)
+            && name.bytes().all(|byte| is_word(byte) || byte == b':');
     is_opcode && types.split(',').all(|ty| ValueType::built_in(ty).is_some())
 }
 
@@ -96,6 +97,8 @@ struct Numbering<'t> {
     names: HashMap<&'t str, Label>,
     /// Names that stand for no one node.
     blanks: HashSet<&'t str>,
+    /// Whether some line has a name for its id. Only then is a bare word taken for an operand.
+    has_names: bool,
     /// What the warning says of each stand-in.
     given: Vec<String>,
 }
@@ -125,7 +128,7 @@ impl<'t> Numbering<'t> {
     }
 
     /// Appends `text`, with a label for each stand-in that is a whole operand.
-    fn rename_operands(&mut self, mut text: &'t str, has_names: bool, out: &mut String) {
+    fn rename_operands(&mut self, mut text: &'t str, out: &mut String) {
         let mut depth = 0_usize;
         while let Some(c) = text.chars().next() {
             let is_operand = |(stand_in, len): &(StandIn<'_>, usize)| {
@@ -134,7 +137,7 @@ impl<'t> Numbering<'t> {
                 });
                 let is_allowed = match stand_in {
                     StandIn::Name(name) if !text.contains("[[") => {
-                        has_names
+                        self.has_names
                             && Flags::from_name(name).is_none()
                             && !name.starts_with(|c: char| c.is_ascii_digit())
                     }
@@ -146,10 +149,10 @@ impl<'t> Numbering<'t> {
             // The first word is the opcode, and a register's name follows its type.
             let word = out.strip_suffix(' ').and_then(|before| before.rsplit(' ').next());
             let starts_operand = depth == 0
-                && word.is_some_and(|it| {
-                    it != "=" && (it.ends_with(',') || !it.starts_with("Register"))
+                && word.is_some_and(|word| {
+                    word != "=" && (word.ends_with(',') || !word.starts_with("Register"))
                 });
-            match stand_in(text).filter(|it| starts_operand && is_operand(it)) {
+            match stand_in(text).filter(|found| starts_operand && is_operand(found)) {
                 Some((stand_in, len)) => {
                     out.push_str(&self.label(stand_in).to_string());
                     text = &text[len..];
@@ -173,7 +176,7 @@ pub(super) fn number_edited_ids(
     let has_stand_in = |text: &str| {
         edited_head(text).is_some()
             || ["[[", "{{", "0x..", "0x\u{2026}"].iter().any(|sign| text.contains(sign))
-                && super::join_penalty(text).is_none()
+                && !is_whole_node(text)
     };
     let first = section.nodes().find(|row| has_stand_in(section.text(row)))?;
     let whole_ids = section.rows.iter().flat_map(|row| {
@@ -183,33 +186,40 @@ pub(super) fn number_edited_ids(
     });
     let is_own = |(at, label): &(usize, Label)| *at == 0 || !label.is_address();
     let last = whole_ids.filter(is_own).map(|(_, label)| label).max().unwrap_or(Label::Number(0));
-    let mut numbering =
-        Numbering { last, names: HashMap::new(), blanks: HashSet::new(), given: Vec::new() };
+    let mut numbering = Numbering {
+        last,
+        names: HashMap::new(),
+        blanks: HashSet::new(),
+        has_names: false,
+        given: Vec::new(),
+    };
 
-    let head = |row| edited_head(section.text(row)).filter(|_| row.is_node);
+    let head = |row| edited_head(section.text(row)).filter(|_| row.is_node());
     let name_of = |row| match head(row)? {
         (StandIn::Name(name), _) => Some(name),
         _ => None,
     };
     // `tXX` on several lines is no name, but a blank.
     let definitions = section.rows.iter().filter_map(name_of).counts();
-    let has_names = !definitions.is_empty();
+    numbering.has_names = !definitions.is_empty();
     let heads: Vec<_> = (section.rows.iter().map(head))
         .map(|head| head.map(|(stand_in, rest)| (numbering.fresh(stand_in), rest)))
         .collect();
     let defined = numbering.given.len();
-    numbering.blanks.extend(definitions.iter().filter(|it| *it.1 > 1).map(|it| *it.0));
+    numbering
+        .blanks
+        .extend(definitions.iter().filter(|(_, count)| **count > 1).map(|(name, _)| *name));
     let mut renamed = section.emptied();
     for (row, head) in section.rows.iter().zip(heads) {
         let mut text = head.map_or_else(String::new, |(label, _)| format!("{label}: "));
         let rest = head.map_or(section.text(row), |(_, rest)| rest);
-        let (types, rest) = rest.split_at(rest.find("= ").filter(|_| row.is_node).unwrap_or(0));
+        let (types, rest) = rest.split_at(rest.find("= ").filter(|_| row.is_node()).unwrap_or(0));
         text.push_str(types);
         // No node uses itself, so a name that does so here is a blank.
         let own = name_of(row).filter(|name| numbering.blanks.insert(name));
-        numbering.rename_operands(rest.trim_end(), has_names, &mut text);
+        numbering.rename_operands(rest.trim_end(), &mut text);
         own.inspect(|name| _ = numbering.blanks.remove(name));
-        renamed.push(&text, row.number, row.indent, row.is_node);
+        renamed.push(&text, row.number, row.indent, row.kind);
     }
     // An operand that is only a blank is linked to nothing, as if its line had been left out.
     renamed.is_elided |= numbering.given.len() > defined;

@@ -3,11 +3,14 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
+use super::fit::{Fit, fit};
+use super::kinds::Kinds;
 use super::mail::{SoftLines, before_soft_break};
-use super::{DAMAGE, Rewrite, Undo};
+use super::signs::{Sign, Signs};
+use super::{DAMAGE, Undo};
 use crate::read::error::ReadError;
 use crate::read::limits::MAX_LINE_BYTES;
-use crate::read::syntax::{Fit, RawText, find_node, fit};
+use crate::read::syntax::{RawText, find_node};
 use crate::read::text::{Line, TextLines};
 
 /// How far below a line that parses the proof of an encoding is looked for: past a title, a header
@@ -17,25 +20,11 @@ const PROOF_LINES: usize = 20;
 /// How many soft breaks are joined on trial. So many lines hold a node's head, however indented.
 const TRIAL_BREAKS: usize = 8;
 
-/// Entries of [`DAMAGE`], as bits.
-type Kinds = u32;
-
-const QUOTED_PRINTABLE: Kinds = 1 << 3;
-
-fn encodings(kinds: Kinds) -> impl DoubleEndedIterator<Item = (Kinds, Rewrite, fn(&str) -> bool)> {
-    DAMAGE.iter().enumerate().filter_map(move |(position, damage)| match damage.undo {
-        Undo::Encoding { decode, is_absent } if kinds & 1 << position != 0 => {
-            Some((1 << position, decode, is_absent))
-        }
-        _ => None,
-    })
-}
-
 /// The text with `kinds` undone, and those of them that changed it.
 fn decode(text: &str, kinds: Kinds) -> Option<(String, Kinds)> {
-    encodings(kinds).fold(None, |done: Option<(String, Kinds)>, (kind, decode, _)| {
-        let (text, used) = done.as_ref().map_or((text, 0), |(text, used)| (text, *used));
-        decode(text).map(|text| (text, used | kind)).or(done)
+    kinds.encodings().fold(None, |done: Option<(String, Kinds)>, (kind, encoding)| {
+        let (text, used) = done.as_ref().map_or((text, Kinds::NONE), |(text, used)| (text, *used));
+        (encoding.decode)(text).map(|text| (text, used | kind)).or(done)
     })
 }
 
@@ -49,44 +38,19 @@ fn best_fit(text: &str) -> Fit {
 fn proved_by(line: &str, kinds: Kinds, now: Fit) -> Option<Kinds> {
     let (text, mut kinds) = decode(line, kinds)?;
     let mut best = best_fit(&text);
-    for (kind, ..) in encodings(kinds).rev() {
-        let without = decode(line, kinds & !kind).map_or(now, |(text, _)| best_fit(&text));
+    for (kind, _) in kinds.encodings().rev() {
+        let without = decode(line, kinds - kind).map_or(now, |(text, _)| best_fit(&text));
         if without >= best {
-            (kinds, best) = (kinds & !kind, without);
+            (kinds, best) = (kinds - kind, without);
         }
     }
     (best > now).then_some(kinds)
 }
 
-/// Whether a line has a character that some encoding makes.
-fn may_be_encoded(line: &str) -> bool {
-    let bytes = line.as_bytes();
-    let is_sign = |at: usize| match bytes[at] {
-        b'\\' | b'&' => true,
-        b'=' | b'[' | b'#' => bytes.get(at + 1).is_none_or(u8::is_ascii_hexdigit),
-        b'%' => bytes[at..].starts_with(b"%0A"),
-        byte => !byte.is_ascii() || byte.is_ascii_control() && byte != b'\t',
-    };
-    // Most lines are ruled out with no branch on their bytes, which compiles to vector instructions.
-    let may_be_sign = |byte: u8, next: u8| {
-        let starts_escape = (byte == b'=') | (byte == b'[') | (byte == b'#');
-        let is_unprintable = !(b' '..=b'~').contains(&byte);
-        is_unprintable
-            | (byte == b'\\')
-            | (byte == b'&')
-            | starts_escape
-            | (byte == b'%') & (next == b'0')
-    };
-    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
-    let has_sign = pairs.fold(false, |found, (byte, next)| found | may_be_sign(*byte, *next));
-    let first = if has_sign { 0 } else { bytes.len().saturating_sub(1) };
-    (first..bytes.len()).any(is_sign)
-}
-
 #[derive(Clone, Default)]
 struct Pending {
     line: Line,
-    /// What need not be tried on it any more.
+    /// The encodings that have been undone in it.
     undone: Kinds,
 }
 
@@ -95,22 +59,35 @@ pub(in crate::read) struct Lines<R> {
     ahead: VecDeque<Pending>,
     /// The encodings that a line has proved, and none since has disproved.
     proved: Kinds,
+    /// The encodings that break long lines, which are joined before they are decoded.
+    soft_breaking: Kinds,
+    signs: Signs,
 }
 
 impl<R: Read> Lines<R> {
     pub(in crate::read) fn new(input: R) -> Self {
-        Self { text: TextLines::new(input), ahead: VecDeque::new(), proved: 0 }
+        let signs = Kinds::ALL.encodings().flat_map(|(_, encoding)| encoding.signs).copied();
+        Self {
+            text: TextLines::new(input),
+            ahead: VecDeque::new(),
+            proved: Kinds::NONE,
+            soft_breaking: Kinds::with_sign(Sign::SoftBreak),
+            signs: Signs::new(signs),
+        }
     }
 
     /// The text that comes next, unless lines have been taken from it already.
-    #[inline]
     pub(in crate::read) fn unread_text(&mut self) -> Option<&mut TextLines<R>> {
         self.ahead.is_empty().then_some(&mut self.text)
     }
 
-    /// Whether the lines that come next are encoded, as far as is known.
-    pub(in crate::read) fn are_encoded(&self) -> bool {
-        self.proved != 0
+    /// The same, with the signs to look for in it, unless it is known to be encoded.
+    pub(in crate::read) fn unread_plain_text(&mut self) -> Option<(&mut TextLines<R>, &Signs)> {
+        (self.ahead.is_empty() && self.proved.is_empty()).then_some((&mut self.text, &self.signs))
+    }
+
+    pub(in crate::read) fn signs(&self) -> &Signs {
+        &self.signs
     }
 
     pub(in crate::read) fn has_bad_bytes(&self) -> bool {
@@ -118,24 +95,24 @@ impl<R: Read> Lines<R> {
     }
 
     /// Overwrites `line` with the next one. Returns false at the end.
-    #[inline]
     pub(in crate::read) fn read(&mut self, line: &mut Line) -> Result<bool, ReadError> {
         if self.ahead.is_empty() {
             if !self.text.read(line)? {
                 return Ok(false);
             }
-            if self.proved == 0 && line.text.is_empty() {
+            if self.proved.is_empty() && line.text.is_empty() {
                 return Ok(true);
             }
-            if self.proved == 0 && !may_be_encoded(&line.text) {
+            if self.proved.is_empty() && !self.signs.are_in(&line.text) {
                 return self.join_break(line).map(|()| true);
             }
             self.put_back(std::mem::take(line));
         }
         self.undo_proved(0)?;
-        let new = if may_be_encoded(&self.ahead[0].line.text) { self.prove()? } else { 0 };
-        if new != 0 {
-            self.proved |= new;
+        let new =
+            if self.signs.are_in(&self.ahead[0].line.text) { self.prove()? } else { Kinds::NONE };
+        if !new.is_empty() {
+            self.proved = self.proved | new;
             self.undo(0, new)?;
         }
         *line = self.ahead.pop_front().unwrap_or_default().line;
@@ -153,7 +130,7 @@ impl<R: Read> Lines<R> {
     }
 
     pub(in crate::read) fn put_back(&mut self, line: Line) {
-        self.ahead.push_front(Pending { line, undone: 0 });
+        self.ahead.push_front(Pending { line, undone: Kinds::NONE });
     }
 
     /// Drops lines that were peeked at.
@@ -174,9 +151,9 @@ impl<R: Read> Lines<R> {
     }
 
     fn undo_proved(&mut self, position: usize) -> Result<(), ReadError> {
-        for (kind, _, is_absent) in encodings(self.proved & !self.ahead[position].undone) {
-            if is_absent(&self.ahead[position].line.text) {
-                self.proved &= !kind;
+        for (kind, encoding) in (self.proved - self.ahead[position].undone).encodings() {
+            if (encoding.is_absent)(&self.ahead[position].line.text) {
+                self.proved = self.proved - kind;
             } else {
                 self.undo(position, kind)?;
             }
@@ -186,12 +163,12 @@ impl<R: Read> Lines<R> {
 
     /// Undoes `kinds` in the line at `position`, which can join it with others or split it.
     fn undo(&mut self, position: usize, kinds: Kinds) -> Result<(), ReadError> {
-        if kinds & QUOTED_PRINTABLE != 0 {
-            let (text, more) = self.with_soft_lines(position, usize::MAX)?;
+        if kinds.overlaps(self.soft_breaking) {
+            let (text, more) = self.with_soft_lines(position, None)?;
             self.ahead.drain(position + 1..=position + more);
             self.ahead[position].line.text = text;
         }
-        self.ahead[position].undone |= kinds;
+        self.ahead[position].undone = self.ahead[position].undone | kinds;
         let Pending { line, undone } = &self.ahead[position];
         let Some((text, _)) = decode(&line.text, kinds) else { return Ok(()) };
         let (number, is_cut, undone) = (line.number, line.is_cut, *undone);
@@ -220,10 +197,10 @@ impl<R: Read> Lines<R> {
     fn with_soft_lines(
         &mut self,
         position: usize,
-        most: usize,
+        most: Option<usize>,
     ) -> Result<(String, usize), ReadError> {
         let (mut lines, mut count) = (SoftLines::new(&self.ahead[position].line.text), 0);
-        while count < most
+        while most.is_none_or(|most| count < most)
             && before_soft_break(&self.ahead[position + count].line.text).is_some()
             && self.fill(position + count + 1)?
         {
@@ -247,47 +224,55 @@ impl<R: Read> Lines<R> {
             return Ok(None);
         }
         let alone = proved_by(line, kinds, now);
-        if alone.is_some() || kinds & QUOTED_PRINTABLE == 0 || before_soft_break(line).is_none() {
+        if alone.is_some()
+            || !kinds.overlaps(self.soft_breaking)
+            || before_soft_break(line).is_none()
+        {
             return Ok(alone);
         }
         // A word wrap can leave `=` last too, so only an escape or a whole line proves a soft break.
-        let (joined, more) = self.with_soft_lines(position, TRIAL_BREAKS)?;
+        let (joined, more) = self.with_soft_lines(position, Some(TRIAL_BREAKS))?;
         let now = now.max(fit(&self.ahead[position + more].line.text));
         let is_whole = (fit(&joined) == Fit::Whole && now < Fit::Whole && !joined.contains(" = "))
-            .then_some(0);
-        let escapes = proved_by(&joined, kinds, now).filter(|it| it & QUOTED_PRINTABLE != 0);
-        Ok(escapes.or(is_whole).map(|kinds| kinds | QUOTED_PRINTABLE))
+            .then_some(Kinds::NONE);
+        let escapes =
+            proved_by(&joined, kinds, now).filter(|proved| proved.overlaps(self.soft_breaking));
+        Ok(escapes.or(is_whole).map(|kinds| kinds | self.soft_breaking))
     }
 
     /// The encodings that the first line shows, and that it or the lines below it prove.
     fn prove(&mut self) -> Result<Kinds, ReadError> {
-        let untried = !self.ahead[0].undone;
+        let untried = Kinds::ALL - self.ahead[0].undone;
         if let Some(kinds) = self.proof_at(0, untried)? {
             return Ok(kinds);
         }
         let line = &self.ahead[0].line.text;
-        let soft_break = before_soft_break(line).map_or(0, |_| QUOTED_PRINTABLE & untried);
-        let mut suspects = decode(line, untried).map_or(0, |(_, kinds)| kinds) | soft_break;
-        if suspects == 0 || fit(line) == Fit::Prose {
-            return Ok(0);
+        let soft_break =
+            before_soft_break(line).map_or(Kinds::NONE, |_| self.soft_breaking & untried);
+        let mut suspects =
+            decode(line, untried).map_or(Kinds::NONE, |(_, kinds)| kinds) | soft_break;
+        if suspects.is_empty() || fit(line) == Fit::Prose {
+            return Ok(Kinds::NONE);
         }
-        let mut proved = 0;
+        let mut proved = Kinds::NONE;
         for position in 0..PROOF_LINES {
             if !self.fill(position)? {
                 break;
             }
             let line = &self.ahead[position].line.text;
-            for (kind, _, is_absent) in encodings(suspects) {
-                suspects &= if is_absent(line) { !kind } else { !0 };
+            for (kind, encoding) in suspects.encodings() {
+                if (encoding.is_absent)(line) {
+                    suspects = suspects - kind;
+                }
             }
             let opens_raw_text = |(at, _)| RawText::open_in(&line[at..]).is_some();
-            if suspects == 0 || find_node(line).is_some_and(opens_raw_text) {
+            if suspects.is_empty() || find_node(line).is_some_and(opens_raw_text) {
                 break;
             }
             if let Some(kinds) = self.proof_at(position, untried)?.filter(|_| position > 0) {
-                proved |= kinds & suspects;
+                proved = proved | (kinds & suspects);
                 // A header can prove line ends, and leave the soft break for a node to prove.
-                if soft_break & suspects & !proved == 0 {
+                if !soft_break.overlaps(suspects - proved) {
                     break;
                 }
             }
@@ -295,9 +280,8 @@ impl<R: Read> Lines<R> {
         Ok(proved)
     }
 
-    #[inline]
     fn join_break(&mut self, line: &mut Line) -> Result<(), ReadError> {
-        for damage in &DAMAGE {
+        for damage in DAMAGE {
             let Undo::Break(join) = damage.undo else { continue };
             let mut failure = None;
             let joined = join(&line.text, &mut |skipped| match self.peek(skipped) {
@@ -305,21 +289,11 @@ impl<R: Read> Lines<R> {
                 Err(error) => failure.replace(error).and(None),
             });
             failure.map_or(Ok(()), Err)?;
-            if let Some((text, more)) = joined {
-                (line.text, line.was_wrapped) = (text, true);
-                self.advance(more);
+            if let Some(joined) = joined {
+                (line.text, line.was_wrapped) = (joined.text, true);
+                self.advance(joined.further_lines);
             }
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn quoted_printable_is_where_the_stream_expects_it() {
-        assert_eq!(decode("=3D", QUOTED_PRINTABLE), Some(("=".into(), QUOTED_PRINTABLE)));
     }
 }

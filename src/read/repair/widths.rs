@@ -19,7 +19,7 @@ pub(super) fn width_of(section: &Section, row: &Row) -> usize {
 /// The width of the longest line, if lines seem to be wrapped.
 pub(in crate::read) fn wrap_width(section: &Section) -> Option<usize> {
     let widest = section.rows.iter().map(|row| width_of(section, row)).max()?;
-    (widest >= MIN_WIDTH && section.rows.iter().any(|row| !row.is_node)).then_some(widest)
+    (widest >= MIN_WIDTH && section.rows.iter().any(|row| !row.is_node())).then_some(widest)
 }
 
 /// Whether lines of these widths were cut at column `width`. That leaves each full, but for a space

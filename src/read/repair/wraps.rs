@@ -3,64 +3,16 @@
 use itertools::Itertools;
 
 use super::characters::is_padding;
+use super::penalty::{DROPS_IDS, DROPS_PROSE, UNREADABLE, join_penalty};
 use super::widths::{is_usual, were_cut_at, width_of, wrap_width};
-use super::{Peek, prefix, without_additions};
-use crate::ir::{Payload, ValueType};
+use super::without_additions;
+use crate::ir::Payload;
 use crate::read::error::Diagnostic;
-use crate::read::limits::MAX_WRAPPED_LINES;
-use crate::read::section::{Row, Section};
-use crate::read::syntax::{Body, Landmark, NodeLine, Operand, find_node, ids_in, landmark, locate};
+use crate::read::section::{Row, RowKind, Section};
+use crate::read::syntax::{Body, NodeLine, Operand, ids_in, is_whole_node};
 
 /// Bounds the work on one line: how many of its lengths, and of its breaks, are tried.
 const MAX_TRIALS: usize = 12;
-
-/// Penalties, from the least to the most telling sign of a wrong join.
-const MISSPACED: u32 = 1;
-const DROPS_PROSE: u32 = 1;
-const UNUSUAL_PART: u32 = 2;
-const DROPS_IDS: u32 = 3;
-const UNREADABLE: u32 = 10;
-
-/// A wrap can fall between the words of `Cannot select:` or `In function:`.
-pub(super) fn join_phrase(line: &str, peek: Peek<'_>) -> Option<(String, usize)> {
-    let line = line.trim_end();
-    let ends: &[&str] = match line.as_bytes() {
-        [.., b'I', b'n'] => &["function:"],
-        [.., b't'] if line.ends_with("Cannot") => &["yet select:", "select:"],
-        [.., b't'] if line.ends_with("Cannot yet") => &["select:"],
-        _ => return None,
-    };
-    let next = peek(0)?;
-    let at = ends.iter().find_map(|end| locate(&next, end))?;
-    Some((format!("{line} {}", &next[at..]), 1))
-}
-
-/// A long name makes a title wrap. A newline in a name looks the same, so it takes a sign of a wrap:
-/// a break before the names, a prefix, or a line that is as wide as lines get.
-pub(super) fn join_title(line: &str, peek: Peek<'_>) -> Option<(String, usize)> {
-    let is_closed = |text: &str| {
-        text.trim_end_matches(is_padding).strip_suffix('\'').is_some_and(|it| it.contains('\''))
-    };
-    if is_closed(line) || locate(line, "DAG:").is_none() {
-        return None;
-    }
-    let Some(Landmark::Title(title)) = landmark(line) else { return None };
-    let (width, mut joined) = (line.chars().count(), line.trim_end().to_owned());
-    let mut is_wrap = title.names.is_none() || is_usual(width);
-    is_wrap |= !line[..title.start].trim().is_empty();
-    for count in 1..=MAX_WRAPPED_LINES {
-        let next =
-            peek(count - 1).filter(|it| landmark(it).is_none() && find_node(it).is_none())?;
-        let rest = prefix::strip(&next, &line[..title.start]).trim();
-        let is_new_word = rest.starts_with(['\'', '%']) && !joined.contains('\'');
-        joined.extend([if is_new_word { " " } else { "" }, rest]);
-        if is_closed(&joined) {
-            return is_wrap.then_some((joined, count));
-        }
-        is_wrap |= next.chars().count() == width;
-    }
-    None
-}
 
 /// A copy with one row for each node. Other lines between nodes are reported.
 pub(super) fn join_rows(section: &Section, diagnostics: &mut Vec<Diagnostic>) -> Option<Section> {
@@ -68,10 +20,10 @@ pub(super) fn join_rows(section: &Section, diagnostics: &mut Vec<Diagnostic>) ->
     let mut mended = section.emptied();
     for (position, rows) in section.chunks().with_position() {
         let mut used = 0;
-        if rows[0].is_node {
+        if rows[0].is_node() {
             let text;
             (text, used) = joiner.with_raw_newlines(rows).unwrap_or_else(|| joiner.best_join(rows));
-            mended.push(&text, rows[0].number, rows[0].indent, true);
+            mended.push(&text, rows[0].number, rows[0].indent, RowKind::Node);
         }
         // What follows the last node is simply the rest of the input.
         if !position.is_last() {
@@ -120,15 +72,17 @@ impl<'a> Joiner<'a> {
             let word = section.text(&pair[1]).split_whitespace().next().unwrap_or("");
             widest.is_some_and(|widest| width_of(section, &pair[0]) + word.len() >= widest)
         };
-        let is_needed = |rows: &&&[Row]| join_penalty(section.text(&rows[0]).trim_end()).is_none();
+        let is_needed = |rows: &&&[Row]| !is_whole_node(section.text(&rows[0]).trim_end());
         let looks_filled = wrapped.iter().filter(is_needed).all(|rows| is_full(&rows[..2]));
 
         let cost = |joiner: &Self| {
             let first_guess = |rows| joiner.joins(rows).next().and_then(|text| join_penalty(&text));
-            let total: u32 = wrapped.iter().map(|it| first_guess(it).unwrap_or(UNREADABLE)).sum();
+            let total: u32 =
+                wrapped.iter().map(|rows| first_guess(rows).unwrap_or(UNREADABLE)).sum();
             (total, joiner.at_column != looks_cut)
         };
-        let width = width.filter(|it| is_usual(*it) || !wrapped.iter().all(|rows| is_prose(rows)));
+        let width =
+            width.filter(|width| is_usual(*width) || !wrapped.iter().all(|rows| is_prose(rows)));
         let [words, columns] = [false, true].map(|at_column| Self {
             section,
             width,
@@ -142,7 +96,6 @@ impl<'a> Joiner<'a> {
     /// The node that starts `rows` and how many of them it takes, if their newlines are in a name
     /// and no wrap accounts for them. LLVM does not escape the names of blocks, symbols and files.
     fn with_raw_newlines(&self, rows: &[Row]) -> Option<(String, usize)> {
-        let is_whole = |text: &str| NodeLine::default().parse(text).is_ok();
         if self.looks_cut && self.width >= Some(self.section.title_width)
             || self.section.is_reformatted
             || rows.len() == 1
@@ -152,7 +105,7 @@ impl<'a> Joiner<'a> {
         let counts = [rows.len()].into_iter().chain((2..rows.len().min(MAX_TRIALS)).rev());
         // After a line that is whole, only the rest of a symbol is more likely than prose.
         let first = self.section.text(&rows[0]);
-        let counts = counts.filter(|_| !is_whole(first) || first.contains("Symbol"));
+        let counts = counts.filter(|_| !is_whole_node(first) || first.contains("Symbol"));
         counts.map(|count| (self.verbatim(&rows[..count]), count)).find(|(text, _)| {
             let (mut line, mut spaced) = (NodeLine::default(), NodeLine::default());
             let unwrapped = text.split('\n').map(str::trim).join(" ");
@@ -203,7 +156,7 @@ impl<'a> Joiner<'a> {
 
     /// The node that starts `rows`, and how many of them it takes.
     fn best_join(&self, rows: &[Row]) -> (String, usize) {
-        let mut best = (u32::MAX, self.section.text(&rows[0]).trim_matches(is_space).into(), 1);
+        let mut best = None;
         let longest = (rows.len() > MAX_TRIALS).then_some(rows.len());
         for count in longest.into_iter().chain((1..=rows.len().min(MAX_TRIALS)).rev()) {
             let left_out = rows.get(count).map(|row| ids_in(self.section.text(row)).next());
@@ -216,12 +169,15 @@ impl<'a> Joiner<'a> {
                 let is_kept = |text: &str| count == 1 || joined.len() - text.len() < last.len();
                 match found.filter(|(_, text)| is_kept(text)) {
                     Some((0, text)) => return (text, count),
-                    Some((cost, text)) if cost < best.0 => best = (cost, text, count),
+                    Some((cost, text)) if best.as_ref().is_none_or(|(least, _)| cost < *least) => {
+                        best = Some((cost, (text, count)));
+                    }
                     _ => {}
                 }
             }
         }
-        (best.1, best.2)
+        let first_row = || (self.section.text(&rows[0]).trim_matches(is_space).into(), 1);
+        best.map_or_else(first_row, |(_, join)| join)
     }
 
     /// The ways to join `rows`, likeliest first.
@@ -257,43 +213,7 @@ impl<'a> Joiner<'a> {
     }
 }
 
-/// How unlike LLVM's usual output a line is, if it can be read at all.
-pub(in crate::read) fn join_penalty(text: &str) -> Option<u32> {
-    let mut line = NodeLine::default();
-    line.parse(text).ok()?;
-    let leaves = line.operands.iter().filter_map(|operand| match operand {
-        Operand::Leaf(leaf, _) => Some(leaf),
-        _ => None,
-    });
-    let is_unusual = |leaf: &&Body<'_>| match &leaf.payload {
-        Some(Payload::Block { name: Some(name), .. }) => name.contains(' '),
-        _ => leaf.types.split(',').any(|ty| ValueType::built_in(ty).is_none()),
-    };
-    let unusual = line.unusual_parts + leaves.clone().filter(is_unusual).count() as u32;
-    let is_misspaced = leaves.chain([&line.body]).any(has_misspaced_global)
-        || text.contains("><")
-        || has_misspaced_path(line.location);
-    Some(UNUSUAL_PART * unusual + MISSPACED * u32::from(is_misspaced))
-}
-
-/// A global is its type, one space and `@name`. A type is one word, `ptr` or `i8*`, unless it has
-/// brackets.
-fn has_misspaced_global(body: &Body<'_>) -> bool {
-    let Some(Payload::Global(global)) = &body.payload else { return false };
-    let Some((ty, name)) = global.name().split_once('@') else { return false };
-    let is_one_word = |ty: &str| ty.contains(['(', '[', '{', '<', '"']) || !ty.contains(' ');
-    let is_spaced = ty.ends_with('(') || ty.strip_suffix(' ').is_some_and(is_one_word);
-    !is_spaced || name.starts_with(' ')
-}
-
-/// Paths can hold spaces, but seldom beside their punctuation, and seldom commas.
-fn has_misspaced_path(location: &str) -> bool {
-    let is_mark = |byte: u8| b":/.".contains(&byte);
-    let is_odd = |pair: &[u8]| matches!(*pair, [b' ', mark] | [mark, b' '] if is_mark(mark));
-    location.contains(',') || location.as_bytes().windows(2).any(is_odd)
-}
-
-/// A row can end in a newline of its own.
+/// The padding that a join drops. A newline at the end of a row is the row's own, and stays.
 fn is_space(c: char) -> bool {
     c != '\n' && is_padding(c)
 }

@@ -5,15 +5,13 @@ use hashbrown::HashSet;
 use crate::ir::{Label, Title};
 use crate::read::limits::MAX_WRAPPED_LINES;
 use crate::read::repair::{
-    is_blank, is_elision, is_padding, join_penalty, prefix, without_closing,
+    ends_before, is_blank, is_elision, is_padding, prefix, splits_id, without_closing,
 };
-use crate::read::section::{Row, Section};
-use crate::read::syntax::{Role, has_node_head, starts_node};
+use crate::read::section::{Header, Row, RowKind, Section};
+use crate::read::syntax::{Role, is_whole_node, starts_node};
 use crate::read::text::Line;
 
-/// `0x`, sixteen digits and a colon.
-const MAX_ID_BYTES: usize = 19;
-/// Room for more rows than this is not made on the word of a header.
+/// A header's count can be wrong, so it reserves room for at most this many rows.
 const MAX_RESERVED_ROWS: u64 = 256;
 
 /// A DAG whose end has not been seen.
@@ -51,7 +49,7 @@ impl Collector {
     pub(super) fn of_rows(section: &Section, rows: &[Row]) -> Self {
         let mut dag = Self { line: rows[0].number, section: section.emptied(), ..Self::default() };
         for row in rows {
-            dag.section.push(section.text(row), row.number, row.indent, row.is_node);
+            dag.section.push(section.text(row), row.number, row.indent, row.kind);
         }
         dag
     }
@@ -64,7 +62,7 @@ impl Collector {
 
     pub(super) fn take_header(&mut self, line: &Line, at: usize, count: u64) {
         line.text[..at].clone_into(&mut self.prefix);
-        self.section.header = Some((line.number, count));
+        self.section.header = Some(Header { line: line.number, count });
         self.section.restart(count.min(MAX_RESERVED_ROWS) as usize);
         (self.gap, self.other_lines) = (0, 0);
     }
@@ -79,9 +77,10 @@ impl Collector {
         self.has_spaced_header || self.section.is_crash && self.previous_gap == 1
     }
 
-    /// Whether text that should be only a DAG has a bad node in this line, which defines none.
+    /// In text that should be only a DAG, whether a line that defines no node counts as a bad node.
+    /// An elision, a debug value or the rest of a wrapped line does not.
     pub(super) fn takes_as_node(&self, line: &str) -> bool {
-        let is_open = |row| join_penalty(self.section.text(row)).is_none();
+        let is_open = |row| !is_whole_node(self.section.text(row));
         let may_continue = self.other_lines > 0 || self.section.rows.last().is_some_and(is_open);
         !(line.is_empty() || line.contains("DbgVal") || is_elision(line) || may_continue)
     }
@@ -92,7 +91,6 @@ impl Collector {
     }
 
     /// Whether the definition at offset `at` is one of this DAG's.
-    #[inline]
     pub(super) fn accepts(&mut self, line: &Line, at: usize) -> bool {
         let prefix = line.text[..at].trim_ascii();
         // An empty line does not end a tree, a classic dump or a double-spaced paste.
@@ -124,17 +122,14 @@ impl Collector {
         if let [node, other, ..] = &rows[rows.len().saturating_sub(self.other_lines + 1)..] {
             let (node, other) =
                 (self.section.text(node).trim_end(), self.section.text(other).trim());
-            return join_penalty(node).is_some()
-                && [" ", ""]
-                    .iter()
-                    .all(|glue| join_penalty(&[node, other].join(glue)).is_none_or(|it| it > 1));
+            return ends_before(node, other);
         }
         let is_root_first = matches!(&rows[..], [root, next, ..] if root.indent < next.indent && indent <= root.indent);
         is_root_first && self.gap > 0 && self.previous_gap == 0
     }
 
     fn defines(&mut self, label: Label) -> bool {
-        let rows = self.section.rows[self.defined_rows..].iter().filter(|row| row.is_node);
+        let rows = self.section.rows[self.defined_rows..].iter().filter(|row| row.is_node());
         let texts =
             rows.map(|row| self.section.text(row)).filter(|text| !text.contains("<multiple"));
         self.defined.extend(texts.filter_map(starts_node));
@@ -147,10 +142,9 @@ impl Collector {
         self.gap + self.other_lines == 0 && !self.is_single && self.section.debug_values.is_empty()
     }
 
-    #[inline]
     pub(super) fn push_plain_node(&mut self, text: &str, number: u64, indent: usize) {
         self.prefix.clear();
-        self.section.push(text, number, indent, true);
+        self.section.push(text, number, indent, RowKind::Node);
         self.previous_gap = 0;
     }
 
@@ -164,7 +158,7 @@ impl Collector {
         self.prefix.clear();
         self.prefix.push_str(prefix.trim_ascii_end());
         self.section.is_reformatted |= !self.prefix.is_empty() && !self.section.rows.is_empty();
-        self.section.push(text, line.number, prefix.chars().count(), true);
+        self.section.push(text, line.number, prefix.chars().count(), RowKind::Node);
         self.section.is_cut = line.is_cut;
         (self.previous_gap, self.gap, self.other_lines) = (self.gap, 0, 0);
     }
@@ -212,12 +206,12 @@ impl Collector {
             return false;
         }
         let indent = line.text[..line.text.len() - text.len()].chars().count();
-        let splits_id = self.complete_split_id(text);
-        if is_broken_node && !splits_id && !start.contains(", ") || self.is_misspelled(start) {
+        let completes_id = self.complete_split_id(text);
+        if is_broken_node && !completes_id && !start.contains(", ") || self.is_misspelled(start) {
             self.push_node(line, line.text.len() - start.len());
             return true;
         }
-        self.section.push(text, line.number, indent, false);
+        self.section.push(text, line.number, indent, RowKind::Other);
         self.section.is_cut = line.is_cut;
         (self.previous_gap, self.gap) = (self.gap, 0);
         self.other_lines += 1;
@@ -233,17 +227,12 @@ impl Collector {
             && words.nth(1) == Some("=")
     }
 
-    /// A wrap at a fixed column can fall inside the id of a deeply indented line.
+    /// Makes the last row a node's, if it is the start of an id that `text` goes on with.
     fn complete_split_id(&mut self, text: &str) -> bool {
-        let Some(row) = self.section.rows.last().filter(|row| !row.is_node) else {
-            return false;
-        };
-        let start = self.section.text(row).trim_start();
-        let is_split = start.len() <= MAX_ID_BYTES
-            && !start.contains(' ')
-            && has_node_head(&format!("{start}{text}"));
+        let is_start = |row: &Row| !row.is_node() && splits_id(self.section.text(row), text);
+        let is_split = self.section.rows.last().is_some_and(is_start);
         if let Some(row) = self.section.rows.last_mut().filter(|_| is_split) {
-            row.is_node = true;
+            row.kind = RowKind::Node;
         }
         is_split
     }

@@ -23,6 +23,6 @@ pub(super) fn split(found: Collector) -> Vec<Collector> {
 fn is_connected(section: &Section) -> bool {
     let ids = |row| ids_in(section.text(row)).map(|(_, label)| label);
     let defined: HashSet<Label> = section.nodes().filter_map(|row| ids(row).next()).collect();
-    let mut used = section.rows.iter().flat_map(|row| ids(row).skip(row.is_node.into()));
+    let mut used = section.rows.iter().flat_map(|row| ids(row).skip(row.is_node().into()));
     used.any(|label| defined.contains(&label))
 }

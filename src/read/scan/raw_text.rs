@@ -46,7 +46,9 @@ fn up_to_closing(
     let (mut pieces, mut position) = (Vec::new(), 0);
     while pieces.len() < MAX_ASSEMBLY_LINES {
         let is_blank = |line: &str| prefix::strip(line, framing.prefix).trim().is_empty();
-        if framing.is_double_spaced && lines.peek(position)?.is_some_and(|it| is_blank(&it.text)) {
+        if framing.is_double_spaced
+            && lines.peek(position)?.is_some_and(|line| is_blank(&line.text))
+        {
             position += 1;
         }
         let Some(next) = lines.peek(position)? else { break };
@@ -76,7 +78,7 @@ pub(super) fn whole_title(
     lines: &mut Lines<impl Read>,
 ) -> Result<Option<String>, ReadError> {
     let mut title = None::<String>;
-    let is_followed = |text: &mut TextLines<_>| text.waiting().0.starts_with(HEADER);
+    let is_followed = |text: &mut TextLines<_>| text.waiting().starts_with(HEADER);
     if first.ends_with('\'') && lines.unread_text().is_some_and(is_followed) {
         return Ok(None);
     }

@@ -28,34 +28,28 @@ impl<'t> Cursor<'t> {
         Self { text, at: 0 }
     }
 
-    #[inline]
     pub(super) fn rest(&self) -> &'t str {
         &self.text[self.at..]
     }
 
-    #[inline]
     pub(super) fn bytes(&self) -> &'t [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
-    #[inline]
     pub(super) fn is_done(&self) -> bool {
         self.at == self.text.len()
     }
 
-    #[inline]
     pub(super) fn since(&self, start: usize) -> &'t str {
         &self.text[start..self.at]
     }
 
-    #[inline]
     pub(super) fn take(&mut self, len: usize) -> &'t str {
         self.at += len;
         self.since(self.at - len)
     }
 
-    /// `wanted` must say the same of all bytes that are not ASCII.
-    #[inline]
+    /// `wanted` must accept all non-ASCII bytes or none, or the cursor could stop inside a character.
     pub(super) fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
         let mut at = self.at;
         while self.text.as_bytes().get(at).is_some_and(|byte| wanted(*byte)) {
@@ -65,14 +59,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// As `skip_while`, and returns what was skipped.
-    #[inline]
     pub(super) fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'t str {
         let start = self.at;
         self.skip_while(wanted);
         self.since(start)
     }
 
-    #[inline(always)]
     pub(super) fn eat(&mut self, token: &str) -> bool {
         let found = self.bytes().starts_with(token.as_bytes());
         self.at += if found { token.len() } else { 0 };
@@ -80,18 +72,15 @@ impl<'t> Cursor<'t> {
     }
 
     /// As `eat`, for use with `?`.
-    #[inline(always)]
     pub(super) fn need(&mut self, token: &str) -> Option<()> {
         self.eat(token).then_some(())
     }
 
-    #[inline]
     pub(super) fn one_of<T: Copy>(&mut self, words: &[(T, &str)]) -> Option<T> {
         words.iter().find(|(_, word)| self.eat(word)).map(|(value, _)| *value)
     }
 
     /// number := ["-"] digits
-    #[inline]
     pub(super) fn number<T: FromStr>(&mut self) -> Option<T> {
         let start = self.at;
         self.eat("-");
@@ -100,7 +89,6 @@ impl<'t> Cursor<'t> {
     }
 
     /// Runs `rule`, and goes back if it does not match.
-    #[inline(always)]
     pub(super) fn attempt<T>(&mut self, rule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = self.at;
         let found = rule(self);
@@ -111,12 +99,11 @@ impl<'t> Cursor<'t> {
     }
 
     /// `before`, a number, `after`; or nothing.
-    #[inline(always)]
     pub(super) fn number_in<T: FromStr>(&mut self, before: &str, after: &str) -> Option<T> {
-        self.attempt(|it| {
-            it.need(before)?;
-            let number = it.number()?;
-            it.need(after).map(|()| number)
+        self.attempt(|text| {
+            text.need(before)?;
+            let number = text.number()?;
+            text.need(after).map(|()| number)
         })
     }
 
@@ -144,14 +131,12 @@ const fn word_table(mut more: &[u8]) -> [bool; 256] {
 }
 
 /// A byte of a type or a flag.
-#[inline]
 pub(in crate::read) fn is_word(byte: u8) -> bool {
     static TABLE: [bool; 256] = word_table(b"");
     TABLE[usize::from(byte)]
 }
 
 /// A byte of an opcode's name.
-#[inline]
 pub(super) fn is_name(byte: u8) -> bool {
     static TABLE: [bool; 256] = word_table(b".$-");
     TABLE[usize::from(byte)]

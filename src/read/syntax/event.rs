@@ -1,6 +1,5 @@
-//! What a log says between its dumps: the rewrites, and the failure that ended it.
+//! What a log says of a node between its dumps.
 
-use super::landmark::locate;
 use crate::ir::{Label, quote};
 
 /// What a line says about the node that it shows.
@@ -22,7 +21,7 @@ pub(crate) enum Role {
     Mentioned,
 }
 
-/// The first that a line's prefix ends with decides.
+/// The words that LLVM puts before a node. If a prefix ends with several, the first listed counts.
 const PHRASES: [(&str, Role); 26] = [
     ("Combining:", Role::Visited),
     ("Legalizing:", Role::Visited),
@@ -79,10 +78,11 @@ impl Role {
 
 /// The name in ` ... by "name" into:`, which [`PhaseLog`](crate::PhaseLog) writes.
 pub(in crate::read) fn rule_in(prefix: &str) -> Option<Box<str>> {
-    let name = prefix.trim_end().strip_suffix(" into:")?.split_once("... by ")?.1;
+    let (_, name) = prefix.trim_end().strip_suffix(" into:")?.split_once("... by ")?;
     Some(quote::unquoted(name).into())
 }
 
+/// A line on which a pass shows a node.
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
     /// The rule that made the rewrite, if the log names it.
@@ -92,78 +92,4 @@ pub(crate) struct Event {
     pub(crate) line: u64,
     /// The node's line.
     pub(crate) text: Box<str>,
-}
-
-/// An error in the input that comes with no DAG.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    kind: FailureKind,
-    line: u64,
-    message: Box<str>,
-}
-
-/// What a [`Failure`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FailureKind {
-    /// `Cannot select: intrinsic %llvm.…`.
-    Intrinsic,
-    /// GlobalISel gave up on an instruction.
-    GlobalIsel,
-    /// A release build of LLVM did not know `-debug-only` or `-debug`.
-    NoDebugOption,
-    /// Any other fatal error.
-    Fatal,
-    /// `Cannot select`, with a node. Only an [`Explanation`](crate::Explanation) has this kind and
-    /// those after it.
-    CannotSelect,
-    /// The legalizer's `Do not know how to …`.
-    Legalizer,
-    /// `invalid node`: a target's node breaks its own description.
-    InvalidNode,
-    /// One of LLVM's assertions failed.
-    Assertion,
-    /// `Scheduling failed`.
-    Scheduling,
-    /// The back end reported something that its target does not support.
-    Unsupported,
-    /// The log ends in rewrites that go round.
-    Loop,
-    /// An excerpt ends at a node, and reports no error.
-    Unfinished,
-}
-
-impl Failure {
-    pub(in crate::read) fn find(text: &str, line: u64) -> Option<Self> {
-        const PHRASES: [(&str, FailureKind); 11] = [
-            ("select: intrinsic ", FailureKind::Intrinsic),
-            ("select: target intrinsic ", FailureKind::Intrinsic),
-            ("select: unknown intrinsic", FailureKind::Intrinsic),
-            ("cannot select: ", FailureKind::GlobalIsel),
-            ("unable to legalize instruction", FailureKind::GlobalIsel),
-            ("unable to translate instruction", FailureKind::GlobalIsel),
-            ("unable to map instruction", FailureKind::GlobalIsel),
-            ("nknown command line argument '-debug", FailureKind::NoDebugOption),
-            ("nknown command line argument '--debug", FailureKind::NoDebugOption),
-            ("LLVM ERROR: ", FailureKind::Fatal),
-            ("error in backend: ", FailureKind::Fatal),
-        ];
-        let kind = PHRASES.iter().find(|(phrase, _)| locate(text, phrase).is_some())?.1;
-        Some(Self { kind, line, message: text.trim().into() })
-    }
-
-    /// What it is about.
-    pub fn kind(&self) -> FailureKind {
-        self.kind
-    }
-
-    /// Its line, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// The text of that line.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
 }

@@ -6,17 +6,15 @@ use crate::ir::{Label, Phase, Title};
 pub(in crate::read) const HEADER: &str = "SelectionDAG has ";
 
 /// The id at the start of `text`, if a definition could follow it.
-#[inline]
 pub(in crate::read) fn starts_node(text: &str) -> Option<Label> {
     let (label, len) = Label::scan(text.as_bytes())?;
     matches!(text.as_bytes()[len..], [b':'] | [b':', b' ' | b'\t', ..]).then_some(label)
 }
 
 /// head := id ": " (types " = " | "<multiple use>")
-#[inline]
 pub(in crate::read) fn has_node_head(text: &str) -> bool {
     let Some([b':', b' ', rest @ ..]) =
-        Label::scan(text.as_bytes()).map(|it| &text.as_bytes()[it.1..])
+        Label::scan(text.as_bytes()).map(|(_, len)| &text.as_bytes()[len..])
     else {
         return false;
     };
@@ -67,7 +65,11 @@ fn split_at_word<'t>(text: &'t str, word: &str) -> Option<(&'t str, &'t str)> {
 /// A line that opens or closes a DAG. Offsets are where the line's prefix ends.
 pub(in crate::read) enum Landmark<'t> {
     Title(TitleLine<'t>),
-    Header(usize, u64),
+    /// `SelectionDAG has 8 nodes:`
+    Header {
+        at: usize,
+        count: u64,
+    },
     /// `Cannot select:`, with the offset of what follows it.
     Crash(usize),
     /// `In function:`, and the name.
@@ -118,7 +120,9 @@ pub(in crate::read) fn landmark(line: &str) -> Option<Landmark<'_>> {
         return Some(Landmark::NextFunction(name));
     }
     let start = line.trim_ascii_start();
-    if start.starts_with(['#', 'I', '=']) && NAMING_LINES.iter().any(|it| start.starts_with(it)) {
+    if start.starts_with(['#', 'I', '='])
+        && NAMING_LINES.iter().any(|words| start.starts_with(words))
+    {
         return None;
     }
     // A name can say anything, so only what comes first in the line counts.
@@ -146,7 +150,8 @@ pub(in crate::read) fn landmark(line: &str) -> Option<Landmark<'_>> {
     let digits = after.bytes().take_while(u8::is_ascii_digit).count();
     let words = after[digits..].trim_end_matches(|c: char| !c.is_ascii_graphic());
     let count = after[..digits].parse().unwrap_or(u64::MAX);
-    (digits > 0 && " nodes:".starts_with(words)).then_some(Landmark::Header(before.len(), count))
+    (digits > 0 && " nodes:".starts_with(words))
+        .then_some(Landmark::Header { at: before.len(), count })
 }
 
 impl<'t> TitleLine<'t> {
@@ -170,18 +175,20 @@ impl<'t> TitleLine<'t> {
         let last_word = before.trim_end_matches(|c: char| !c.is_whitespace()).len();
         let is_short =
             |start: &usize| has_block || before[*start..].matches(' ').count() < MAX_WORDS;
-        let words =
-            before.strip_suffix(')').and_then(|it| it.rsplit_once('(')).map_or(before, |it| it.0);
+        let words = before
+            .strip_suffix(')')
+            .and_then(|open| open.rsplit_once('('))
+            .map_or(before, |(words, _)| words);
         let start = words.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
-        let names = closed.map(|it| it.0).or(quoted.map(|it| it.1));
+        let names = closed.map(|(names, _)| names).or(quoted.map(|(_, inside)| inside));
         Self { start, phase: &before[start..], block, names, rest, is_exact }
     }
 
     /// Either name can hold a colon. The last one parts them, unless the log has named `function`.
     pub(in crate::read) fn to_title(&self, function: Option<&str>) -> Title {
         let names = self.names.map(|names| {
-            let known =
-                function.and_then(|it| Some((it, names.strip_prefix(it)?.strip_prefix(':')?)));
+            let known = function
+                .and_then(|name| Some((name, names.strip_prefix(name)?.strip_prefix(':')?)));
             let parted = known.or_else(|| names.rsplit_once(':'));
             parted.map_or((names, None), |(function, block)| (function, Some(block)))
         });
@@ -190,8 +197,8 @@ impl<'t> TitleLine<'t> {
             is_bare: self.block.is_none() && names.is_none(),
             block_number: self.block.and_then(|digits| digits.parse().ok()),
             old_block_syntax: self.rest.trim_start().starts_with("BB#"),
-            function: names.map(|names| names.0.into()),
-            block_name: names.and_then(|names| names.1).map(Into::into),
+            function: names.map(|(function, _)| function.into()),
+            block_name: names.and_then(|(_, block)| block).map(Into::into),
         }
     }
 }

@@ -4,8 +4,7 @@ use super::cursor::{Cursor, is_word};
 use crate::ir::{Label, ValueType};
 
 /// location := file ":" line [":" column] [" @[ " location " ]"]
-#[inline]
-pub(super) fn is_location(text: &str) -> bool {
+pub(in crate::read) fn is_location(text: &str) -> bool {
     let mut text = text.as_bytes();
     while let [inner @ .., b' ', b']'] = text {
         text = inner;
@@ -14,16 +13,7 @@ pub(super) fn is_location(text: &str) -> bool {
     digits > 0 && text[..text.len() - digits].ends_with(b":")
 }
 
-/// The last word of a line, if it is a location that could not be an operand, as most are.
-#[inline]
-pub(super) fn plain_location_in(line: &str) -> Option<&str> {
-    let space = is_location(line).then(|| memchr::memrchr2(b' ', b'\n', line.as_bytes()))??;
-    let word = &line[space + 1..];
-    (!word.starts_with(['<', ']']) && Label::scan(word.as_bytes()).is_none()).then_some(word)
-}
-
 /// Whether each ` @[ ` of an inlined location has its ` ]`. Otherwise the line goes on.
-#[inline]
 pub(super) fn is_closed(location: &str) -> bool {
     let pairs = location.as_bytes().rchunks_exact(2);
     let closed = pairs.take_while(|pair| *pair == b" ]").count();
@@ -34,7 +24,7 @@ pub(super) fn is_closed(location: &str) -> bool {
     opened.by_ref().take(closed + 1).count() == closed
 }
 
-/// Whether what ends like a location is rather a damaged operand and the rest of its line, as in
+/// Whether what ends like a location is rather a bad operand and the rest of its line, as in
 /// `???, t2:1`, `Constant:i32<1, a.c:3` or `t2 // see a.c:3`.
 pub(super) fn holds_operands(text: &str) -> bool {
     let commas = memchr::memrchr_iter(b',', text.as_bytes());
@@ -52,8 +42,9 @@ pub(super) fn holds_operands(text: &str) -> bool {
 }
 
 fn has_remark(text: &str) -> bool {
-    let remark = text.split_once(' ').map(|it| it.1.trim_start());
-    remark.is_some_and(|it| it.starts_with(['/', '#', ';', '<', '(', '[']) || starts_operand(it))
+    let Some((_, rest)) = text.split_once(' ') else { return false };
+    let rest = rest.trim_start();
+    rest.starts_with(['/', '#', ';', '<', '(', '[']) || starts_operand(rest)
 }
 
 /// Whether `text` starts with an id, or with the name and the type of a leaf.

@@ -89,7 +89,8 @@ fn kind(text: &mut Cursor<'_>, access: &mut MemOperand) -> Option<()> {
         return Some(());
     }
     if text.eat("syncscope(\"") {
-        access.rare.get_or_insert_default().scope = Some(text.take_while(|it| it != b'"').into());
+        access.rare.get_or_insert_default().scope =
+            Some(text.take_while(|byte| byte != b'"').into());
         text.need("\") ")?;
     }
     access.ordering = text.one_of(&AtomicOrdering::WORDS);
@@ -134,9 +135,11 @@ fn pointer<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     }
 }
 
-/// An alignment that is absent, or a power of two.
+/// The exponent of an optional alignment. Fails if the alignment is not a power of two.
 fn exponent(bytes: Option<u64>) -> Option<Option<u8>> {
-    bytes.map_or(Some(None), |it| it.is_power_of_two().then_some(Some(it.trailing_zeros() as u8)))
+    bytes.map_or(Some(None), |bytes| {
+        bytes.is_power_of_two().then_some(Some(bytes.trailing_zeros() as u8))
+    })
 }
 
 /// access := ["Volatile "] ["LD"] ["ST"] bytes "[" pointer attributes ["+" offset] "]" attributes

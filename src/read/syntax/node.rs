@@ -1,11 +1,9 @@
 //! The grammar of the node line, in every dialect at once.
 
 use super::cursor::{Cursor, Expected, is_name, is_word};
-use super::location::{
-    holds_operands, is_closed, is_location, length_before_operands, plain_location_in,
-};
+use super::location::{holds_operands, is_closed, is_location, length_before_operands};
 use super::payload::{Context, Place, payload, spaced};
-use super::raw_text::is_assembly_opcode;
+use super::symbol::is_assembly_opcode;
 use crate::ir::{CondCode, Flags, Label, Opcode, Payload, ValueType};
 
 /// All of a node but its id, operands and location.
@@ -37,7 +35,7 @@ pub(in crate::read) struct RareDetails<'t> {
 pub(in crate::read) enum Operand<'t> {
     Null,
     Id(Label, u32),
-    /// With all its text.
+    /// An inline leaf, and all its text.
     Leaf(Body<'t>, &'t str),
     /// Classic `once` defines a leaf where it is used.
     Definition(Label, Body<'t>),
@@ -63,14 +61,17 @@ pub(in crate::read) struct NodeLine<'t> {
     pub(in crate::read) location: &'t str,
     /// ` ; 0x…`, which `-print-sdnode-addrs` adds.
     pub(in crate::read) address: &'t str,
-    /// Of all lines so far.
+    /// The clues of every line that has been parsed into this value.
     pub(in crate::read) clues: Clues,
-    /// How many parts are allowed but unusual, as a wrong guess at a wrapped line makes them.
-    pub(in crate::read) unusual_parts: u32,
     /// Whether the graph is someone else's, so that no name is one of LLVM's opcodes.
     pub(in crate::read) is_mirror: bool,
     /// Whether the id is an address, as in every LLVM old enough to put spaces before payloads.
     has_address: bool,
+}
+
+/// Whether all of `text` parses as a node's line.
+pub(in crate::read) fn is_whole_node(text: &str) -> bool {
+    NodeLine::default().parse(text).is_ok()
 }
 
 impl<'t> NodeLine<'t> {
@@ -79,7 +80,7 @@ impl<'t> NodeLine<'t> {
         let (line, address) = split_address(line);
         let text = &mut Cursor::new(line);
         self.operands.clear();
-        (self.location, self.address, self.unusual_parts) = ("", address, 0);
+        (self.location, self.address) = ("", address);
         let Some((label, len)) = Label::scan(text.bytes()) else {
             return text.expected("a node id such as `t7` or `0x55e1007204e0`");
         };
@@ -99,21 +100,11 @@ impl<'t> NodeLine<'t> {
         };
         let comma = last_comma.filter(is_file).ok_or(expected)?;
         self.operands.truncate(comma.operands);
-        (self.location, self.unusual_parts) = (&line[comma.end..], comma.unusual_parts);
+        self.location = &line[comma.end..];
         self.clues = Clues { modern: true, classic_once: clues.classic_once, ..self.clues };
         Ok(())
     }
 
-    /// Parses as much of a line that was cut short as is certainly whole. Returns whether any is.
-    pub(in crate::read) fn parse_start(&mut self, line: &'t str) -> bool {
-        /// One operand, even with a memory access, has fewer words.
-        const MAX_WORDS: usize = 48;
-        let dots = ["...", "\u{2026}"].iter().filter_map(|dots| line.find(dots)).min();
-        let ends = line[..dots.unwrap_or(line.len())].rmatch_indices([',', ' ', '<']);
-        ends.take(MAX_WORDS).any(|(end, _)| self.parse(&line[..end]).is_ok())
-    }
-
-    #[inline]
     fn after_head(
         &mut self,
         text: &mut Cursor<'t>,
@@ -126,7 +117,7 @@ impl<'t> NodeLine<'t> {
         let place =
             if is_assembly_opcode(body.name) { Place::OperandOfAssembly } else { Place::Operand };
 
-        self.location = self.classic_location(text, true);
+        self.location = self.classic_location(text, Followed::ByOperands);
         let has_operands = match text.bytes() {
             [] | [b',', ..] => false,
             _ => text.eat(" ") || follows_newline,
@@ -136,15 +127,9 @@ impl<'t> NodeLine<'t> {
             self.clues.classic_once |= !self.location.is_empty();
             self.clues.modern |= has_details;
         }
-        let plain_location = plain_location_in(text.rest());
         while let [b',', b' ' | b'\n', ..] = text.bytes() {
             text.at += 2;
-            if let Some(location) = plain_location.filter(|it| it.len() == text.bytes().len()) {
-                (self.location, self.clues.modern) = (location, true);
-                return Ok(());
-            }
-            let (operands, unusual_parts) = (self.operands.len(), self.unusual_parts);
-            *last_comma = Some(Comma { end: text.at, operands, unusual_parts });
+            *last_comma = Some(Comma { end: text.at, operands: self.operands.len() });
             // A path from the root is no operand.
             if !has_operands || text.bytes().starts_with(b"/") {
                 return text.expected("an operand or a location after the comma");
@@ -165,7 +150,6 @@ impl<'t> NodeLine<'t> {
     }
 
     /// The details and the location that the classic dialect puts after the operands.
-    #[inline]
     fn classic_ending(
         &mut self,
         text: &mut Cursor<'t>,
@@ -176,7 +160,7 @@ impl<'t> NodeLine<'t> {
         }
         let (mut body, start) = (Body { payload: None, rare: None, ..*own }, text.at);
         self.details(text, &mut body, Place::OwnLine)?;
-        let location = self.classic_location(text, false);
+        let location = self.classic_location(text, Followed::ByNothing);
         // Otherwise the last operand may yet turn out to be the start of a file's name.
         if text.is_done() && text.at > start {
             (*own, self.clues.classic) = (body, true);
@@ -186,8 +170,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// classic_location := " dbg:" location | location, which LLVM 3.7 glues to the details
-    #[inline]
-    fn classic_location(&mut self, text: &mut Cursor<'t>, precedes_operands: bool) -> &'t str {
+    fn classic_location(&mut self, text: &mut Cursor<'t>, followed: Followed) -> &'t str {
         let is_glued = match text.bytes() {
             [] | [b',', ..] => return "",
             [b' ', ..] if text.eat(" dbg:") => false,
@@ -196,20 +179,19 @@ impl<'t> NodeLine<'t> {
         };
         let rest = text.rest();
         let whole = || (!is_glued || is_location(rest) && is_closed(rest)).then_some(rest.len());
-        let before_operands = || length_before_operands(rest).filter(|_| precedes_operands);
+        let before_operands =
+            || length_before_operands(rest).filter(|_| followed == Followed::ByOperands);
         let follows_details = text.since(0).ends_with([']', '>']);
         let Some(len) = before_operands().or_else(whole).filter(|_| !is_glued || follows_details)
         else {
             return "";
         };
-        self.unusual_parts += u32::from(!is_location(&rest[..len]));
         self.clues.classic = true;
         self.clues.glued_location |= is_glued;
         text.take(len)
     }
 
     /// head := id ": " type {"," type} " = " name
-    #[inline]
     fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
         if !text.eat(": ") {
             return text.expected("`: ` after the node's id");
@@ -223,24 +205,19 @@ impl<'t> NodeLine<'t> {
         Ok(self.body(name, types))
     }
 
-    #[inline]
-    fn body(&mut self, name: &'t str, types: &'t str) -> Body<'t> {
+    fn body(&self, name: &'t str, types: &'t str) -> Body<'t> {
         if self.is_mirror {
             return Body { types, name, ..Body::default() };
         }
         let mut body = Body { types, name, opcode: Opcode::generic(name), ..Body::default() };
         if body.opcode.is_none() && name.starts_with(|c: char| c.is_ascii_lowercase()) {
             body.payload = CondCode::from_name(name).map(Payload::CondCode);
-            match body.payload {
-                Some(_) => body.opcode = Some(Opcode::COND_CODE),
-                None => self.unusual_parts += u32::from(!name.contains('.')),
-            }
+            body.opcode = body.payload.is_some().then_some(Opcode::COND_CODE);
         }
         body
     }
 
     /// operand := id [":" result] | name ":" types details | head details | "<null>"
-    #[inline]
     fn push_operand(&mut self, text: &mut Cursor<'t>, place: Place) -> Result<(), Expected> {
         if let Some((label, len)) = Label::scan(text.bytes())
             && !text.bytes().get(len).is_some_and(|next| is_word(*next) || *next == b'.')
@@ -249,7 +226,7 @@ impl<'t> NodeLine<'t> {
             if text.bytes().starts_with(b": ") {
                 let mut body = self.head(text)?;
                 self.details(text, &mut body, Place::Operand)?;
-                let location = self.classic_location(text, true);
+                let location = self.classic_location(text, Followed::ByOperands);
                 if !location.is_empty() {
                     body.rare.get_or_insert_default().location = location;
                 }
@@ -280,7 +257,6 @@ impl<'t> NodeLine<'t> {
     }
 
     /// details := {" " flag} [payload] marks
-    #[inline]
     fn details(
         &mut self,
         text: &mut Cursor<'t>,
@@ -305,7 +281,6 @@ impl<'t> NodeLine<'t> {
         while let Some(word) = text.attempt(flag) {
             let known = Flags::from_name(word);
             prints_back &= known.is_some_and(|flag| body.flags.all_print_before(flag));
-            self.unusual_parts += u32::from(known.is_none());
             body.flags |= known.unwrap_or_default();
         }
         if !prints_back {
@@ -317,7 +292,6 @@ impl<'t> NodeLine<'t> {
         if let Some(payload) =
             payload(text, context)?.or_else(|| may_be_spaced.then(|| spaced(text))?)
         {
-            self.unusual_parts += u32::from(matches!(payload, Payload::Text(_)));
             body.payload = Some(payload);
         }
         if let [b' ', b'[' | b'#' | b'D', ..] = text.bytes() {
@@ -344,16 +318,21 @@ impl<'t> NodeLine<'t> {
     }
 }
 
-/// A comma after which the location may start, and what the line had before it.
+/// What may come after a classic location.
+#[derive(Clone, Copy, PartialEq)]
+enum Followed {
+    ByOperands,
+    ByNothing,
+}
+
+/// A comma after which the location may start, and how many operands come before it.
 #[derive(Clone, Copy)]
 struct Comma {
     end: usize,
     operands: usize,
-    unusual_parts: u32,
 }
 
 /// address := " ; 0x" digits
-#[inline]
 fn split_address(line: &str) -> (&str, &str) {
     let digits = line.bytes().rev().take_while(u8::is_ascii_hexdigit).count();
     let start = line.as_bytes()[..line.len() - digits].strip_suffix(b" ; 0x");
@@ -361,7 +340,6 @@ fn split_address(line: &str) -> (&str, &str) {
 }
 
 /// types := "()" | (word | quoted) {"," (word | quoted)}
-#[inline]
 fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     let start = text.at;
     loop {
@@ -386,7 +364,6 @@ fn quoted<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// name := "<<" text ">>" | word {"::" word} | quoted
-#[inline]
 fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     if text.bytes().starts_with(b"<<") {
@@ -403,7 +380,6 @@ fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// A lower-case word that is neither an id nor the start of a leaf.
-#[inline]
 fn flag<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     text.need(" ")?;
     let word = text.take_while(|byte| byte.is_ascii_lowercase());

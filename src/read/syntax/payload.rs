@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::cursor::{Cursor, Expected, is_word};
 use super::memory;
-use super::raw_text::{end_of_assembly, symbol_ends};
+use super::symbol::{end_of_assembly, symbol_ends};
 use crate::ir::{Float, Int, Label, Opcode, Payload, Register, Symbol, ValueType};
 use crate::read::limits::{MAX_DIGITS, MAX_NESTING};
 
@@ -25,13 +25,12 @@ pub(super) enum Place {
     OperandOfAssembly,
 }
 
-#[inline]
 pub(super) fn payload(
     text: &mut Cursor<'_>,
     context: Context<'_>,
 ) -> Result<Option<Payload>, Expected> {
     Ok(match (text.bytes(), context.opcode) {
-        // The end of an HTML element.
+        // Only a block's name can start like `</pre>` or `</code>`.
         ([b'<', b'/', b'p' | b'c', ..], opcode) if opcode != Some(Opcode::BASIC_BLOCK) => None,
         ([b'<', ..], _) => Some(match text.attempt(|text| angled(text, context)) {
             Some(payload) => payload,
@@ -78,7 +77,6 @@ fn target_flags(text: &mut Cursor<'_>) -> u32 {
     text.number_in(" [TF=", "]").unwrap_or(0)
 }
 
-#[inline]
 fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
     let Some(opcode) = context.opcode else {
         return if context.is_mirror { None } else { memory::payload(text) };
@@ -87,9 +85,9 @@ fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
         Opcode::CONSTANT
         | Opcode::TARGET_CONSTANT
         | Opcode::OPAQUE_CONSTANT
-        | Opcode::OPAQUE_TARGET_CONSTANT => {
-            Payload::Int(Int::from_decimal(flat(text).filter(|it| it.len() <= MAX_DIGITS)?)?)
-        }
+        | Opcode::OPAQUE_TARGET_CONSTANT => Payload::Int(Int::from_decimal(
+            flat(text).filter(|digits| digits.len() <= MAX_DIGITS)?,
+        )?),
         Opcode::CONSTANT_FP | Opcode::TARGET_CONSTANT_FP => {
             let ty = context.types.parse().unwrap_or(ValueType::UNTYPED);
             Payload::Float(Float::from_text(flat(text)?, ty))
@@ -131,7 +129,6 @@ fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
 }
 
 /// The inside of a `<…>` that holds no bracket and no space.
-#[inline]
 fn flat<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     text.need("<")?;
     let inside = text.take_while(|byte| !matches!(byte, b'>' | b'<' | b' '));
@@ -167,8 +164,9 @@ fn block(text: &mut Cursor<'_>) -> Option<Payload> {
         .take_while_inclusive(|end| !rest[*end..].starts_with(">, BasicBlock:"));
     let mut found = ends.take(MAX_NESTING).filter_map(address_before).peekable();
     let first = *found.peek()?;
-    let is_last =
-        |rest: &str| rest.is_empty() || [", ", " [", " #"].iter().any(|it| rest.starts_with(it));
+    let is_last = |rest: &str| {
+        rest.is_empty() || [", ", " [", " #"].iter().any(|next| rest.starts_with(next))
+    };
     let (end, name, address) = found.find(|(end, ..)| is_last(&rest[end + 1..])).unwrap_or(first);
     text.at += end + 2;
     Some(Payload::Block { name: name.map(Box::from), address })

@@ -5,9 +5,10 @@ use selection_dag::{Endian, LoadCombine};
 use crate::input::pipeline::for_each_dag;
 use crate::options::File;
 use crate::options::Selectors;
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
 use crate::output::dags::{DagWriter, Style};
 use crate::output::names;
+use crate::output::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -9,9 +9,10 @@ use serde::Serialize;
 
 use crate::input::pipeline::for_each_dag;
 use crate::options::{Selectors, TextOrJson};
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
 use crate::output::json::{self, Head};
 use crate::output::names;
+use crate::output::outcome::{Outcome, Stop};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 use std::io::Write;
 
 use selection_dag::Layout;
+use unicode_width::UnicodeWidthStr;
 
 use crate::input::pipeline::{Needs, for_each_dump};
 use crate::options::Selectors;
 use crate::options::{File, TextOrJson};
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
+use crate::output::outcome::Outcome;
 use crate::output::{json, names};
 
 /// A longer name does not widen its column for the rows after it.
@@ -38,7 +40,7 @@ enum Order {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let mut widths = [20, 16];
+    let (mut functions, mut blocks) = (Column { width: 20 }, Column { width: 16 });
     let mut needs_heading = console.is_terminal;
     let mut nodes: u64 = 0;
     let mut held = Vec::new();
@@ -54,19 +56,15 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
             }
             let (function, block) =
                 (dump.function().unwrap_or("-"), names::block(dump).unwrap_or("-".into()));
-            widths = [
-                widths[0].max(function.len().min(MAX_COLUMN)),
-                widths[1].max(block.len().min(MAX_COLUMN)),
-            ];
+            let (function, block) = (functions.fit(function), blocks.fit(&block));
             if std::mem::take(&mut needs_heading) {
-                console.write_all(
-                    row(["index", "function", "block", "phase", "nodes", ""], widths).as_bytes(),
-                )?;
+                let names = [functions.fit("function"), blocks.fit("block")];
+                console.write_all(row("index", names, ["phase", "nodes", ""]).as_bytes())?;
             }
             let (index, stage, count) =
                 (dump.index().to_string(), names::stage(dump), dump.node_count().to_string());
             let mark = if dump.is_unchanged() { "  unchanged" } else { "" };
-            let row = row([&index, function, &block, &stage, &count, mark], widths);
+            let row = row(&index, [function, block], [&stage, &count, mark]);
             match args.sort {
                 Order::Index => console.write_all(row.as_bytes())?,
                 Order::Size => held.push((dump.node_count(), row)),
@@ -78,22 +76,41 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     outcome
 }
 
-fn row(
-    [index, function, block, phase, count, mark]: [&str; 6],
-    [first, second]: [usize; 2],
-) -> String {
-    // `format!` pads one character at a time, which would be a fifth of the whole command's time.
-    const SPACES: &str = "                                        ";
-    let pad = |text: &str, width: usize| &SPACES[..width.saturating_sub(text.len())];
+/// A column of names, which grows to the widest so far.
+struct Column {
+    width: usize,
+}
+
+/// A name, and the spaces that fill its column.
+struct Cell<'a> {
+    name: &'a str,
+    padding: &'static str,
+}
+
+impl Column {
+    fn fit<'a>(&mut self, name: &'a str) -> Cell<'a> {
+        let width = name.width();
+        self.width = self.width.max(width.min(MAX_COLUMN));
+        Cell { name, padding: spaces(self.width.saturating_sub(width)) }
+    }
+}
+
+/// `format!` pads one character at a time, which would be a fifth of the whole command's time.
+fn spaces(count: usize) -> &'static str {
+    &"                                        "[..count]
+}
+
+fn row(index: &str, [function, block]: [Cell<'_>; 2], [phase, count, mark]: [&str; 3]) -> String {
+    let pad = |text: &str, width: usize| spaces(width.saturating_sub(text.len()));
     let left = [
         pad(index, 5),
         index,
         "  ",
-        function,
-        pad(function, first),
+        function.name,
+        function.padding,
         "  ",
-        block,
-        pad(block, second),
+        block.name,
+        block.padding,
     ];
     let right = ["  ", phase, pad(phase, 26), "  ", pad(count, 5), count, mark, "\n"];
     [left, right].as_flattened().concat()

@@ -5,8 +5,9 @@ use selection_dag::{Dag, Direction, Label, NodeId};
 use crate::input::pipeline::for_each_dag;
 use crate::input::select::{has_opcode, no_such_node};
 use crate::options::{File, Selectors};
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
 use crate::output::dags::{DagWriter, Style};
+use crate::output::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -9,7 +9,8 @@ use crate::input::{Input, cannot_read};
 use crate::options::File;
 use crate::options::Selectors;
 use crate::options::is_standard;
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
+use crate::output::outcome::{Outcome, Stop};
 use crate::output::{file, names};
 
 #[derive(clap::Args)]

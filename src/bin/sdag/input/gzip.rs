@@ -23,7 +23,8 @@ impl<R: BufRead> Read for Members<R> {
                 return Ok(len);
             }
             let has_more = skip_zeros(member.get_mut())?;
-            self.0 = self.0.take().filter(|_| has_more).map(|it| GzDecoder::new(it.into_inner()));
+            self.0 =
+                self.0.take().filter(|_| has_more).map(|ended| GzDecoder::new(ended.into_inner()));
         }
         Ok(0)
     }

@@ -124,8 +124,8 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
 
     let value =
         |root: &Root| Some(format!(" {}:{}", nodes.get(root.node)?.id.as_ref()?, root.result));
-    let roots = dag.roots.map(|it| {
-        format!("Mirrored graph, roots:{}", it.iter().filter_map(value).collect::<String>())
+    let roots = dag.roots.map(|roots| {
+        format!("Mirrored graph, roots:{}", roots.iter().filter_map(value).collect::<String>())
     });
 
     let mut lines: Vec<&str> = Vec::new();

@@ -16,8 +16,9 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use selection_dag::{Dump, Reader};
 
 use crate::options::is_standard;
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
 use crate::output::file::is_same_file;
+use crate::output::outcome::{Outcome, Stop};
 
 /// A shorter read shows no progress.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);

@@ -13,7 +13,8 @@ use selection_dag::Dump;
 use super::Input;
 use super::select::Selection;
 use crate::options::Selectors;
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
+use crate::output::outcome::Outcome;
 
 /// DAGs cross between the threads in batches of about this many nodes.
 const BATCH_NODES: u64 = 4000;
@@ -68,35 +69,46 @@ pub(crate) fn for_each_dump(
     // It is not scoped, so that a command that stops does not wait for more input.
     let reader = std::thread::spawn(move || producer.read(input, Selection::new(&selectors)));
     loop {
-        let ((batch, is_parsed), has_paused) = match batches.recv_timeout(PAUSE) {
+        let (batch, has_paused) = match batches.recv_timeout(PAUSE) {
             Ok(batch) => (batch, false),
             Err(RecvTimeoutError::Timeout) => {
                 // The producer holds the lock while it sends, so nothing earlier is on its way.
                 let Ok(mut dumps) = gathering.try_lock() else { continue };
-                (batches.try_recv().unwrap_or_else(|_| (std::mem::take(&mut *dumps), false)), true)
+                (batches.try_recv().unwrap_or_else(|_| Batch::take(&mut dumps)), true)
             }
             Err(RecvTimeoutError::Disconnected) => break,
         };
-        for dump in &batch {
+        for dump in &batch.dumps {
             // Each thread frees what it allocated, or the two queue for the allocator's locks.
-            let copy = (!is_parsed && needs == Needs::Graphs).then(|| dump.clone());
+            let copy = (!batch.is_parsed && needs == Needs::Graphs).then(|| dump.clone());
             command(&name, copy.as_ref().unwrap_or(dump), console)?;
         }
         if has_paused {
             console.flush()?;
         }
         // Once the reader is done, the batch is simply dropped here.
-        let _ = used.send(batch);
+        let _ = used.send(batch.dumps);
     }
     reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The DAGs that cross between the threads together.
+struct Batch {
+    dumps: Vec<Dump>,
+    is_parsed: bool,
+}
+
+impl Batch {
+    fn take(dumps: &mut Vec<Dump>) -> Self {
+        Self { dumps: std::mem::take(dumps), is_parsed: false }
+    }
 }
 
 /// The reading thread's ends of what the two share.
 struct Producer {
     /// The DAGs that are not yet a whole batch.
     gathering: Arc<Mutex<Vec<Dump>>>,
-    /// Each batch, and whether it is parsed.
-    ready: SyncSender<(Vec<Dump>, bool)>,
+    ready: SyncSender<Batch>,
     returned: Receiver<Vec<Dump>>,
     needs: Needs,
 }
@@ -133,13 +145,14 @@ impl Producer {
     fn send(&self) -> bool {
         self.returned.try_iter().for_each(drop);
         let mut dumps = self.gathering();
-        match self.ready.try_send((std::mem::take(&mut *dumps), false)) {
-            Err(TrySendError::Full((batch, _))) => {
+        match self.ready.try_send(Batch::take(&mut dumps)) {
+            Err(TrySendError::Full(batch)) => {
                 batch
+                    .dumps
                     .iter()
                     .filter(|_| self.needs == Needs::Graphs)
                     .for_each(|dump| _ = dump.dag());
-                self.ready.send((batch, true)).is_ok()
+                self.ready.send(Batch { is_parsed: true, ..batch }).is_ok()
             }
             result => result.is_ok(),
         }

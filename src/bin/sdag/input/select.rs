@@ -4,8 +4,8 @@ use selection_dag::{Dump, Explanation, Label, Node};
 
 use crate::input::Input;
 use crate::options::Selectors;
-use crate::output::console::{Outcome, Stop};
 use crate::output::names;
+use crate::output::outcome::{Outcome, Stop};
 
 /// How many names a message lists.
 const MAX_LISTED: usize = 30;
@@ -17,6 +17,55 @@ pub(crate) fn has_opcode(node: Node<'_>, opcode: &str) -> bool {
         || name.rsplit_once("::").is_some_and(|(_, bare)| bare.eq_ignore_ascii_case(opcode))
 }
 
+/// One of the options that choose DAGs, in the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Selector {
+    Function,
+    Block,
+    Phase,
+    Index,
+    Opcode,
+}
+
+impl Selector {
+    const ALL: [Self; 5] = [Self::Function, Self::Block, Self::Phase, Self::Index, Self::Opcode];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Block => "block",
+            Self::Phase => "phase",
+            Self::Index => "index",
+            Self::Opcode => "opcode",
+        }
+    }
+
+    /// The value that the user gave it.
+    fn wanted(self, selectors: &Selectors) -> Option<String> {
+        match self {
+            Self::Function => selectors.function.clone(),
+            Self::Block => selectors.block.clone(),
+            Self::Phase => selectors.phase.clone(),
+            Self::Index => selectors.index.map(|index| index.to_string()),
+            Self::Opcode => selectors.opcode.clone(),
+        }
+    }
+
+    /// The values that would choose `dump`.
+    fn choices_in(self, dump: &Dump) -> Vec<String> {
+        match self {
+            Self::Function => dump.function().map(names::demangle).into_iter().collect(),
+            Self::Block => names::block(dump).into_iter().collect(),
+            Self::Phase => dump.phase().map(ToString::to_string).into_iter().collect(),
+            Self::Index => vec![dump.index().to_string()],
+            Self::Opcode => {
+                let shown = dump.dag().nodes().filter(|node| node.is_shown());
+                shown.map(|node| node.name().into()).collect()
+            }
+        }
+    }
+}
+
 /// The selectors, applied to one input.
 pub(crate) struct Selection<'a> {
     selectors: &'a Selectors,
@@ -25,7 +74,7 @@ pub(crate) struct Selection<'a> {
     /// The last function, and whether it matched: demangling each dump's would be slow.
     function: Option<(String, bool)>,
     /// The furthest selector that refused a DAG, and what the DAGs that it refused had instead.
-    furthest: usize,
+    furthest: Selector,
     alternatives: Vec<String>,
 }
 
@@ -36,7 +85,7 @@ impl<'a> Selection<'a> {
             seen: 0,
             matched: 0,
             function: None,
-            furthest: 0,
+            furthest: Selector::Function,
             alternatives: Vec::new(),
         }
     }
@@ -64,19 +113,7 @@ impl<'a> Selection<'a> {
             (self.furthest, self.alternatives) = (refusing, Vec::new());
         }
         if self.matched == 0 && refusing == self.furthest && self.alternatives.len() <= MAX_LISTED {
-            let had: Vec<String> = match refusing {
-                0 => dump.function().map(names::demangle).into_iter().collect(),
-                1 => names::block(dump).into_iter().collect(),
-                2 => dump.phase().map(ToString::to_string).into_iter().collect(),
-                3 => vec![dump.index().to_string()],
-                _ => dump
-                    .dag()
-                    .nodes()
-                    .filter(|it| it.is_shown())
-                    .map(|it| it.name().into())
-                    .collect(),
-            };
-            for name in had {
+            for name in refusing.choices_in(dump) {
                 if self.alternatives.len() <= MAX_LISTED && !self.alternatives.contains(&name) {
                     self.alternatives.push(name);
                 }
@@ -90,41 +127,37 @@ impl<'a> Selection<'a> {
         let Selectors { function, block, phase, index, opcode } = self.selectors;
         let needs_dag = block.is_some() || phase.is_some() || index.is_some() || opcode.is_some();
         let is_function =
-            |wanted| failure.function().is_some_and(|it| names::spellings(it).contains(wanted));
+            |wanted| failure.function().is_some_and(|name| names::spellings(name).contains(wanted));
         match needs_dag {
             true => failure.dump().is_some_and(|dump| self.admits(dump)),
             false => function.as_ref().is_none_or(is_function),
         }
     }
 
-    /// The position of the first selector that the dump fails.
-    fn refusing(&mut self, dump: &Dump) -> Option<usize> {
+    /// The first selector that the dump fails.
+    fn refusing(&mut self, dump: &Dump) -> Option<Selector> {
         let Selectors { function, block, phase, index, opcode } = self.selectors;
-        let is_function = function.as_ref().is_none_or(|wanted| self.is_function(dump, wanted));
-        let tests: [&dyn Fn() -> bool; 5] = [
-            &|| is_function,
-            &|| block.as_ref().is_none_or(|wanted| is_block(dump, wanted)),
-            &|| {
-                phase.as_ref().is_none_or(|wanted| {
-                    dump.phase().map_or(names::kind(dump) == wanted, |it| it.is_named(wanted))
-                })
-            },
-            &|| index.is_none_or(|wanted| dump.index() == wanted),
-            &|| {
-                opcode
-                    .as_ref()
-                    .is_none_or(|wanted| dump.dag().nodes().any(|it| has_opcode(it, wanted)))
-            },
-        ];
-        tests.iter().position(|passes| !passes())
+        let is_phase = |wanted: &String| {
+            dump.phase().map_or(names::kind(dump) == wanted, |phase| phase.is_named(wanted))
+        };
+        let shows = |wanted: &String| dump.dag().nodes().any(|node| has_opcode(node, wanted));
+        Selector::ALL.into_iter().find(|selector| !match selector {
+            Selector::Function => {
+                function.as_ref().is_none_or(|wanted| self.is_function(dump, wanted))
+            }
+            Selector::Block => block.as_ref().is_none_or(|wanted| is_block(dump, wanted)),
+            Selector::Phase => phase.as_ref().is_none_or(is_phase),
+            Selector::Index => index.is_none_or(|wanted| dump.index() == wanted),
+            Selector::Opcode => opcode.as_ref().is_none_or(shows),
+        })
     }
 
     fn is_function(&mut self, dump: &Dump, wanted: &String) -> bool {
         let Some(name) = dump.function() else { return false };
         let known = self.function.take().filter(|(known, _)| known == name);
-        self.function
-            .insert(known.unwrap_or_else(|| (name.into(), names::spellings(name).contains(wanted))))
-            .1
+        let compare = || (name.into(), names::spellings(name).contains(wanted));
+        let (_, matches) = self.function.insert(known.unwrap_or_else(compare));
+        *matches
     }
 
     /// Fails unless some DAG matched.
@@ -136,19 +169,11 @@ impl<'a> Selection<'a> {
     }
 
     fn no_match(&self, input: &Input) -> String {
-        let Selectors { function, block, phase, index, opcode } = self.selectors;
-        let index = index.map(|index| index.to_string());
-        let given = [
-            ("function", function),
-            ("block", block),
-            ("phase", phase),
-            ("index", &index),
-            ("opcode", opcode),
-        ];
-        let flags = given[..=self.furthest]
-            .iter()
-            .filter_map(|(flag, value)| Some(format!("--{flag} {}", value.as_ref()?)));
-        let noun = given[self.furthest].0;
+        let tried = Selector::ALL.into_iter().filter(|selector| *selector <= self.furthest);
+        let flags = tried.filter_map(|selector| {
+            Some(format!("--{} {}", selector.name(), selector.wanted(self.selectors)?))
+        });
+        let noun = self.furthest.name();
         let mut listed = self.alternatives[..self.alternatives.len().min(MAX_LISTED)].join(", ");
         listed += if self.alternatives.len() > MAX_LISTED { ", and more" } else { "" };
         let there = if listed.is_empty() {
@@ -170,7 +195,8 @@ fn is_block(dump: &Dump, wanted: &str) -> bool {
     dump.title().is_some_and(|title| match number.parse() {
         Ok(number) => title.block_number() == Some(number),
         Err(_) => {
-            title.block_name() == Some(wanted) || names::block(dump).is_some_and(|it| it == wanted)
+            title.block_name() == Some(wanted)
+                || names::block(dump).is_some_and(|block| block == wanted)
         }
     })
 }

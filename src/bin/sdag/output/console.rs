@@ -1,39 +1,23 @@
-//! Standard output and standard error: colour, progress, diagnostics and the exit status.
+//! Writing to standard output and standard error, in order and around the progress bar.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
-use anstyle::AnsiColor;
 use indicatif::ProgressBar;
-use selection_dag::{Diagnostic, Dump};
+use selection_dag::Dump;
 use tempfile::SpooledTempFile;
+
+use super::controls::{visible, visible_but_for_escapes};
+use super::diagnostic::render;
+use super::outcome::{Outcome, Status, Stop};
 
 /// After this many, diagnostics are only counted.
 const MAX_DIAGNOSTICS: usize = 50;
-/// How many characters of a long line are shown on each side of a problem.
-const EXCERPT_RADIUS: usize = 60;
 
 /// Output that is held back goes to a temporary file when it is longer than this.
 const MAX_HELD_BYTES: usize = 16 << 20;
-
-/// Why a command stopped.
-pub(crate) enum Stop {
-    /// Exit 1.
-    NothingFound(String),
-    /// Exit 2.
-    Error(String),
-    Output(io::Error),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Output(error)
-    }
-}
-
-pub(crate) type Outcome<T = ()> = Result<T, Stop>;
 
 /// Writing to it writes to standard output.
 pub(crate) struct Console {
@@ -46,20 +30,23 @@ pub(crate) struct Console {
     keeps_bytes: bool,
     /// Whether the escape codes that are being written are ours.
     is_painting: bool,
-    status: u8,
+    status: Status,
     diagnostics: usize,
 }
 
 /// Standard output, which takes the progress bar away while it writes.
-struct Screen(Box<dyn Write>, ProgressBar);
+struct Screen {
+    stream: Box<dyn Write>,
+    progress: ProgressBar,
+}
 
 impl Write for Screen {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.1.suspend(|| self.0.write(bytes))
+        self.progress.suspend(|| self.stream.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        self.stream.flush()
     }
 }
 
@@ -71,7 +58,7 @@ impl Console {
         let stream: Box<dyn Write> =
             if has_color { Box::new(AutoStream::always(stdout)) } else { Box::new(stdout) };
         let progress = ProgressBar::hidden();
-        let out = BufWriter::with_capacity(64 << 10, Screen(stream, progress.clone()));
+        let out = BufWriter::with_capacity(64 << 10, Screen { stream, progress: progress.clone() });
         Self {
             out,
             held: None,
@@ -81,7 +68,7 @@ impl Console {
             is_at_line_start: true,
             keeps_bytes: false,
             is_painting: false,
-            status: 0,
+            status: Status::Done,
             diagnostics: 0,
         }
     }
@@ -126,12 +113,12 @@ impl Console {
 
     /// Sets exit status 1, for differences or faults.
     pub(crate) fn mark_found(&mut self) {
-        self.status = self.status.max(1);
+        self.status = self.status.max(Status::Negative);
     }
 
     /// Writes a line to standard error, after the output so far.
     pub(crate) fn note(&mut self, message: impl Display) {
-        self.note_painted(&visible(&message.to_string(), false));
+        self.note_painted(&visible(&message.to_string()));
     }
 
     fn note_painted(&mut self, message: &str) {
@@ -143,7 +130,7 @@ impl Console {
     /// Reports what is wrong with a dump's text.
     pub(crate) fn diagnose(&mut self, file: &str, dump: &Dump) {
         for diagnostic in dump.diagnostics() {
-            self.status = if diagnostic.is_error() { 2 } else { self.status };
+            self.status = if diagnostic.is_error() { Status::Error } else { self.status };
             self.diagnostics += 1;
             if self.diagnostics <= MAX_DIAGNOSTICS {
                 self.note_painted(&render(file, diagnostic));
@@ -159,17 +146,12 @@ impl Console {
                 self.diagnostics - MAX_DIAGNOSTICS
             ));
         }
-        let (status, message) = match outcome.and_then(|()| Ok(self.out.flush()?)) {
-            Ok(()) => return self.status.into(),
-            Err(Stop::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return self.status.into();
-            }
-            Err(Stop::Output(error)) => (2, format!("error: cannot write the output: {error}")),
-            Err(Stop::Error(message)) => (2, format!("error: {message}")),
-            Err(Stop::NothingFound(message)) => (1, message),
-        };
-        self.note(format!("sdag: {message}"));
-        self.status.max(status).into()
+        let stop = outcome.and_then(|()| Ok(self.out.flush()?)).err();
+        if let Some((status, message)) = stop.and_then(Stop::report) {
+            self.note(format!("sdag: {message}"));
+            self.status = self.status.max(status);
+        }
+        self.status.into()
     }
 }
 
@@ -184,7 +166,8 @@ impl Write for Console {
         match self.keeps_bytes || !has_control() {
             true => out.write_all(bytes)?,
             false => {
-                let text = visible(&String::from_utf8_lossy(bytes), self.is_painting);
+                let show = if self.is_painting { visible_but_for_escapes } else { visible };
+                let text = show(&String::from_utf8_lossy(bytes));
                 out.write_all(text.as_bytes())?;
             }
         }
@@ -198,39 +181,4 @@ impl Write for Console {
     fn flush(&mut self) -> io::Result<()> {
         self.out.flush()
     }
-}
-
-/// The text with Unicode's picture for each control character, such as U+241B for an escape.
-fn visible(text: &str, keeps_escapes: bool) -> String {
-    const PICTURES: u32 = 0x2400;
-    let picture = |c: char| match c {
-        '\n' | '\t' => c,
-        '\x1b' if keeps_escapes => c,
-        '\x7f' => '\u{2421}',
-        _ if !c.is_control() => c,
-        _ => char::from_u32(PICTURES + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}'),
-    };
-    text.chars().map(picture).collect()
-}
-
-fn render(file: &str, diagnostic: &Diagnostic) -> String {
-    let (text, offset) = diagnostic.excerpt();
-    let (before, after) = text.split_at(offset);
-    let start = before.char_indices().nth_back(EXCERPT_RADIUS).map_or(0, |(at, _)| at);
-    let before = format!("{}{}", if start > 0 { "..." } else { "" }, &before[start..])
-        .replace(['\n', '\t'], " ");
-    let after: String = after.chars().take_while(|c| *c != '\n').take(EXCERPT_RADIUS).collect();
-    let (level, color) = if diagnostic.is_error() {
-        ("error", AnsiColor::Red)
-    } else {
-        ("warning", AnsiColor::Yellow)
-    };
-    let (style, padding) = (color.on_default().bold(), " ".repeat(before.chars().count()));
-    let [file, before, after, message] =
-        [file, &before, &after, diagnostic.message()].map(|text| visible(text, false));
-    format!(
-        "{file}:{}:{}: {style}{level}{style:#}: {message}\n  {before}{after}\n  {padding}{style}^{style:#}",
-        diagnostic.line(),
-        diagnostic.column(),
-    )
 }

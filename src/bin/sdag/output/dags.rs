@@ -5,7 +5,8 @@ use std::io::Write;
 use clap::ValueEnum;
 use selection_dag::{Dag, Dialect, Drawing, Dump, Ids, Layout, Printer};
 
-use super::console::{Console, Outcome, Stop};
+use super::console::Console;
+use super::outcome::{Outcome, Stop};
 use super::{json, names};
 
 #[derive(clap::Args)]

@@ -12,7 +12,9 @@ use crate::options::is_standard;
 /// Whether writing to `output` would change the regular file that `input` is. Either can be `-`.
 pub(crate) fn is_same_file(input: &Path, output: &Path) -> bool {
     let handle = |path: &Path, standard: fn() -> io::Result<Handle>| match is_standard(path) {
-        true => standard().ok().filter(|it| it.as_file().metadata().is_ok_and(|it| it.is_file())),
+        true => standard()
+            .ok()
+            .filter(|handle| handle.as_file().metadata().is_ok_and(|data| data.is_file())),
         // Opening a named pipe would wait for its other end.
         false => path.is_file().then(|| Handle::from_path(path).ok())?,
     };

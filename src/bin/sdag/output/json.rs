@@ -97,8 +97,8 @@ pub(crate) fn write_dag(
         flags: node.flags().names().map(String::from).collect(),
         details: node
             .payload()
-            .map(|it| it.to_string().trim_start().into())
-            .filter(|it: &String| !it.is_empty()),
+            .map(|payload| payload.to_string().trim_start().into())
+            .filter(|details: &String| !details.is_empty()),
         location: node.location_text().map(String::from),
         text: node.label().filter(|_| node.is_shown()).map(|_| text),
     };

@@ -12,7 +12,8 @@ use crate::input::select::Selection;
 use crate::options::Selectors;
 use crate::options::TextOrJson;
 use crate::options::is_standard;
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
+use crate::output::outcome::{Outcome, Stop};
 use report::{Report, Side};
 
 #[derive(clap::Args)]

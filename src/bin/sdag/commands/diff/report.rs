@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::Args;
 use super::overview::Overview;
 use crate::options::TextOrJson;
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
 use crate::output::json::{self, Head};
 use crate::output::names;
+use crate::output::outcome::Outcome;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -15,7 +15,8 @@ use crate::input::select::Selection;
 use crate::input::{Input, cannot_read};
 use crate::interrupt;
 use crate::options::{File, Selectors, TextOrJson};
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
+use crate::output::outcome::{Outcome, Stop};
 use compiler::Compiler;
 use search::Search;
 

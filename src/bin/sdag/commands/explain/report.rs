@@ -10,7 +10,8 @@ use selection_dag::{
 use serde::Serialize;
 
 use super::search::Search;
-use crate::output::console::{Console, Outcome};
+use crate::output::console::Console;
+use crate::output::outcome::Outcome;
 use crate::output::{json, names};
 
 /// What fits on one screen beside the prose.
@@ -86,19 +87,19 @@ fn write_section<'a>(
     texts: impl Iterator<Item = &'a str>,
     console: &mut Console,
 ) -> Outcome {
+    // Flags and paths stay whole, so that they can be copied.
+    let bullet = textwrap::Options::new(WIDTH)
+        .initial_indent("  - ")
+        .subsequent_indent("    ")
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     let mut heading = Some(heading);
     for text in texts.filter(|text| !text.is_empty()) {
         heading.take().map_or(Ok(()), |heading| writeln!(console, "{heading}:"))?;
         // What follows a newline is lines of the log.
         let (prose, lines) = text.split_once('\n').unwrap_or((text, ""));
-        let mut row = String::from("  -");
-        for word in prose.split_whitespace() {
-            if row.len() + 1 + word.len() > WIDTH {
-                writeln!(console, "{}", std::mem::replace(&mut row, "   ".into()))?;
-            }
-            row.extend([" ", word]);
-        }
-        writeln!(console, "{row}")?;
+        let prose = prose.split_whitespace().collect::<Vec<_>>().join(" ");
+        writeln!(console, "{}", textwrap::fill(&prose, &bullet))?;
         lines.lines().try_for_each(|line| writeln!(console, "      {line}"))?;
     }
     Ok(())

@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use crate::interrupt;
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
+use crate::output::outcome::{Outcome, Stop};
 
 /// Each major version of LLVM, and the release of llvmlite that has it. The last is the default.
 const RELEASES: [(u32, &str); 3] = [(14, "0.43.0"), (20, "0.46.0"), (22, "0.50.0")];

@@ -6,8 +6,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
 use crate::output::file::is_same_file;
+use crate::output::outcome::{Outcome, Stop};
 use llvmlite::Llvmlite;
 
 const REWRITE_CHANNELS: &str =

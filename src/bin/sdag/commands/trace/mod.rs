@@ -10,7 +10,8 @@ use serde::Serialize;
 use crate::input::Input;
 use crate::input::select::{Selection, no_such_node};
 use crate::options::{File, Selectors, TextOrJson};
-use crate::output::console::{Console, Outcome, Stop};
+use crate::output::console::Console;
+use crate::output::outcome::{Outcome, Stop};
 use crate::output::{json, names};
 use start::{Place, Start};
 

@@ -1,8 +1,10 @@
 //! As much of one node's line as it takes to follow the node through a log.
 
-use super::node::{NodeLine, Operand};
+use super::repair::parse_start;
+use super::syntax::{NodeLine, Operand};
 use crate::ir::{Flags, Label};
 
+/// A node's operation and the ids of its operands.
 pub(crate) struct Outline {
     pub(crate) name: Box<str>,
     /// Joined by commas.
@@ -18,7 +20,7 @@ impl Outline {
     pub(crate) fn parse(text: &str, is_mirror: bool) -> Option<Self> {
         let mut line = NodeLine::default();
         line.is_mirror = is_mirror;
-        if line.parse(text).is_err() && !line.parse_start(text) {
+        if line.parse(text).is_err() && parse_start(&mut line, text).is_none() {
             return None;
         }
         let id = |operand: &Operand<'_>| match *operand {

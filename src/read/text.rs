@@ -1,9 +1,5 @@
 //! Bytes to numbered lines. This stage knows nothing of LLVM.
 
-mod search;
-
-pub(super) use search::{NextMatch, find_byte};
-
 use std::io::{self, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
@@ -59,7 +55,6 @@ impl<R: Read> TextLines<R> {
     }
 
     /// Overwrites `line` with the next one. Returns false at the end.
-    #[inline]
     pub(super) fn read(&mut self, line: &mut Line) -> Result<bool, ReadError> {
         if !self.fill()? {
             return Ok(false);
@@ -74,14 +69,17 @@ impl<R: Read> TextLines<R> {
         Ok(true)
     }
 
-    /// The whole lines that have arrived and were not passed, and their offset in all the text.
-    #[inline]
-    pub(super) fn waiting(&self) -> (&str, u64) {
-        (&self.block[self.position..], self.block_start + self.position as u64)
+    /// The whole lines that have arrived and were not passed.
+    pub(super) fn waiting(&self) -> &str {
+        &self.block[self.position..]
+    }
+
+    /// How many bytes of all the text have been passed.
+    pub(super) fn offset(&self) -> u64 {
+        self.block_start + self.position as u64
     }
 
     /// Passes over `bytes` of what is waiting, which are `lines` lines.
-    #[inline]
     pub(super) fn pass(&mut self, bytes: usize, lines: u64) {
         self.position += bytes;
         self.line_count += lines;
@@ -89,7 +87,7 @@ impl<R: Read> TextLines<R> {
 
     /// Passes over the waiting lines before the one that holds the byte at `offset`.
     pub(super) fn pass_lines_before(&mut self, offset: usize) {
-        let before = &self.waiting().0.as_bytes()[..offset];
+        let before = &self.waiting().as_bytes()[..offset];
         let bytes = memrchr(b'\n', before).map_or(0, |end| end + 1);
         self.pass(bytes, memchr_iter(b'\n', before).count() as u64);
     }
@@ -104,7 +102,6 @@ impl<R: Read> TextLines<R> {
     }
 
     /// Waits for a line if none is waiting. Returns false at the end of the input.
-    #[inline]
     pub(super) fn fill(&mut self) -> Result<bool, ReadError> {
         if self.position == self.block.len() {
             self.next_block()?;
