@@ -95,7 +95,7 @@ impl Explanation {
             text.extend([line, "\n"]);
             wanted.extend(ids_in(line).filter_map(|(_, label)| latest.remove(&label)));
         }
-        let dump = Reader::new(text.as_bytes()).next().and_then(Result::ok);
+        let dump = Reader::of_any(&mut text.as_bytes()).next().and_then(Result::ok);
         self.node = dump.as_ref().map(|dump| dump.dag().root().node());
         self.dump = dump.map(|dump| dump.at_line(self.line));
     }

@@ -74,6 +74,13 @@ struct Previous {
     fingerprint: Option<u64>,
 }
 
+impl<'a> Reader<&'a mut dyn BufRead> {
+    /// The reader for the library's own use. With one type of input, the scanner is compiled once.
+    pub(crate) fn of_any(input: &'a mut dyn BufRead) -> Self {
+        Self::new(input)
+    }
+}
+
 impl<R: BufRead> Reader<R> {
     /// A reader of UTF-8 or UTF-16 text.
     pub fn new(input: R) -> Self {
@@ -217,7 +224,8 @@ impl FromStr for Dag {
             message: message.into(),
         };
         // With its newline, a bad last line is not taken for input that was cut short.
-        let mut scanner = Scanner::new(std::io::Read::chain(text.as_bytes(), &b"\n"[..]));
+        let input = &mut std::io::Read::chain(text.as_bytes(), &b"\n"[..]);
+        let mut scanner = Reader::of_any(input).scanner;
         scanner.expect_one_dag();
         let mut next = || {
             let found = scanner.next_dag(|_| false).map_err(|cause| error(1, &cause.to_string()));
