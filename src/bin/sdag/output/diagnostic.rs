@@ -12,11 +12,12 @@ pub(super) fn render(file: &str, diagnostic: &Diagnostic) -> String {
     // An excerpt lacks its line's prefix. Spaces take its place, so that the column is right.
     let indent = " ".repeat(diagnostic.column() - 1 - before.chars().count());
     let before = indent + &visible(before).replace('\n', " ");
-    let line = before.clone() + &visible(after.lines().next().unwrap_or(""));
+    let place = before.len()..before.len();
+    let line = before + &visible(after.lines().next().unwrap_or(""));
     let snippet = Snippet::source(line)
         .path(visible(file))
         .line_start(diagnostic.line() as usize)
-        .annotation(AnnotationKind::Primary.span(before.len()..before.len()));
+        .annotation(AnnotationKind::Primary.span(place));
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     Renderer::styled()
         .render(&[level.primary_title(visible(diagnostic.message())).element(snippet)])
