@@ -1,6 +1,6 @@
 //! Addresses as a base and a constant offset.
 
-use crate::dag::{Dag, Node, NodeIndex};
+use crate::dag::{Dag, Node, Output};
 use crate::ir::{Flags, Opcode, Payload};
 
 /// How many additions are looked through.
@@ -9,7 +9,7 @@ const MAX_STEPS: usize = 64;
 /// One addend of a base.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Term<'a> {
-    Value(NodeIndex, u32),
+    Value(Output),
     /// A global is one base, though each offset from it is a node of its own.
     Global(&'a str),
 }
@@ -22,15 +22,15 @@ pub(super) struct Address<'a> {
 }
 
 impl<'a> Address<'a> {
-    pub(super) fn new(dag: &'a Dag, pointer: (NodeIndex, u32)) -> Self {
-        let bits = dag.result_type(pointer.0, pointer.1).and_then(|ty| ty.bits()).unwrap_or(64);
+    pub(super) fn new(dag: &'a Dag, pointer: Output) -> Self {
+        let bits = dag.result_type(pointer).and_then(|ty| ty.bits()).unwrap_or(64);
         let mut address = Self { base: Vec::new(), offset: 0, bits: bits.min(64) };
         let (mut pending, mut steps) = (vec![pointer], 0);
-        while let Some((index, result)) = pending.pop() {
+        while let Some(term) = pending.pop() {
             steps += 1;
-            let node = dag.try_view(index).filter(|_| steps <= MAX_STEPS);
+            let node = dag.try_view(term.node).filter(|_| steps <= MAX_STEPS);
             if node.and_then(|node| address.absorb(node, &mut pending)).is_none() {
-                address.base.push(Term::Value(index, result));
+                address.base.push(Term::Value(term));
             }
         }
         address.base.sort();
@@ -38,7 +38,7 @@ impl<'a> Address<'a> {
     }
 
     /// Takes a node apart, if it is a sum or has a known offset.
-    fn absorb(&mut self, node: Node<'a>, pending: &mut Vec<(NodeIndex, u32)>) -> Option<()> {
+    fn absorb(&mut self, node: Node<'a>, pending: &mut Vec<Output>) -> Option<()> {
         let is_sum = matches!(node.opcode(), Opcode::ADD | Opcode::PTRADD)
             || node.opcode() == Opcode::OR && node.flags().contains(Flags::DISJOINT);
         let addend = match (node.opcode(), node.edges(), node.payload()) {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use super::refusal::{Obstacle, Reason, Refusal};
-use crate::dag::{Dag, Node, NodeId, NodeIndex, Value};
+use crate::dag::{Dag, Node, NodeId, NodeIndex, Output, Value};
 use crate::ir::{Extension, Opcode};
 
 /// Bounds the work on one value, so that a pass over a DAG is linear.
@@ -67,8 +67,7 @@ impl Dag {
     #[track_caller]
     pub fn byte_providers(&self, value: Value) -> Result<ByteProviders<'_>, Refusal> {
         let root = self.expect_value(value);
-        providers(self, (root, value.result()), |_| Ok(()))
-            .map_err(|obstacle| obstacle.explain(self, root))
+        providers(self, root, |_| Ok(())).map_err(|obstacle| obstacle.explain(self, root.node))
     }
 }
 
@@ -79,7 +78,7 @@ type Demand = Vec<(usize, usize)>;
 /// `check_inner` sees each node below the root that the bytes pass through.
 pub(super) fn providers(
     dag: &Dag,
-    root: (NodeIndex, u32),
+    root: Output,
     check_inner: impl Fn(NodeIndex) -> Result<(), Obstacle>,
 ) -> Result<ByteProviders<'_>, Obstacle> {
     let width = byte_width(dag, root)?;
@@ -92,13 +91,13 @@ pub(super) fn providers(
         if visits > MAX_NODES {
             return Obstacle::at(
                 Reason::TooLarge,
-                root.0,
+                root.node,
                 format!("the tree has more than {MAX_NODES} nodes"),
             );
         }
         let width = byte_width(dag, value)?;
-        let node = dag.view(value.0);
-        if node.opcode() == Opcode::LOAD && value.1 == 0 {
+        let node = dag.view(value.node);
+        if node.opcode() == Opcode::LOAD && value.result == 0 {
             take_from_load(node, width, &demand, &mut found.bytes)?;
         } else if node.opcode() == Opcode::EXTRACT_VECTOR_ELT {
             take_from_element(node, width, demand, &mut found.bytes)?;
@@ -111,14 +110,14 @@ pub(super) fn providers(
             queue.extend(operands.map(|edge| (edge.target(), demand.clone())));
         }
         if value != root {
-            check_inner(value.0)?;
+            check_inner(value.node)?;
         }
     }
     Ok(found)
 }
 
-fn byte_width(dag: &Dag, (index, result): (NodeIndex, u32)) -> Result<usize, Obstacle> {
-    let Some(ty) = dag.result_type(index, result) else {
+fn byte_width(dag: &Dag, Output { node: index, result }: Output) -> Result<usize, Obstacle> {
+    let Some(ty) = dag.result_type(index.output(result)) else {
         return Obstacle::at(
             Reason::UnknownByte,
             index,

@@ -10,7 +10,7 @@ pub use refusal::{Reason, Refusal};
 
 use std::fmt;
 
-use crate::dag::{Dag, NodeId, NodeIndex, Value};
+use crate::dag::{Dag, NodeId, NodeIndex, Output, Value};
 use crate::ir::{MemOperand, Opcode, ValueType};
 use plan::{Plan, plan};
 use refusal::Obstacle;
@@ -113,7 +113,7 @@ impl<'a> LoadCombine<'a> {
             if !matches!(opcode, Some(Opcode::OR | Opcode::BSWAP)) {
                 continue;
             }
-            match self.attempt(dag, (index, 0)) {
+            match self.attempt(dag, index.output(0)) {
                 Ok(value) => report.combined.push(value),
                 Err(obstacle) if opcode == Some(Opcode::OR) && is_outermost(dag, index) => {
                     report.refusals.push(obstacle.explain(dag, index));
@@ -134,24 +134,24 @@ impl<'a> LoadCombine<'a> {
     /// What stands in the way. The DAG is then as it was, unless it is broken.
     #[track_caller]
     pub fn combine(&self, dag: &mut Dag, root: Value) -> Result<Value, Refusal> {
-        let index = dag.expect_value(root);
-        self.attempt(dag, (index, root.result())).map_err(|obstacle| obstacle.explain(dag, index))
+        let root = dag.expect_value(root);
+        self.attempt(dag, root).map_err(|obstacle| obstacle.explain(dag, root.node))
     }
 
-    fn attempt(&self, dag: &mut Dag, root: (NodeIndex, u32)) -> Result<Value, Obstacle> {
+    fn attempt(&self, dag: &mut Dag, root: Output) -> Result<Value, Obstacle> {
         let plan = plan(dag, root, self.endian)?;
         if !(self.is_legal)(&plan.wide) {
             let WideLoad { ty, access, needs_swap } = plan.wide;
             let swap = if needs_swap { " and a bswap" } else { "" };
             let detail = format!("the target does not allow {ty} = load<{access}>{swap}");
-            return Obstacle::at(Reason::Illegal, root.0, detail);
+            return Obstacle::at(Reason::Illegal, root.node, detail);
         }
-        let old = dag.value(root.0, root.1);
-        let chains: Vec<Value> = plan.loads.iter().map(|load| dag.value(*load, 1)).collect();
+        let old = dag.value(root);
+        let chains: Vec<Value> = plan.loads.iter().map(|load| dag.value(load.output(1))).collect();
         let (value, chain) = build(dag, old, plan);
         if let Err(error) = dag.replace_all_uses(old, value) {
             dag.remove_if_dead(value);
-            return Obstacle::at(Reason::BrokenDag, root.0, error.to_string());
+            return Obstacle::at(Reason::BrokenDag, root.node, error.to_string());
         }
         for from in &chains {
             // A load whose chain cannot move is in a broken DAG, and simply stays.
@@ -173,11 +173,13 @@ fn build(dag: &mut Dag, old: Value, plan: Plan) -> (Value, Value) {
     let WideLoad { ty, access, needs_swap } = plan.wide;
     let node_count = dag.node_count();
     let operand = |at: usize| dag.view(plan.first).edges()[at].target();
-    let [chain, mut address] = [operand(0), operand(1)].map(|(def, result)| dag.value(def, result));
+    let [chain, mut address] = [operand(0), operand(1)].map(|operand| dag.value(operand));
     if plan.skip != 0 {
         let offset = dag.view(plan.first).edges()[2];
-        let pointer =
-            dag.type_of(address).or(dag.result_type(offset.def, 0)).unwrap_or(ValueType::I64);
+        let pointer = dag
+            .type_of(address)
+            .or(dag.result_type(offset.def.output(0)))
+            .unwrap_or(ValueType::I64);
         let skip = dag.constant(plan.skip, pointer);
         address = dag.node(Opcode::ADD, pointer, [address, skip]);
     }
@@ -188,7 +190,7 @@ fn build(dag: &mut Dag, old: Value, plan: Plan) -> (Value, Value) {
     if let Some(result) = dag.type_of(old).filter(|result| *result != ty) {
         value = dag.node(Opcode::ZERO_EXTEND, result, [value]);
     }
-    let made = dag.nodes().rev().take(dag.node_count() - node_count).filter(|it| !it.is_leaf());
+    let made = dag.nodes().rev().take(dag.node_count() - node_count).filter(|node| !node.is_leaf());
     for node in made.map(|node| node.id()).collect::<Vec<NodeId>>() {
         dag.copy_origin(old, node);
     }

@@ -8,7 +8,7 @@ use super::address::Address;
 use super::bytes::{ByteSource, providers};
 use super::refusal::{Obstacle, Reason};
 use super::{Endian, WideLoad};
-use crate::dag::{Dag, Edge, Node, NodeIndex};
+use crate::dag::{Dag, Edge, Node, NodeIndex, Output};
 use crate::ir::{Extension, MemOperand, Opcode, Size, ValueType};
 
 pub(super) struct Plan {
@@ -27,12 +27,12 @@ struct Placed {
     offset: i64,
 }
 
-pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<Plan, Obstacle> {
-    let ty = dag.result_type(root.0, root.1).unwrap_or(ValueType::UNTYPED);
+pub(super) fn plan(dag: &Dag, root: Output, endian: Endian) -> Result<Plan, Obstacle> {
+    let ty = dag.result_type(root).unwrap_or(ValueType::UNTYPED);
     if ![ValueType::I16, ValueType::I32, ValueType::I64].contains(&ty) {
         return Obstacle::at(
             Reason::Type,
-            root.0,
+            root.node,
             format!("the result is {ty}, not i16, i32 or i64"),
         );
     }
@@ -56,7 +56,7 @@ pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<
     if loads.len() < 2 && elements.len() < 2 {
         return Obstacle::at(
             Reason::NothingToCombine,
-            root.0,
+            root.node,
             "the bytes come from fewer than two loads",
         );
     }
@@ -70,7 +70,7 @@ pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<
         let places =
             found.bytes.iter().positions(|source| *source != ByteSource::Zero).format(", ");
         let detail = format!("bytes {places} are loaded, which are not the low 2, 4 or 8");
-        return Obstacle::at(Reason::Shape, root.0, detail);
+        return Obstacle::at(Reason::Shape, root.node, detail);
     }
     let placed: Vec<Placed> =
         bytes.iter().map(|byte| place(dag, *byte, loads[0], endian)).try_collect()?;
@@ -86,7 +86,7 @@ pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<
             let detail = format!(
                 "the bytes are at offsets {offsets}, which are not adjacent in either order"
             );
-            return Obstacle::at(Reason::NotAdjacent, root.0, detail);
+            return Obstacle::at(Reason::NotAdjacent, root.node, detail);
         }
     };
 
@@ -106,8 +106,7 @@ pub(super) fn plan(dag: &Dag, root: (NodeIndex, u32), endian: Endian) -> Result<
 }
 
 fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
-    let exists =
-        |edge: &Edge| load.dag.is_live(edge.def) && load.dag.has_result(edge.def, edge.result);
+    let exists = |edge: &Edge| load.dag.is_live(edge.def) && load.dag.has_result(edge.target());
     let (reason, what) = match load.memory() {
         Some(access) if access.is_volatile() => (Reason::Volatile, "volatile"),
         Some(access) if access.ordering().is_some() => (Reason::Atomic, "atomic"),
@@ -124,7 +123,7 @@ fn plain_access(load: Node<'_>) -> Result<&MemOperand, Obstacle> {
 fn check_single_use(dag: &Dag, index: NodeIndex) -> Result<(), Obstacle> {
     let mut users = dag.uses_of(index).filter(|edge| edge.result == 0).map(|edge| edge.user);
     let (newest, other) = (users.next(), users.next());
-    if other.is_none() && dag.root().output() != (index, 0) {
+    if other.is_none() && dag.root().output() != index.output(0) {
         return Ok(());
     }
     let detail = format!("{} has another user", dag.label_of(index));
@@ -134,7 +133,7 @@ fn check_single_use(dag: &Dag, index: NodeIndex) -> Result<(), Obstacle> {
 /// A vector's load can go only if the tree has every user of its value.
 fn check_only_users(dag: &Dag, load: NodeIndex, in_tree: &[NodeIndex]) -> Result<(), Obstacle> {
     let mut users = dag.uses_of(load).filter(|edge| edge.result == 0).map(|edge| edge.user);
-    let as_root = (dag.root().output() == (load, 0)).then_some(load);
+    let as_root = (dag.root().output() == load.output(0)).then_some(load);
     let Some(other) = users.find(|user| !in_tree.contains(user)).or(as_root) else { return Ok(()) };
     let detail = format!("{} has another user", dag.label_of(load));
     Obstacle::between(Reason::OtherUsers, [load, other], detail)

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::arena::{Bits, NodeData};
+use super::cse::{Content, Outcome};
+use super::data::{Mark, NodeData};
 use super::index::OpcodeIndex;
-use super::tables::TypeLists;
+use super::last_offset::LastOffset;
+use super::names::Stage;
 use super::{Dag, NodeId, NodeIndex, Update, Value};
 use crate::ir::{
     CondCode, Flags, Float, Int, MemOperand, Opcode, Payload, Register, Symbol, ValueType,
@@ -33,21 +35,18 @@ pub struct NodeSpec<'a> {
 
 impl<'a> NodeSpec<'a> {
     /// A node with one result of each of `types`, and without flags or a payload.
-    #[inline]
     pub fn new(opcode: Opcode, types: &'a [ValueType], operands: &'a [Value]) -> Self {
         Self { opcode, types, operands, flags: Flags::NONE, payload: None, is_distinct: false }
     }
 
     /// Sets the flags.
     #[must_use]
-    #[inline]
     pub fn with_flags(self, flags: Flags) -> Self {
         Self { flags, ..self }
     }
 
     /// Sets the payload.
     #[must_use]
-    #[inline]
     pub fn with_payload(self, payload: impl Into<Payload>) -> Self {
         Self { payload: Some(payload.into()), ..self }
     }
@@ -81,83 +80,58 @@ impl Dag {
     /// If the node has no result, or its opcode was declared in another DAG only.
     #[track_caller]
     pub fn add(&mut self, spec: NodeSpec<'_>) -> NodeId {
-        self.add_inline(spec)
+        self.add_inline(spec).node()
     }
 
-    /// `add`, for the hot builders, each of which knows the number of operands and the payload's kind.
+    /// [`add`](Self::add), as a copy of which each common builder knows the number of operands and the
+    /// kind of payload. It returns the first result. GAIN_ADD
     #[inline(always)]
     #[track_caller]
-    fn add_inline(&mut self, spec: NodeSpec<'_>) -> NodeId {
+    fn add_inline(&mut self, spec: NodeSpec<'_>) -> Value {
         let NodeSpec { types, operands, flags, .. } = spec;
         let mut node = self.describe(&spec);
         let payload = self.fit_payload(node.opcode, types, spec.payload);
-        let details = payload.as_ref();
         for operand in operands {
             self.expect_value(*operand);
         }
-        self.prepare_cse();
-
         let targets = operands.iter().map(|operand| operand.output());
-        let found = self.seek(&node, details, targets.clone(), None);
-        if let Some(twin) = found.twin() {
-            self.absorb(twin, flags, details);
-            if let Some(payload) = payload {
-                self.payloads.discard(payload);
+
+        self.prepare_cse();
+        let (index, id) = (self.arena.next_index(), self.arena.next_id());
+        if self.can_merge(&node) {
+            let content = Content::new(&node, payload.as_ref(), targets.clone(), &self.arena);
+            match self.cse.record(&mut self.arena, &self.edges, &self.payloads, index, id, content)
+            {
+                Outcome::Recorded(record) => node.set_recorded(record),
+                Outcome::Twin(twin) => {
+                    self.absorb(twin, flags, payload.as_ref());
+                    return self.value(twin.output(0));
+                }
             }
-            return self.handle(twin);
         }
 
         if self.arena.is_full() {
             self.grow();
         }
-        if self.has_divergence && self.any_divergent(operands) {
-            node.set(Bits::DIVERGENT, true);
-        }
-        node.payload = self.payloads.insert(payload);
-        (node.first_operand, node.operand_count) = self.edges.allocate(operands.len());
-        let (id, index) = (self.arena.next_id(), self.arena.next_index());
-        self.cse.enter(&mut self.arena, (index, &mut node), found, targets.clone());
+        node.set(Mark::Divergent, self.has_divergence && self.any_divergent(operands));
+        node.payload = payload.map(|payload| self.payloads.insert(payload));
+        node.operands = self.edges.allocate(operands.len());
         self.arena.insert(node);
-        self.link_all(node.first_operand, index, targets);
-        if self.ranks.are_assigned() {
-            self.rank_new_node(index);
-        }
+        self.link_operands(index, node.operands, targets);
+        self.rank_new_node(index);
         if !operands.is_empty() {
             self.notes.take_current_location(index);
         }
         self.report(index, Update::Created);
-        self.handle_with_id(index, id)
-    }
-
-    /// Most blocks are small, and the rest get large. Long steps spare the copying and the page
-    /// faults of many doublings, and room that is never touched costs nothing.
-    #[cold]
-    fn grow(&mut self) {
-        const SMALL_BLOCK: usize = 128;
-        const LARGE_BLOCK: usize = 8192;
-        /// Tables for more nodes are so large that an allocator moves their pages without copying.
-        const HUGE_BLOCK: usize = 1 << 19;
-        let more = match self.arena.len() {
-            ..SMALL_BLOCK => {
-                // A third of a small block's nodes are leaves.
-                self.cse.reserve(SMALL_BLOCK / 3);
-                return self.reserve(SMALL_BLOCK);
-            }
-            len @ SMALL_BLOCK..HUGE_BLOCK => LARGE_BLOCK.max(3 * len),
-            _ => return,
-        };
-        // Large blocks have calls and wide nodes, and so more operands than small ones.
-        self.edges.all.reserve(4 * more);
-        self.reserve(more);
+        self.handle_with_id(index, id).value(0)
     }
 
     /// A node that stands for two keeps only the promises that both made.
     #[inline(always)]
     pub(super) fn absorb(&mut self, survivor: NodeIndex, flags: Flags, payload: Option<&Payload>) {
         let NodeData { flags: own, payload: stored, .. } = self.arena[survivor];
-        let common = Flags::unpack(own) & flags;
-        if common.pack() != own {
-            self.store_flags(survivor, common);
+        if !flags.contains(own) {
+            self.store_flags(survivor, own & flags);
         }
         if let Some(Payload::Memory(theirs)) = payload
             && let Some(Payload::Memory(ours)) = self.payloads.get_mut(stored)
@@ -167,17 +141,19 @@ impl Dag {
     }
 
     /// The stored form of a spec's opcode, types and flags.
-    #[inline(always)]
     #[track_caller]
+    #[inline(always)]
     pub(super) fn describe(&mut self, spec: &NodeSpec<'_>) -> NodeData {
         assert!(
             !spec.types.is_empty(),
             "a node should have at least one result: {:?}",
             spec.opcode
         );
-        let node = NodeData::new(self.names.index(spec.opcode), self.type_lists.intern(spec.types));
-        let bits = if spec.is_distinct { Bits::DISTINCT } else { 0 };
-        NodeData { flags: spec.flags.pack(), bits, ..node }
+        let mut node =
+            NodeData::new(self.names.index(spec.opcode), self.type_lists.intern(spec.types));
+        node.flags = spec.flags;
+        node.set(Mark::Distinct, spec.is_distinct);
+        node
     }
 
     /// Brings a payload to the one form that a node of this kind gives it.
@@ -188,11 +164,11 @@ impl Dag {
         types: &[ValueType],
         payload: Option<Payload>,
     ) -> Option<Payload> {
-        let (payload, ty) = (payload?, types.first().copied().unwrap_or(ValueType::UNTYPED));
-        Some(match (payload, ty.element().bits()) {
+        let ty = types.first().copied().unwrap_or(ValueType::UNTYPED);
+        Some(match (payload?, ty.element().bits()) {
             (Payload::Int(value), Some(bits)) => Payload::Int(value.wrapped(bits)),
             (Payload::Float(value), _) => Payload::Float(value.rounded(ty)),
-            (Payload::Memory(access), _) if self.names.is_machine(opcode) => {
+            (Payload::Memory(access), _) if self.names.stage(opcode) == Some(Stage::Machine) => {
                 Payload::MachineMemory(Box::new([*access]))
             }
             (other, _) => other,
@@ -212,10 +188,9 @@ impl Dag {
     }
 
     /// A node with one result and no payload.
-    #[inline]
     #[track_caller]
     pub fn node(&mut self, opcode: Opcode, ty: ValueType, operands: impl AsRef<[Value]>) -> Value {
-        self.add_inline(NodeSpec::new(opcode, &[ty], operands.as_ref())).value(0)
+        self.add_inline(NodeSpec::new(opcode, &[ty], operands.as_ref()))
     }
 
     /// A node with one result, a payload and no operands.
@@ -225,10 +200,9 @@ impl Dag {
     }
 
     /// An integer constant. Bits beyond the type's width are dropped.
-    #[inline]
     pub fn constant(&mut self, value: impl Into<Int>, ty: ValueType) -> Value {
         let payload = Payload::Int(value.into());
-        self.add_inline(NodeSpec::new(Opcode::CONSTANT, &[ty], &[]).with_payload(payload)).value(0)
+        self.add_inline(NodeSpec::new(Opcode::CONSTANT, &[ty], &[]).with_payload(payload))
     }
 
     /// An integer constant that selection leaves alone: an instruction's immediate.
@@ -242,14 +216,13 @@ impl Dag {
     }
 
     /// An undefined value.
-    #[inline]
     pub fn undef(&mut self, ty: ValueType) -> Value {
         self.node(Opcode::UNDEF, ty, [])
     }
 
     /// A register, as an operand.
     pub fn register(&mut self, register: Register, ty: ValueType) -> Value {
-        self.add_inline(NodeSpec::new(Opcode::REGISTER, &[ty], &[]).with_payload(register)).value(0)
+        self.add_inline(NodeSpec::new(Opcode::REGISTER, &[ty], &[]).with_payload(register))
     }
 
     /// A condition code, as an operand.
@@ -298,7 +271,7 @@ impl Dag {
     pub fn token_factor(&mut self, chains: impl AsRef<[Value]>) -> Value {
         match chains.as_ref() {
             [] => self.entry(),
-            [only] => self.value(self.expect_value(*only), only.result()),
+            [only] => self.value(self.expect_value(*only)),
             several => self.node(Opcode::TOKEN_FACTOR, ValueType::CHAIN, several),
         }
     }
@@ -308,7 +281,7 @@ impl Dag {
     pub fn copy_from_reg(&mut self, chain: Value, register: Register, ty: ValueType) -> Value {
         let operands = [chain, self.register(register, ty)];
         let types = [ty, ValueType::CHAIN];
-        self.add_inline(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands)).value(0)
+        self.add_inline(NodeSpec::new(Opcode::COPY_FROM_REG, &types, &operands))
     }
 
     /// The value in a register right after `glue`'s producer, such as a call's result. The node's
@@ -364,10 +337,9 @@ impl Dag {
     ) -> (Value, Value) {
         let operands = [chain, address, self.no_offset(address)];
         let types = [ty, ValueType::CHAIN];
-        let access = self.payloads.boxed(access);
         let load =
             self.add_inline(NodeSpec::new(Opcode::LOAD, &types, &operands).with_payload(access));
-        (load.value(0), load.value(1))
+        (load, load.node().value(1))
     }
 
     /// An unindexed store. Returns the chain.
@@ -380,31 +352,23 @@ impl Dag {
         access: MemOperand,
     ) -> Value {
         let operands = [chain, value, address, self.no_offset(address)];
-        let access = self.payloads.boxed(access);
         self.add_inline(
             NodeSpec::new(Opcode::STORE, &[ValueType::CHAIN], &operands).with_payload(access),
         )
-        .value(0)
     }
 
-    /// The `undef` that an unindexed access has for an offset. It is nearly always the last one's.
-    #[inline]
+    /// The `undef` that an unindexed access has for an offset.
     #[track_caller]
     fn no_offset(&mut self, address: Value) -> Value {
-        let types = self.arena[self.expect_value(address)].types;
-        let wanted = TypeLists::alone(types, address.result());
-        let is_wanted = |node: &NodeData| Some(node.types) == wanted && node.is_shared_undef();
-        if !self.arena.get(self.last_offset).is_some_and(is_wanted) {
-            self.last_offset = self.undef(self.operand_type(address)).node().index;
-        }
-        self.value(self.last_offset, 0)
+        let known = self.last_offset.for_address(self, self.expect_value(address));
+        let offset = known.unwrap_or_else(|| self.undef(self.operand_type(address)));
+        self.last_offset = LastOffset::new(offset);
+        offset
     }
 
     /// A value's type, or `Untyped` where the text did not show it.
-    #[inline]
     #[track_caller]
     fn operand_type(&self, value: Value) -> ValueType {
-        let types = self.view(self.expect_value(value)).types();
-        types.get(value.result() as usize).copied().unwrap_or(ValueType::UNTYPED)
+        self.result_type(self.expect_value(value)).unwrap_or(ValueType::UNTYPED)
     }
 }

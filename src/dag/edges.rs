@@ -1,56 +1,98 @@
-//! Operands, and the use lists that are threaded through them.
+//! The pool of operands, and the use lists that are threaded through it.
 
-use std::hint::select_unpredictable;
+use std::num::NonZeroU32;
+use std::ops::{Index, Range};
 
-use super::Dag;
-use super::arena::NodeData;
-use super::cse::MANY_USES;
-use super::index::{NodeIndex, Output, UseIndex, narrow, push_if};
+use super::index::{NodeIndex, Output, narrow};
 
 /// Lists up to this long take exactly their room. Longer ones take the next power of two, so that
 /// a freed list fits many later ones.
 const EXACT_LENGTHS: usize = 8;
 
-/// One operand of one node.
-#[derive(Clone, Copy)]
+/// One for each exact length, and one for each power of two.
+const SIZE_CLASSES: usize = EXACT_LENGTHS + u32::BITS as usize + 1;
+
+/// Where an [`Edge`] is. The pool leaves position 0 unused, so that an `Option` of it takes no more room.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UseIndex(NonZeroU32);
+
+impl UseIndex {
+    fn get(self) -> usize {
+        self.0.get() as usize
+    }
+}
+
+/// One operand of one node, which is also one use of another.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Edge {
     /// The node that is used. It is not live if the operand is null or dangling.
     pub(crate) def: NodeIndex,
     pub(crate) result: u32,
     pub(crate) user: NodeIndex,
     /// The neighbours in `def`'s use list, which runs from the newest use to the oldest.
-    pub(super) next: UseIndex,
-    previous: UseIndex,
+    pub(super) next: Option<UseIndex>,
+    previous: Option<UseIndex>,
 }
 
 impl Edge {
-    const UNUSED: Self = Self {
-        def: NodeIndex::NONE,
-        result: 0,
-        user: NodeIndex::NONE,
-        next: UseIndex::NONE,
-        previous: UseIndex::NONE,
-    };
+    const UNUSED: Self = Self::new(NodeIndex::NONE, NodeIndex::NONE.output(0));
 
-    #[inline]
+    const fn new(user: NodeIndex, target: Output) -> Self {
+        Self { def: target.node, result: target.result, user, next: None, previous: None }
+    }
+
     pub(crate) fn target(&self) -> Output {
-        (self.def, self.result)
+        self.def.output(self.result)
     }
 }
 
-/// One for each exact length, and one for each power of two.
-const SIZE_CLASSES: usize = EXACT_LENGTHS + u32::BITS as usize + 1;
+/// Where one node's operands lie in the pool.
+#[derive(Clone, Copy)]
+pub(super) struct OperandList {
+    start: UseIndex,
+    len: u32,
+}
 
-/// Every node's operands, side by side, after the spare edge at [`UseIndex::NONE`].
+impl OperandList {
+    pub(super) const EMPTY: Self = Self { start: UseIndex(NonZeroU32::MIN), len: 0 };
+
+    pub(super) fn len(self) -> usize {
+        self.len as usize
+    }
+
+    pub(super) fn position(self, number: usize) -> UseIndex {
+        UseIndex(self.start.0.saturating_add(number as u32))
+    }
+
+    pub(super) fn positions(self) -> impl Iterator<Item = UseIndex> {
+        (0..self.len()).map(move |number| self.position(number))
+    }
+
+    /// Which of these operands is at `position`.
+    pub(super) fn number_of(self, position: UseIndex) -> Option<usize> {
+        position.get().checked_sub(self.start.get()).filter(|number| *number < self.len())
+    }
+
+    fn range(self) -> Range<usize> {
+        self.start.get()..self.start.get() + self.len()
+    }
+}
+
+/// The operands that name one node.
+#[derive(Clone, Copy, Default)]
+pub(super) struct UseList {
+    pub(super) first: Option<UseIndex>,
+    pub(super) len: u32,
+}
+
 #[derive(Clone)]
 pub(super) struct EdgePool {
-    pub(super) all: Vec<Edge>,
+    all: Vec<Edge>,
     /// For each size class, the first free list. Its first edge's `next` leads to the second.
-    free: [UseIndex; SIZE_CLASSES],
+    free: [Option<UseIndex>; SIZE_CLASSES],
 }
 
 /// The class of a list of this length, and the room that it takes.
-#[inline]
 fn size_class(len: usize) -> (usize, usize) {
     match len {
         ..=EXACT_LENGTHS => (len, len),
@@ -59,199 +101,104 @@ fn size_class(len: usize) -> (usize, usize) {
 }
 
 impl EdgePool {
-    pub(super) fn with_capacity(edges: usize) -> Self {
-        let mut all = Vec::with_capacity(edges + 1);
-        all.push(Edge::UNUSED);
-        Self { all, free: [UseIndex::NONE; SIZE_CLASSES] }
+    pub(super) fn new() -> Self {
+        Self { all: vec![Edge::UNUSED], free: [None; SIZE_CLASSES] }
     }
 
     pub(super) fn clear(&mut self) {
         self.all.truncate(1);
-        self.free = [UseIndex::NONE; SIZE_CLASSES];
+        self.free = [None; SIZE_CLASSES];
     }
 
-    /// An entry of a use list, unless the list has ended.
-    #[inline]
-    pub(super) fn get(&self, position: UseIndex) -> Option<&Edge> {
-        (position != UseIndex::NONE).then(|| &self.all[position.get()])
+    pub(super) fn reserve(&mut self, edges: usize) {
+        self.all.reserve(edges);
     }
 
-    /// Room for `len` operands, which the caller must write, and their number.
+    /// Room for `len` operands, each of which the caller must [`link`](Self::link).
     #[inline(always)]
-    pub(super) fn allocate(&mut self, len: usize) -> (UseIndex, u32) {
+    pub(super) fn allocate(&mut self, len: usize) -> OperandList {
         let (class, room) = size_class(len);
-        if len == 0 {
-            return (UseIndex::NONE, 0);
+        if let Some(start) = self.free[class] {
+            self.free[class] = self[start].next;
+            return OperandList { start, len: len as u32 };
         }
-        if let Some(&Edge { next, .. }) = self.get(self.free[class]) {
-            return (std::mem::replace(&mut self.free[class], next), len as u32);
-        }
-        let start = self.all.len();
         self.all.extend((0..room).map(|_| Edge::UNUSED));
-        (UseIndex(narrow(start + room) - room as u32), len as u32)
+        let start = narrow(self.all.len()) - room as u32;
+        OperandList { start: UseIndex(NonZeroU32::MIN.saturating_add(start - 1)), len: len as u32 }
     }
 
-    /// An empty list is [`UseIndex::NONE`], so releasing it changes only the spare edge.
-    #[inline]
-    fn release(&mut self, first: UseIndex, len: usize) {
-        self.all[first.get()].next = std::mem::replace(&mut self.free[size_class(len).0], first);
+    /// Frees a list, each of whose operands the caller has [unlinked](Self::unlink).
+    pub(super) fn release(&mut self, list: OperandList) {
+        if let Some(first) = list.positions().next() {
+            let (class, _) = size_class(list.len());
+            self.all[first.get()].next = self.free[class].replace(first);
+        }
+    }
+
+    /// Writes an operand, at the head of its target's `uses`. A target that is not live has none.
+    pub(super) fn link(
+        &mut self,
+        position: UseIndex,
+        user: NodeIndex,
+        target: Output,
+        uses: Option<&mut UseList>,
+    ) {
+        let next = uses.and_then(|uses| {
+            uses.len += 1;
+            uses.first.replace(position)
+        });
+        self.neighbour(next).previous = Some(position);
+        self.all[position.get()] = Edge { next, ..Edge::new(user, target) };
+    }
+
+    /// Takes an operand out of its target's `uses`.
+    pub(super) fn unlink(&mut self, position: UseIndex, uses: &mut UseList) {
+        let Edge { next, previous, .. } = self[position];
+        uses.len -= 1;
+        uses.first = if previous.is_none() { next } else { uses.first };
+        self.neighbour(previous).next = next;
+        self.neighbour(next).previous = previous;
+    }
+
+    /// Whether a list ends here cannot be predicted, so its ends write to the unused position 0.
+    fn neighbour(&mut self, position: Option<UseIndex>) -> &mut Edge {
+        &mut self.all[position.map_or(0, UseIndex::get)]
+    }
+
+    /// The entries of a use list, newest first.
+    pub(super) fn walk(&self, uses: UseList) -> impl Iterator<Item = (UseIndex, &Edge)> {
+        let mut next = uses.first;
+        std::iter::from_fn(move || {
+            let position = next?;
+            next = self[position].next;
+            Some((position, &self[position]))
+        })
+    }
+
+    #[cfg(test)]
+    pub(super) fn room(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Ends a use list at `position`, which no public call can do.
+    #[cfg(test)]
+    pub(super) fn cut_after(&mut self, position: UseIndex) {
+        self.all[position.get()].next = None;
     }
 }
 
-impl Dag {
-    #[inline]
-    pub(super) fn first_use(&self, def: NodeIndex) -> UseIndex {
-        self.arena.links(def).map_or(UseIndex::NONE, |links| links.first_use)
-    }
+impl Index<UseIndex> for EdgePool {
+    type Output = Edge;
 
-    /// The positions of the operands that use `def`.
-    #[inline]
-    pub(super) fn use_list(&self, def: NodeIndex) -> impl Iterator<Item = (UseIndex, &Edge)> {
-        let mut next = self.first_use(def);
-        std::iter::from_fn(move || {
-            let edge = self.edges.get(next)?;
-            Some((std::mem::replace(&mut next, edge.next), edge))
-        })
+    fn index(&self, position: UseIndex) -> &Edge {
+        &self.all[position.get()]
     }
+}
 
-    /// The operands that use `def`, newest first.
-    #[inline]
-    pub(crate) fn uses_of(&self, def: NodeIndex) -> impl Iterator<Item = &Edge> {
-        self.use_list(def).map(|(_, edge)| edge)
-    }
+impl Index<OperandList> for EdgePool {
+    type Output = [Edge];
 
-    /// As [`uses_of`](Self::uses_of), with each one's position among its user's operands.
-    pub(crate) fn placed_uses_of(&self, def: NodeIndex) -> impl Iterator<Item = (usize, &Edge)> {
-        self.use_list(def)
-            .map(|(at, edge)| (at.get() - self.arena[edge.user].first_operand.get(), edge))
-    }
-
-    /// Gives operands to a node that has none.
-    #[inline]
-    pub(super) fn attach_operands(
-        &mut self,
-        user: NodeIndex,
-        targets: impl ExactSizeIterator<Item = Output>,
-    ) {
-        let (first, count) = self.edges.allocate(targets.len());
-        let node = &mut self.arena[user];
-        (node.first_operand, node.operand_count) = (first, count);
-        self.link_all(first, user, targets);
-    }
-
-    #[inline(always)]
-    pub(super) fn link_all(
-        &mut self,
-        first: UseIndex,
-        user: NodeIndex,
-        targets: impl Iterator<Item = Output>,
-    ) {
-        for (offset, target) in targets.enumerate() {
-            self.link(UseIndex(first.0 + offset as u32), user, target);
-        }
-    }
-
-    /// Leaves a node without operands.
-    #[inline]
-    pub(super) fn detach_operands(&mut self, user: NodeIndex) {
-        let node = &mut self.arena[user];
-        let old = *node;
-        (node.first_operand, node.operand_count) = (UseIndex::NONE, 0);
-        self.release_operands(user, &old, false);
-    }
-
-    /// Frees the operands that `user` had as `node`. With `lists_unused`, those that have lost their
-    /// last use go in the worklist.
-    #[inline(always)]
-    pub(super) fn release_operands(
-        &mut self,
-        user: NodeIndex,
-        node: &NodeData,
-        lists_unused: bool,
-    ) {
-        self.cse.forget_operands(user, node.operand_count as usize);
-        for position in node.operand_range() {
-            let (def, is_unused) = self.unlink(UseIndex(position as u32));
-            if lists_unused {
-                push_if(&mut self.worklist, def, is_unused);
-            }
-        }
-        self.edges.release(node.first_operand, node.operand_count as usize);
-    }
-
-    /// Gives `user` new operands. One that stays where it was keeps its place in its use list.
-    #[inline]
-    pub(super) fn replace_operands(
-        &mut self,
-        user: NodeIndex,
-        targets: impl ExactSizeIterator<Item = Output>,
-    ) {
-        let positions = self.arena[user].operand_range();
-        if positions.len() != targets.len() {
-            self.detach_operands(user);
-            return self.attach_operands(user, targets);
-        }
-        for (position, target) in positions.zip(targets) {
-            if self.edges.all[position].target() != target {
-                self.retarget(UseIndex(position as u32), target);
-            }
-        }
-    }
-
-    /// Points an operand somewhere else. Hiding its node from CSE is up to the caller.
-    #[inline]
-    pub(super) fn retarget(&mut self, position: UseIndex, target: Output) {
-        let old = self.edges.all[position.get()];
-        self.cse.change_operand(old.user, &self.arena, position, old.target(), target);
-        self.unlink(position);
-        self.link(position, old.user, target);
-    }
-
-    /// Writes an operand, at the head of its node's use list.
-    #[inline(always)]
-    fn link(&mut self, position: UseIndex, user: NodeIndex, (def, result): Output) {
-        let edges = &mut self.edges.all[..];
-        let Some(links) = self.arena.links_mut(def) else {
-            edges[position.get()] = Edge { def, result, user, ..Edge::UNUSED };
-            return;
-        };
-        let next = std::mem::replace(&mut links.first_use, position);
-        edges[next.get()].previous = position;
-        edges[position.get()] = Edge { def, result, user, next, previous: UseIndex::NONE };
-        links.use_count += 1;
-        if links.use_count == MANY_USES {
-            self.move_users_to_table(def);
-        }
-    }
-
-    /// Returns the operand's node, and whether that was its last use.
-    #[inline(always)]
-    fn unlink(&mut self, position: UseIndex) -> (NodeIndex, bool) {
-        let edges = &mut self.edges.all[..];
-        let Edge { def, next, previous, .. } = edges[position.get()];
-        let Some(links) = self.arena.links_mut(def) else { return (def, false) };
-        links.use_count -= 1;
-        links.first_use = select_unpredictable(previous == UseIndex::NONE, next, links.first_use);
-        edges[previous.get()].next = next;
-        edges[next.get()].previous = previous;
-        (def, links.use_count == 0)
-    }
-
-    /// How many of the first `most` entries of `def`'s use list there are, and how many of those
-    /// are operands of live nodes that name it. The bound ends a list that loops.
-    pub(crate) fn audit_use_list(&self, def: NodeIndex, most: usize) -> (usize, usize) {
-        self.use_list(def).take(most).fold((0, 0), |(total, right), (position, edge)| {
-            let user = self.arena.get(edge.user);
-            let is_right = edge.def == def
-                && user.is_some_and(|user| user.operand_range().contains(&position.get()));
-            (total + 1, right + usize::from(is_right))
-        })
-    }
-
-    /// Cuts a use list after its first entry, which no public call can do.
-    #[cfg(test)]
-    pub(crate) fn break_use_list(&mut self, def: NodeIndex) {
-        let first = self.first_use(def);
-        self.edges.all[first.get()].next = UseIndex::NONE;
+    fn index(&self, list: OperandList) -> &[Edge] {
+        &self.all[list.range()]
     }
 }

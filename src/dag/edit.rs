@@ -1,6 +1,6 @@
 //! Unchecked edits in place.
 
-use super::index::UseIndex;
+use super::data::Mark;
 use super::{Dag, HandleError, NodeId, NodeIndex, Output, Value};
 use crate::ir::{Opcode, Payload, ValueType};
 
@@ -20,6 +20,8 @@ impl Dag {
     pub fn edit_unchecked(&mut self, node: impl Into<NodeId>) -> Edit<'_> {
         let index = self.expect(node.into());
         self.prepare_cse();
+        // CSE can look for a node among its operands' users only while it hears of each change.
+        self.cse.give_entry(&mut self.arena, index);
         Edit { dag: self, index }
     }
 
@@ -51,10 +53,9 @@ impl Edit<'_> {
     /// Sets or removes the payload.
     pub fn set_payload(&mut self, payload: Option<Payload>) -> &mut Self {
         let node = self.dag.view(self.index);
-        let (old, payload) =
-            (node.data.payload, self.dag.fit_payload(node.data.opcode, node.types(), payload));
-        self.dag.payloads.remove(old);
-        self.dag.arena[self.index].payload = self.dag.payloads.insert(payload);
+        let payload = self.dag.fit_payload(node.data.opcode, node.types(), payload);
+        let old = node.data.payload;
+        self.dag.arena[self.index].payload = self.dag.payloads.replace(old, payload);
         self
     }
 
@@ -65,11 +66,11 @@ impl Edit<'_> {
     #[track_caller]
     pub fn set_operand(&mut self, position: usize, value: Value) -> &mut Self {
         let node = self.dag.view(self.index);
-        let Some(edge) = node.data.operand_range().nth(position) else {
+        let Some(edge) = node.data.operands.positions().nth(position) else {
             panic!("{} should have an operand {position}: {node:?}", self.dag.label_of(self.index));
         };
         let target = self.target(value);
-        self.dag.retarget(UseIndex::new(edge), target);
+        self.dag.retarget(edge, target);
         self
     }
 
@@ -84,13 +85,11 @@ impl Edit<'_> {
     /// Removes the node, even if it is in use.
     pub fn remove(self) {
         let Self { dag, index } = self;
-        // The slot will be used again, so whatever names the node must name something else.
+        // The index will be used again, so whatever names the node must name something else.
         let ghost = dag.arena.dangle(dag.id_of(index));
-        if dag.unrecord(index) {
-            dag.cse.strays.push(ghost);
-        }
+        dag.arena[index].set(Mark::Recorded, false);
         dag.move_uses(index, ghost, Some);
-        dag.erase(index, false);
+        dag.discard(index, |_| {});
         dag.settle();
     }
 
@@ -108,6 +107,6 @@ impl Edit<'_> {
             dag.ranks.forget();
             dag.ranks.may_have_cycle = true;
         }
-        (def, value.result())
+        def.output(value.result())
     }
 }

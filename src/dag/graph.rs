@@ -24,8 +24,6 @@
 //! `depth_first_search` recurse, and can overflow the stack on a long chain; `toposort`, `Dfs`,
 //! `DfsPostOrder`, `kosaraju_scc` and `dominators` do not.
 
-use std::ops::Range;
-
 use petgraph::graph::DiGraph;
 use petgraph::visit::{
     Data, EdgeCount, EdgeRef, GraphBase, GraphProp, GraphRef, IntoEdgeReferences, IntoEdges,
@@ -34,8 +32,8 @@ use petgraph::visit::{
 };
 use petgraph::{Directed, Direction};
 
-use super::index::UseIndex;
-use super::{Dag, Node, NodeId, NodeIndex, NodeTable, Use};
+use super::edges::UseIndex;
+use super::{Dag, Edge, Node, NodeId, NodeIndex, NodeTable, Use};
 
 /// The view that [`Dag::graph`] returns.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +46,13 @@ impl Dag {
     }
 }
 
-impl Graph<'_> {
+impl<'a> Graph<'a> {
+    /// Algorithms that count up to `node_bound` also ask about the places of removed nodes. As in a
+    /// `StableGraph`, those have no edges.
+    fn node(self, node: NodeId) -> Option<Node<'a>> {
+        self.0.get(node).ok()
+    }
+
     /// A copy that owns its data and can be changed. Its nodes are in creation order.
     pub fn to_petgraph(self) -> DiGraph<NodeId, Use> {
         let (mut copy, mut places) = (DiGraph::new(), self.0.table(Default::default()));
@@ -66,14 +70,14 @@ impl Graph<'_> {
 #[derive(Clone, Debug)]
 pub struct Nodes<'a> {
     dag: &'a Dag,
-    cursor: Cursor,
+    cursor: Cursor<'a>,
 }
 
 #[derive(Clone, Debug)]
-enum Cursor {
+enum Cursor<'a> {
     All(std::vec::IntoIter<NodeIndex>),
-    Operands(Range<usize>),
-    Users(UseIndex),
+    Operands(std::slice::Iter<'a, Edge>),
+    Users(Option<UseIndex>),
 }
 
 impl Iterator for Nodes<'_> {
@@ -83,9 +87,9 @@ impl Iterator for Nodes<'_> {
         loop {
             let index = match &mut self.cursor {
                 Cursor::All(indices) => indices.next()?,
-                Cursor::Operands(positions) => self.dag.edges.all[positions.next()?].def,
+                Cursor::Operands(edges) => edges.next()?.def,
                 Cursor::Users(position) => {
-                    let edge = self.dag.edges.get(*position)?;
+                    let edge = self.dag.edges[(*position)?];
                     *position = edge.next;
                     edge.user
                 }
@@ -103,8 +107,8 @@ pub struct Visited(NodeTable<bool>);
 
 impl VisitMap<NodeId> for Visited {
     fn visit(&mut self, node: NodeId) -> bool {
-        // A search may outlive the creation of nodes.
-        !std::mem::replace(self.0.entry(node.index), true)
+        // A search may outlive the creation of nodes. The place of a removed one is never visited.
+        node.index != NodeIndex::NONE && !std::mem::replace(self.0.entry(node.index), true)
     }
 
     fn is_visited(&self, node: &NodeId) -> bool {
@@ -140,10 +144,10 @@ impl<'a> IntoNeighborsDirected for Graph<'a> {
     type NeighborsDirected = Nodes<'a>;
 
     fn neighbors_directed(self, node: NodeId, direction: Direction) -> Nodes<'a> {
-        let node = self.0.at(node);
-        let cursor = match direction {
-            Direction::Outgoing => Cursor::Operands(node.data.operand_range()),
-            Direction::Incoming => Cursor::Users(self.0.first_use(node.index)),
+        let cursor = match (self.node(node), direction) {
+            (None, _) => Cursor::Users(None),
+            (Some(node), Direction::Outgoing) => Cursor::Operands(node.edges().iter()),
+            (Some(node), Direction::Incoming) => Cursor::Users(self.0.use_list(node.index).first),
         };
         Nodes { dag: self.0, cursor }
     }
@@ -166,7 +170,7 @@ impl NodeCount for Graph<'_> {
 
 impl NodeIndexable for Graph<'_> {
     fn node_bound(&self) -> usize {
-        self.0.arena.slot_count()
+        self.0.arena.index_bound()
     }
 
     fn to_index(&self, node: NodeId) -> usize {
@@ -261,9 +265,10 @@ impl<'a> IntoEdgesDirected for Graph<'a> {
     type EdgesDirected = Box<dyn Iterator<Item = Use> + 'a>;
 
     fn edges_directed(self, node: NodeId, direction: Direction) -> Self::EdgesDirected {
+        let node = self.node(node).into_iter();
         match direction {
-            Direction::Outgoing => Box::new(self.0.at(node).operand_uses()),
-            Direction::Incoming => Box::new(self.0.at(node).uses()),
+            Direction::Outgoing => Box::new(node.flat_map(Node::operand_uses)),
+            Direction::Incoming => Box::new(node.flat_map(Node::uses)),
         }
     }
 }

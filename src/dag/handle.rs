@@ -19,19 +19,10 @@ pub struct NodeId {
     pub(crate) index: NodeIndex,
 }
 
-/// Implements equality, order and hashing by a key.
-macro_rules! compare_by {
-    ($type:ty, |$it:ident| $key:expr) => {
-        impl $type {
-            #[inline]
-            fn key(self) -> impl Ord + Hash {
-                let $it = self;
-                $key
-            }
-        }
-
+/// Implements equality, order and hashing by the type's `key` method.
+macro_rules! compare_by_key {
+    ($($type:ty),*) => {$(
         impl PartialEq for $type {
-            #[inline]
             fn eq(&self, other: &Self) -> bool {
                 self.key() == other.key()
             }
@@ -56,12 +47,16 @@ macro_rules! compare_by {
                 Some(self.cmp(other))
             }
         }
-    };
+    )*};
 }
 
-compare_by!(NodeId, |it| (it.id, it.stamp));
+compare_by_key!(NodeId, Value);
 
 impl NodeId {
+    fn key(self) -> (u32, u32) {
+        (self.id, self.stamp)
+    }
+
     /// The node's place in creation order. It is never reused, and survives rewrites.
     pub const fn persistent_id(self) -> u32 {
         self.id
@@ -72,7 +67,7 @@ impl NodeId {
     pub const fn value(self, result: u32) -> Value {
         Value {
             identity: (self.stamp as u64) << 32 | self.id as u64,
-            place: (result as u64) << 32 | self.index.0 as u64,
+            place: (result as u64) << 32 | self.index.get() as u64,
         }
     }
 }
@@ -80,35 +75,33 @@ impl NodeId {
 /// One result of a node.
 #[derive(Clone, Copy)]
 pub struct Value {
-    // A `NodeId` and a result, as two words, which are passed and returned in registers.
+    // A `NodeId` and a result, as two words, which are passed and returned in registers. GAIN_VALUE
     identity: u64,
     place: u64,
 }
 
-compare_by!(Value, |it| (it.node(), it.result()));
-
 impl Value {
+    fn key(self) -> (NodeId, u32) {
+        (self.node(), self.result())
+    }
+
     /// The node that produces the value.
-    #[inline]
     pub const fn node(self) -> NodeId {
         let (id, stamp) = (self.identity as u32, (self.identity >> 32) as u32);
         NodeId { id, stamp, index: NodeIndex(self.place as u32) }
     }
 
     /// Which of the node's results this is.
-    #[inline]
     pub const fn result(self) -> u32 {
         (self.place >> 32) as u32
     }
 
-    #[inline]
     pub(crate) const fn output(self) -> Output {
-        (self.node().index, self.result())
+        self.node().index.output(self.result())
     }
 }
 
 impl From<Value> for NodeId {
-    #[inline]
     fn from(value: Value) -> Self {
         value.node()
     }
@@ -160,36 +153,50 @@ impl fmt::Display for HandleError {
 impl std::error::Error for HandleError {}
 
 impl Dag {
-    #[inline]
     pub(crate) fn handle(&self, index: NodeIndex) -> NodeId {
-        self.handle_with_id(index, self.arena.id_of(index))
+        self.handle_with_id(index, self.id_of(index))
     }
 
-    #[inline]
     pub(super) fn handle_with_id(&self, index: NodeIndex, id: u32) -> NodeId {
         NodeId { id, stamp: self.stamps.of(id), index }
     }
 
-    #[inline]
-    pub(crate) fn value(&self, index: NodeIndex, result: u32) -> Value {
-        self.handle(index).value(result)
+    pub(crate) fn value(&self, output: Output) -> Value {
+        self.handle(output.node).value(output.result)
     }
 
-    #[inline]
+    /// The persistent id of a live node or a dangling operand.
+    pub(crate) fn id_of(&self, index: NodeIndex) -> u32 {
+        self.arena.id_of(index)
+    }
+
     pub(super) fn owns(&self, node: NodeId) -> bool {
-        self.arena.links(node.index).is_some_and(|links| links.id == node.id)
+        self.arena.row(node.index).is_some_and(|row| row.id == node.id)
             && self.stamps.gave(node.stamp, node.id)
     }
 
-    #[inline]
     pub(super) fn resolve(&self, node: NodeId) -> Result<NodeIndex, HandleError> {
-        if self.owns(node) { Ok(node.index) } else { Err(self.handle_error(node)) }
+        if self.owns(node) { Ok(node.index) } else { Err(self.handle_error(node.value(0))) }
+    }
+
+    /// Result 0 stands for the node, even if that has no result.
+    #[inline(always)]
+    fn is_good(&self, value: Value) -> bool {
+        self.owns(value.node()) && (value.result() == 0 || self.has_result(value.output()))
+    }
+
+    #[inline(always)]
+    pub(super) fn resolve_value(&self, value: Value) -> Result<Output, HandleError> {
+        if self.is_good(value) { Ok(value.output()) } else { Err(self.handle_error(value)) }
     }
 
     #[cold]
-    pub(super) fn handle_error(&self, node: NodeId) -> HandleError {
+    pub(super) fn handle_error(&self, value: Value) -> HandleError {
+        let (node, result) = (value.node(), value.result());
         let label = Label::Number(node.id.into());
-        if node.index == NodeIndex::NONE {
+        if self.owns(node) {
+            HandleError::NoSuchResult(self.label_of(node.index), result)
+        } else if node.index == NodeIndex::NONE {
             HandleError::Null
         } else if self.stamps.of(node.id) == node.stamp {
             HandleError::Removed(self.label_of_id(node.id))
@@ -200,45 +207,25 @@ impl Dag {
         }
     }
 
-    #[inline(always)]
-    fn is_good(&self, value: Value) -> bool {
-        let (index, result) = value.output();
-        self.owns(value.node()) && (result == 0 || self.has_result(index, result))
-    }
-
-    #[inline(always)]
-    pub(super) fn resolve_value(&self, value: Value) -> Result<NodeIndex, HandleError> {
-        if self.is_good(value) { Ok(value.node().index) } else { Err(self.value_error(value)) }
-    }
-
-    #[cold]
-    fn value_error(&self, value: Value) -> HandleError {
-        match self.resolve(value.node()) {
-            Ok(index) => HandleError::NoSuchResult(self.label_of(index), value.result()),
-            Err(error) => error,
-        }
-    }
-
     /// A node that the text never showed may have any result.
-    pub(crate) fn has_result(&self, index: NodeIndex, result: u32) -> bool {
-        self.result_type(index, result).is_some() || !self.view(index).is_shown()
+    pub(crate) fn has_result(&self, output: Output) -> bool {
+        self.result_type(output).is_some() || !self.view(output.node).is_shown()
     }
 
-    #[inline]
     #[track_caller]
     pub(crate) fn expect(&self, node: NodeId) -> NodeIndex {
-        self.expect_value(node.value(0))
+        self.expect_value(node.value(0)).node
     }
 
-    #[inline(always)]
     #[track_caller]
-    pub(crate) fn expect_value(&self, value: Value) -> NodeIndex {
-        if self.is_good(value) { value.node().index } else { self.panic_on(value) }
+    #[inline(always)]
+    pub(crate) fn expect_value(&self, value: Value) -> Output {
+        if self.is_good(value) { value.output() } else { self.panic_on(value) }
     }
 
     #[cold]
     #[track_caller]
     fn panic_on(&self, value: Value) -> ! {
-        panic!("a handle should name a live value of this DAG: {}", self.value_error(value))
+        panic!("a handle should name a live value of this DAG: {}", self.handle_error(value))
     }
 }

@@ -1,19 +1,24 @@
 //! The graph: nodes, operands, use lists, CSE and rewriting.
 //!
-//! Inside the crate a node is its slot, a [`NodeIndex`]. Handles are checked once, where they enter
+//! Inside the crate a node is a [`NodeIndex`]. Handles are checked once, where they enter
 //! the public API. No other module sees a field of [`Dag`]: they look through [`Node`], and fill a
 //! DAG through [`RawBuilder`].
 
 mod arena;
 mod build;
 mod cse;
+mod data;
 mod edges;
 mod edit;
 pub mod graph;
 mod handle;
 mod index;
+mod labels;
+mod last_offset;
+mod names;
 mod node;
 mod notes;
+mod operands;
 mod order;
 mod payloads;
 mod ranks;
@@ -22,7 +27,8 @@ mod rewrite;
 mod slice;
 mod source;
 mod stamps;
-mod tables;
+mod type_lists;
+mod user_filter;
 mod watch;
 
 pub use build::NodeSpec;
@@ -33,18 +39,25 @@ pub use rewrite::RewriteError;
 pub use slice::Direction;
 pub use watch::Update;
 
+pub(crate) use cse::CseEntry;
 pub(crate) use edges::Edge;
-pub(crate) use index::{NodeIndex, NodeTable, Output};
+pub(crate) use index::{NodeIndex, NodeTable, OpcodeIndex, Output, TypesIndex};
+pub(crate) use labels::Labels;
+pub(crate) use operands::UseListAudit;
 pub(crate) use raw::{RawBuilder, RawNode};
-pub(crate) use source::{STRIDE, Source, Spelling};
+pub(crate) use source::{Source, Spelling};
 
 use std::fmt;
 
 use crate::ir::{Ids, Opcode, ValueType};
-use arena::NodeData;
+use data::NodeData;
+use names::Stage;
 
-/// About as many as in LLVM's DAGs.
+// About as in LLVM's DAGs.
 const OPERANDS_PER_NODE: usize = 2;
+const NODES_PER_PAYLOAD: usize = 2;
+/// Constants are shared, so their number grows more slowly than a block.
+const USUAL_PAYLOADS: usize = 1024;
 
 /// A SelectionDAG: the operations of one basic block, and what each depends on.
 ///
@@ -61,16 +74,15 @@ pub struct Dag {
     stamps: stamps::Stamps,
     edges: edges::EdgePool,
     payloads: payloads::PayloadPool,
-    names: tables::Names,
-    type_lists: tables::TypeLists,
+    names: names::Names,
+    type_lists: type_lists::TypeLists,
     notes: notes::NoteTable,
     cse: cse::CseTable,
     ranks: ranks::Ranks,
     root: Output,
     /// The roots before `root`, which only a mirrored graph has.
     earlier_roots: Vec<Output>,
-    /// The offset operand of the last load or store. The slot may hold any node by now.
-    last_offset: NodeIndex,
+    last_offset: last_offset::LastOffset,
     ids: Option<Ids>,
     /// What has happened, while a pass is watched.
     updates: Option<Vec<Update>>,
@@ -90,18 +102,18 @@ impl Dag {
 
     fn with_capacity(nodes: usize) -> Self {
         let mut dag = Self {
-            arena: arena::Arena::with_capacity(nodes),
+            arena: arena::Arena::default(),
             stamps: stamps::Stamps::new(),
-            edges: edges::EdgePool::with_capacity(OPERANDS_PER_NODE * nodes),
+            edges: edges::EdgePool::new(),
             payloads: payloads::PayloadPool::default(),
-            names: tables::Names::default(),
-            type_lists: tables::TypeLists::default(),
+            names: names::Names::default(),
+            type_lists: type_lists::TypeLists::default(),
             notes: notes::NoteTable::default(),
             cse: cse::CseTable::default(),
             ranks: ranks::Ranks::default(),
-            root: (NodeIndex::ENTRY, 0),
+            root: NodeIndex::ENTRY.output(0),
             earlier_roots: Vec::new(),
-            last_offset: NodeIndex::NONE,
+            last_offset: last_offset::LastOffset::default(),
             ids: None,
             updates: None,
             has_divergence: false,
@@ -113,11 +125,27 @@ impl Dag {
         dag
     }
 
-    /// Half of a small DAG's nodes have a payload.
     fn reserve(&mut self, nodes: usize) {
         self.arena.reserve(nodes);
-        self.edges.all.reserve(OPERANDS_PER_NODE * nodes);
-        self.payloads.reserve((nodes / 2).min(1024));
+        self.edges.reserve(OPERANDS_PER_NODE * nodes);
+        self.payloads.reserve((nodes / NODES_PER_PAYLOAD).min(USUAL_PAYLOADS));
+    }
+
+    /// Most blocks are small, and the rest get large. Long steps spare the copying and the page faults of many doublings. Room
+    /// that is never touched costs nothing. GAIN_GROW
+    #[cold]
+    fn grow(&mut self) {
+        const SMALL_BLOCK: usize = 128;
+        const LARGE_BLOCK: usize = 8192;
+        /// Tables for more nodes are so large that an allocator moves their pages without copying.
+        const HUGE_BLOCK: usize = 1 << 19;
+        let more = match self.arena.len() {
+            ..SMALL_BLOCK => SMALL_BLOCK,
+            len => (3 * len).clamp(LARGE_BLOCK, HUGE_BLOCK),
+        };
+        // Large blocks have calls and wide nodes, and so more operands than small ones.
+        self.edges.reserve(3 * OPERANDS_PER_NODE * more);
+        self.reserve(more);
     }
 
     /// Removes every node but a new entry token, and keeps the memory and the declared opcodes.
@@ -131,7 +159,7 @@ impl Dag {
         self.payloads.clear();
         self.notes.clear();
         self.ranks.clear();
-        self.root = (NodeIndex::ENTRY, 0);
+        self.root = NodeIndex::ENTRY.output(0);
         self.earlier_roots.clear();
         self.has_divergence = false;
         self.source = None;
@@ -144,22 +172,20 @@ impl Dag {
     }
 
     /// The chain that side effects start from.
-    #[inline]
     pub fn entry(&self) -> Value {
         self.handle_with_id(NodeIndex::ENTRY, 0).value(0)
     }
 
     /// The value that keeps the DAG alive, usually the last chain.
     pub fn root(&self) -> Value {
-        self.value(self.root.0, self.root.1)
+        self.value(self.root)
     }
 
     /// Every root, the last being [`root`](Self::root). Only a [mirrored](Self::mirror) graph can have
     /// several.
     pub fn roots(&self) -> impl Iterator<Item = Value> {
         let all = self.earlier_roots.iter().chain([&self.root]);
-        all.filter(|(index, _)| self.is_live(*index))
-            .map(|(index, result)| self.value(*index, *result))
+        all.filter(|root| self.is_live(root.node)).map(|root| self.value(*root))
     }
 
     /// The result that text means by the root's line if it names none: a whole block ends in a chain.
@@ -171,7 +197,7 @@ impl Dag {
     /// Sets the root.
     #[track_caller]
     pub fn set_root(&mut self, root: Value) {
-        self.root = (self.expect_value(root), root.result());
+        self.root = self.expect_value(root);
     }
 
     /// The number of nodes, leaves and the entry token included.
@@ -180,15 +206,11 @@ impl Dag {
     }
 
     /// Every node, in creation order.
-    #[inline]
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        // Every index is live. A look-up that cannot panic is dropped if only the ids are wanted.
-        static UNREACHED: NodeData = NodeData::NOT_SHOWN;
-        self.indices().map(|index| self.view_of(index, self.arena.get(index).unwrap_or(&UNREACHED)))
+        self.indices().map(|index| self.view(index))
     }
 
     /// Whether the handle names a live node of this DAG.
-    #[inline]
     pub fn contains(&self, node: impl Into<NodeId>) -> bool {
         self.owns(node.into())
     }
@@ -197,13 +219,13 @@ impl Dag {
     ///
     /// # Errors
     /// If the handle is stale or from another DAG.
-    #[inline]
     pub fn get(&self, node: impl Into<NodeId>) -> Result<Node<'_>, HandleError> {
-        self.resolve(node.into()).map(|index| self.view(index))
+        let id = node.into();
+        let node = self.try_view(id.index).filter(|_| self.owns(id));
+        node.ok_or_else(|| self.handle_error(id.value(0)))
     }
 
     /// The node behind a handle that is known to be good.
-    #[inline]
     #[track_caller]
     pub fn at(&self, node: impl Into<NodeId>) -> Node<'_> {
         self.view(self.expect(node.into()))
@@ -211,7 +233,7 @@ impl Dag {
 
     /// The type of a value, unless its handle is bad or its node was never shown in the text.
     pub fn type_of(&self, value: Value) -> Option<ValueType> {
-        self.owns(value.node()).then(|| self.result_type(value.node().index, value.result()))?
+        self.owns(value.node()).then(|| self.result_type(value.output()))?
     }
 
     /// Declares a target's opcode, such as `X86ISD::CALL`, or an intrinsic, such as `llvm.trap`.
@@ -223,7 +245,7 @@ impl Dag {
     /// apart.
     #[track_caller]
     pub fn target_opcode(&mut self, name: &str) -> Opcode {
-        self.declare(name, false)
+        self.declare(name, Stage::Target)
     }
 
     /// Declares a machine instruction's opcode, such as `MOV32rm`, as
@@ -233,30 +255,29 @@ impl Dag {
     /// If a target-independent opcode or a target's opcode has the name. Write `ADD`, not `add`.
     #[track_caller]
     pub fn machine_opcode(&mut self, name: &str) -> Opcode {
-        self.declare(name, true)
+        self.declare(name, Stage::Machine)
     }
 
     #[track_caller]
-    fn declare(&mut self, name: &str, is_machine: bool) -> Opcode {
+    fn declare(&mut self, name: &str, stage: Stage) -> Opcode {
         assert!(
-            self.is_mirror() || Opcode::generic(name).is_none(),
+            !self.conventions().has_llvm_names || Opcode::generic(name).is_none(),
             "{name} should not be a target-independent opcode's name; to print a graph of your own \
              with any names, use Dag::mirror"
         );
-        let index = self.names.declare(name, is_machine, self.is_mirror());
+        let index = self.names.declare(name, stage, self.conventions());
         // The reader only guessed.
         if self.style().is_some() {
-            self.names.set_machine(index, is_machine);
+            self.names.set_stage(index, stage);
         }
         assert!(
-            self.names.is_machine(index) == is_machine,
+            self.names.stage(index) == Some(stage),
             "{name} should be a target's opcode or a machine opcode, not both"
         );
         self.names.opcode(index)
     }
 
     /// Every node, in creation order.
-    #[inline]
     pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
         let mut indices = self.arena.indices();
         // The entry token was created first.
@@ -269,34 +290,26 @@ impl Dag {
     /// Text need not show the entry token. It then stays out of sight until something uses it.
     pub(crate) fn hides_entry(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.lacks_entry)
-            && self.arena.links(NodeIndex::ENTRY).is_some_and(|it| it.id == 0 && it.use_count == 0)
+            && self.arena.row(NodeIndex::ENTRY).is_some_and(|row| row.id == 0 && row.uses.len == 0)
     }
 
     /// A table with `initial` for each node.
     pub(crate) fn table<T: Clone>(&self, initial: T) -> NodeTable<T> {
-        NodeTable(vec![initial; self.arena.slot_count()])
+        NodeTable(vec![initial; self.arena.index_bound()])
     }
 
     /// False for a null or dangling operand.
-    #[inline]
     pub(crate) fn is_live(&self, index: NodeIndex) -> bool {
         self.arena.get(index).is_some()
     }
 
-    #[inline]
-    pub(crate) fn use_count(&self, index: NodeIndex) -> u32 {
-        self.arena.links(index).map_or(0, |links| links.use_count)
-    }
-
     /// The root's node, which is not live in a DAG without one.
-    #[inline]
     pub(crate) fn root_index(&self) -> NodeIndex {
-        self.root.0
+        self.root.node
     }
 
-    #[inline]
-    pub(crate) fn result_type(&self, index: NodeIndex, result: u32) -> Option<ValueType> {
-        self.type_lists.types(self.arena.get(index)?.types).get(result as usize).copied()
+    pub(crate) fn result_type(&self, output: Output) -> Option<ValueType> {
+        self.try_view(output.node)?.types().get(output.result as usize).copied()
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::arena::{Bits, NodeData};
-use super::index::PayloadIndex;
-use super::{Dag, Edge, NodeId, NodeIndex, Spelling, Value};
+use super::data::{Mark, NodeData};
+use super::index::{OpcodeIndex, TypesIndex};
+use super::names::Stage;
+use super::{Dag, Edge, NodeId, NodeIndex, Output, Spelling, Value};
 use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType, quote};
 
 /// A node, borrowed from its DAG. It displays as its line.
@@ -31,7 +32,6 @@ impl Use {
     }
 
     /// The position among the user's operands.
-    #[inline]
     pub fn operand(self) -> usize {
         self.operand
     }
@@ -49,34 +49,26 @@ impl fmt::Display for Use {
 }
 
 impl Dag {
-    #[inline]
     pub(crate) fn view(&self, index: NodeIndex) -> Node<'_> {
         self.try_view(index).expect("an index should have been checked to name a live node")
     }
 
     /// A register can have type glue too, but only names something.
-    pub(crate) fn is_glue(&self, edge: &Edge) -> bool {
-        self.result_type(edge.def, edge.result) == Some(ValueType::GLUE)
-            && !self.arena[edge.def].is(Opcode::REGISTER)
-            && !self.is_mirror()
+    pub(crate) fn is_glue(&self, output: Output) -> bool {
+        self.result_type(output) == Some(ValueType::GLUE)
+            && !self.arena[output.node].is(Opcode::REGISTER)
+            && self.conventions().has_llvm_names
     }
 
     /// The node at `index`, unless it is null or dangling.
-    #[inline]
     pub(crate) fn try_view(&self, index: NodeIndex) -> Option<Node<'_>> {
-        Some(self.view_of(index, self.arena.get(index)?))
-    }
-
-    #[inline]
-    pub(super) fn view_of<'a>(&'a self, index: NodeIndex, data: &'a NodeData) -> Node<'a> {
-        let persistent_id = self.arena.links(index).map_or(0, |links| links.id);
-        Node { dag: self, index, persistent_id, data }
+        let (persistent_id, data) = self.arena.get(index)?;
+        Some(Node { dag: self, index, persistent_id, data })
     }
 }
 
 impl<'a> Node<'a> {
     /// The handle.
-    #[inline]
     pub fn id(self) -> NodeId {
         self.dag.handle_with_id(self.index, self.persistent_id)
     }
@@ -88,13 +80,11 @@ impl<'a> Node<'a> {
     }
 
     /// The opcode.
-    #[inline]
     pub fn opcode(self) -> Opcode {
         self.dag.names.opcode(self.data.opcode)
     }
 
     /// The opcode as it prints, without flags or details. For a condition code, that code.
-    #[inline]
     pub fn name(self) -> &'a str {
         if self.data.is(Opcode::COND_CODE)
             && let Some(Payload::CondCode(code)) = self.payload()
@@ -106,42 +96,40 @@ impl<'a> Node<'a> {
 
     /// Whether the opcode is a machine instruction. Text does not say, so there it is a guess.
     pub fn is_machine(self) -> bool {
-        self.dag.names.is_machine(self.data.opcode)
+        self.dag.names.stage(self.data.opcode) == Some(Stage::Machine)
     }
 
     /// False for a node that a partial graph refers to and does not define, whose opcode is
     /// [`Opcode::NOT_SHOWN`].
-    #[inline]
     pub fn is_shown(self) -> bool {
         !self.data.is(Opcode::NOT_SHOWN)
     }
 
     /// Whether the modern dialects write the node inline: it has no operands and is not the entry
     /// token.
-    #[inline]
     pub fn is_leaf(self) -> bool {
-        self.data.is_inline_leaf()
+        self.data.operands.len() == 0
+            && self.is_shown()
+            && !self.data.is(Opcode::ENTRY_TOKEN)
+            && !self.data.has(Mark::NotInline)
     }
 
     /// The type of each result.
-    #[inline]
     pub fn types(self) -> &'a [ValueType] {
         self.dag.type_lists.types(self.data.types)
     }
 
     /// The operands, in order.
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<'a> {
-        self.edges().iter().map(move |edge| self.dag.value(edge.def, edge.result))
+        self.edges().iter().map(move |edge| self.dag.value(edge.target()))
     }
 
     /// The operand at `position`.
-    #[inline]
     pub fn operand(self, position: usize) -> Option<Value> {
-        self.edges().get(position).map(|edge| self.dag.value(edge.def, edge.result))
+        self.edges().get(position).map(|edge| self.dag.value(edge.target()))
     }
 
     /// The node of the operand at `position`, for matching patterns.
-    #[inline]
     pub fn operand_node(self, position: usize) -> Option<Self> {
         self.dag.try_view(self.edges().get(position)?.def)
     }
@@ -163,7 +151,6 @@ impl<'a> Node<'a> {
     }
 
     /// The number of uses of all results.
-    #[inline]
     pub fn use_count(self) -> usize {
         self.dag.use_count(self.index) as usize
     }
@@ -175,29 +162,26 @@ impl<'a> Node<'a> {
 
     /// The node whose glue this one uses. A schedule must put that right before this.
     pub fn glued_operand(self) -> Option<Self> {
-        self.dag.try_view(self.edges().iter().rfind(|edge| self.dag.is_glue(edge))?.def)
+        self.dag.try_view(self.edges().iter().rfind(|edge| self.dag.is_glue(edge.target()))?.def)
     }
 
     /// The node that uses this one's glue.
     pub fn glued_user(self) -> Option<Self> {
         let mut uses = self.has_glue().then(|| self.dag.uses_of(self.index))?;
-        self.dag.try_view(uses.find(|edge| self.dag.is_glue(edge))?.user)
+        self.dag.try_view(uses.find(|edge| self.dag.is_glue(edge.target()))?.user)
     }
 
     /// The flags.
-    #[inline]
     pub fn flags(self) -> Flags {
-        Flags::unpack(self.data.flags)
+        self.data.flags
     }
 
     /// The payload.
-    #[inline]
     pub fn payload(self) -> Option<&'a Payload> {
         self.dag.payloads.get(self.data.payload)
     }
 
     /// The value of a `Constant` or a `TargetConstant` that fits an `i64`, sign-extended.
-    #[inline]
     pub fn constant(self) -> Option<i64> {
         let is_constant = self.data.is(Opcode::CONSTANT) || self.data.is(Opcode::TARGET_CONSTANT);
         let Payload::Int(value) = is_constant.then(|| self.payload())?? else { return None };
@@ -212,9 +196,8 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the value can differ between the lanes of a GPU.
-    #[inline]
     pub fn is_divergent(self) -> bool {
-        self.data.has(Bits::DIVERGENT)
+        self.data.has(Mark::Divergent)
     }
 
     /// The position of the IR instruction that the node came from.
@@ -223,7 +206,6 @@ impl<'a> Node<'a> {
     }
 
     /// The source location, as it prints.
-    #[inline]
     pub fn location_text(self) -> Option<&'a str> {
         let span = self.dag.notes.get(self.index)?.location;
         (!span.is_empty()).then(|| self.dag.notes.text(span))
@@ -236,19 +218,17 @@ impl<'a> Node<'a> {
     }
 
     /// The name, in quotes if it has to be.
-    #[inline]
     pub(crate) fn printed_name(self) -> &'a str {
         self.dag.names.quoted(self.data.opcode).unwrap_or_else(|| self.name())
     }
 
-    /// Equal for the nodes of one DAG that have the same opcode and types.
-    #[inline]
-    pub(crate) fn kind(self) -> u64 {
-        self.data.kind()
+    /// What is equal for the nodes of one DAG that have the same name and types. A condition code has
+    /// none, since its name is its payload's.
+    pub(crate) fn kind(self) -> Option<(OpcodeIndex, TypesIndex)> {
+        (!self.data.is(Opcode::COND_CODE)).then_some((self.data.opcode, self.data.types))
     }
 
     /// The types, joined by commas.
-    #[inline]
     pub(crate) fn types_text(self) -> &'a str {
         self.dag.type_lists.text(self.data.types)
     }
@@ -257,9 +237,8 @@ impl<'a> Node<'a> {
         self.dag.type_lists.has_glue(self.data.types)
     }
 
-    #[inline]
     pub(crate) fn is_root(self) -> bool {
-        self.index == self.dag.root.0 || self.data.has(Bits::EARLIER_ROOT)
+        self.index == self.dag.root.node || self.data.has(Mark::EarlierRoot)
     }
 
     /// Whether the text only showed the node inline, so that its label is made up.
@@ -273,20 +252,17 @@ impl<'a> Node<'a> {
     }
 
     /// What the node's text had besides its content.
-    #[inline]
     pub(crate) fn spelling(self) -> Option<&'a Spelling> {
         self.dag.source()?.spelling(self.persistent_id)
     }
 
-    #[inline]
     pub(crate) fn edges(self) -> &'a [Edge] {
-        &self.dag.edges.all[self.data.operand_range()]
+        &self.dag.edges[self.data.operands]
     }
 
-    /// Whether the node has flags or a payload, or is divergent.
-    #[inline]
-    pub(crate) fn has_details(self) -> bool {
-        self.data.flags != 0 || self.data.payload != PayloadIndex::NONE || self.is_divergent()
+    /// Whether the node is only there to be an operand, as a constant or the entry token is.
+    pub(crate) fn is_terminal(self) -> bool {
+        self.edges().is_empty() && self.is_shown() && self.dag.conventions().has_leaves
     }
 
     /// The live nodes among the operands.
@@ -298,7 +274,7 @@ impl<'a> Node<'a> {
     /// chain is known by its place.
     pub(crate) fn operand_is_chain(self, position: usize) -> bool {
         let edge = &self.edges()[position];
-        match self.dag.result_type(edge.def, edge.result) {
+        match self.dag.result_type(edge.target()) {
             Some(ty) => ty == ValueType::CHAIN,
             None => {
                 let leads = position == 0 && self.types().contains(&ValueType::CHAIN);

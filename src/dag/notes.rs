@@ -4,7 +4,7 @@
 
 use hashbrown::HashMap;
 
-use super::arena::Bits;
+use super::data::Mark;
 use super::index::narrow;
 use super::{Dag, NodeId, NodeIndex, NodeTable};
 use crate::ir::{Flags, Location};
@@ -17,7 +17,6 @@ pub(super) struct Span {
 }
 
 impl Span {
-    #[inline]
     pub(super) fn is_empty(self) -> bool {
         self.start == self.end
     }
@@ -59,17 +58,14 @@ impl NoteTable {
         self.text_in_use += text;
     }
 
-    #[inline]
     pub(super) fn get(&self, index: NodeIndex) -> Option<&Notes> {
         self.by_node.get(index)
     }
 
-    #[inline]
     pub(super) fn get_mut(&mut self, index: NodeIndex) -> &mut Notes {
         self.by_node.entry(index)
     }
 
-    #[inline]
     pub(super) fn take_current_location(&mut self, index: NodeIndex) {
         if !self.current.is_empty() {
             self.by_node.entry(index).location = self.current;
@@ -77,7 +73,6 @@ impl NoteTable {
     }
 
     /// As in LLVM, a node that stands for two comes as early as the earlier one did.
-    #[inline]
     pub(super) fn merge(&mut self, survivor: NodeIndex, other: NodeIndex) {
         if let Some(&Notes { ir_order: earlier @ 1.., .. }) = self.by_node.get(other) {
             let order = &mut self.by_node.entry(survivor).ir_order;
@@ -85,14 +80,12 @@ impl NoteTable {
         }
     }
 
-    #[inline]
     pub(super) fn remove(&mut self, index: NodeIndex) {
         if let Some(notes) = self.by_node.get_mut(index) {
             *notes = Notes::default();
         }
     }
 
-    #[inline]
     pub(super) fn store(&mut self, text: &str) -> Span {
         /// Less garbage than this is not worth a pass.
         const SLACK: usize = 64 << 10;
@@ -114,13 +107,11 @@ impl NoteTable {
         self.text_in_use = self.text.len();
     }
 
-    #[inline]
     pub(super) fn text(&self, span: Span) -> &str {
         &self.text[span.start as usize..span.end as usize]
     }
 }
 
-#[inline]
 fn append(all: &mut String, text: &str) -> Span {
     let start = narrow(all.len());
     all.push_str(text);
@@ -136,9 +127,10 @@ impl Dag {
     }
 
     pub(super) fn store_flags(&mut self, index: NodeIndex, flags: Flags) {
-        self.arena[index].flags = flags.pack();
+        self.arena[index].flags = flags;
+        let id = self.id_of(index);
         if let Some(source) = &mut self.source {
-            source.forget_flags(self.arena.id_of(index));
+            source.forget_flags(id);
         }
     }
 
@@ -149,7 +141,7 @@ impl Dag {
     #[track_caller]
     pub fn set_divergent(&mut self, node: impl Into<NodeId>, divergent: bool) {
         let index = self.expect(node.into());
-        self.arena[index].set(Bits::DIVERGENT, divergent);
+        self.arena[index].set(Mark::Divergent, divergent);
         self.has_divergence |= divergent;
     }
 
@@ -171,7 +163,7 @@ impl Dag {
     /// are shared by the whole block, and so take none.
     pub fn set_current_location(&mut self, location: Option<&Location>) {
         self.notes.current =
-            location.map_or_else(Span::default, |it| self.notes.store(&it.to_string()));
+            location.map_or_else(Span::default, |location| self.notes.store(&location.to_string()));
     }
 
     /// Gives `to` the IR order and location of `from`, as a rewrite should for the nodes it makes.

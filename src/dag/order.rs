@@ -13,6 +13,11 @@ enum Visit {
     Done,
 }
 
+struct PathStep {
+    index: NodeIndex,
+    next_operand: usize,
+}
+
 impl Dag {
     /// Every node, after its operands and otherwise in creation order. The root comes last unless
     /// something uses it. On a cycle, one edge is ignored.
@@ -37,10 +42,11 @@ impl Dag {
                 std::mem::replace(&mut visits[node.index], Visit::Done) == Visit::New
             };
             let node = self.view(index);
-            let mut run: Vec<_> =
-                successors(Some(node), |it| it.glued_operand()).take_while(&mut claim).collect();
+            let mut run: Vec<_> = successors(Some(node), |node| node.glued_operand())
+                .take_while(&mut claim)
+                .collect();
             run.reverse();
-            run.extend(successors(node.glued_user(), |it| it.glued_user()).take_while(claim));
+            run.extend(successors(node.glued_user(), |node| node.glued_user()).take_while(claim));
             let operands: Vec<_> = run.iter().flat_map(|node| node.operand_nodes()).collect();
             stack.push((index, run));
             stack.extend(operands.iter().rev().map(|operand| (operand.index, Vec::new())));
@@ -49,41 +55,46 @@ impl Dag {
     }
 
     pub(crate) fn sorted_indices(&self) -> Vec<NodeIndex> {
-        let others = self.indices().filter(|index| *index != self.root.0);
-        let root = self.indices().find(|index| *index == self.root.0);
-        self.post_order(others.chain(root), |_| {})
+        let others = self.indices().filter(|index| *index != self.root.node);
+        let root = self.indices().find(|index| *index == self.root.node);
+        self.post_order(&others.chain(root).collect::<Vec<_>>())
     }
 
-    /// Everything that `starts` reach, operands first. `on_back_edge` gets the path from a start,
-    /// followed by the node on it that its end leads back to.
-    pub(crate) fn post_order(
+    /// Everything that `starts` reach, operands first.
+    pub(crate) fn post_order(&self, starts: &[NodeIndex]) -> Vec<NodeIndex> {
+        self.search(starts, &mut |_, _| {})
+    }
+
+    /// As [`post_order`](Self::post_order). `on_back_edge` gets the path from a start, and the node
+    /// on it that its end leads back to.
+    fn search(
         &self,
-        starts: impl IntoIterator<Item = NodeIndex>,
-        mut on_back_edge: impl FnMut((&[(NodeIndex, usize)], NodeIndex)),
+        starts: &[NodeIndex],
+        on_back_edge: &mut dyn FnMut(&[PathStep], NodeIndex),
     ) -> Vec<NodeIndex> {
         let mut visits = self.table(Visit::New);
         let mut order = Vec::with_capacity(self.arena.len());
-        let mut path: Vec<(NodeIndex, usize)> = Vec::new();
-        for start in starts {
+        let mut path: Vec<PathStep> = Vec::new();
+        for &start in starts {
             if !self.is_live(start) || visits[start] != Visit::New {
                 continue;
             }
             visits[start] = Visit::Open;
-            path.push((start, 0));
-            while let Some((index, position)) = path.last_mut() {
-                let Some(&Edge { def, .. }) = self.view(*index).edges().get(*position) else {
+            path.push(PathStep { index: start, next_operand: 0 });
+            while let Some(PathStep { index, next_operand }) = path.last_mut() {
+                let Some(&Edge { def, .. }) = self.view(*index).edges().get(*next_operand) else {
                     visits[*index] = Visit::Done;
                     order.push(*index);
                     path.pop();
                     continue;
                 };
-                *position += 1;
+                *next_operand += 1;
                 match visits.get(def).filter(|_| self.is_live(def)) {
                     Some(Visit::New) => {
                         visits[def] = Visit::Open;
-                        path.push((def, 0));
+                        path.push(PathStep { index: def, next_operand: 0 });
                     }
-                    Some(Visit::Open) => on_back_edge((&path, def)),
+                    Some(Visit::Open) => on_back_edge(&path, def),
                     Some(Visit::Done) | None => {}
                 }
             }
@@ -96,9 +107,9 @@ impl Dag {
     pub(crate) fn cycles(&self) -> Vec<Vec<NodeIndex>> {
         let mut cycles = Vec::new();
         let mut reported = HashSet::new();
-        self.post_order(self.indices(), |(path, closing)| {
+        self.search(&self.indices().collect::<Vec<_>>(), &mut |path, closing| {
             let mut cycle = Vec::new();
-            for (index, _) in path.iter().rev() {
+            for PathStep { index, .. } in path.iter().rev() {
                 // Marking as we go keeps the walks from overlapping, and so the whole linear.
                 if !reported.insert(*index) {
                     return;

@@ -1,25 +1,29 @@
 //! The pool of payloads.
 
-use super::index::PayloadIndex;
-use crate::ir::{MemOperand, Payload};
+use std::num::NonZeroU32;
 
-/// Enough for the accesses of a large block, and little to keep after a huge one.
-const SPARE_BOXES: usize = 1024;
+use super::index::narrow;
+use crate::ir::Payload;
+
+/// A position in the pool plus one, so that an `Option` of it takes no more room.
+#[derive(Clone, Copy)]
+pub(super) struct PayloadIndex(NonZeroU32);
+
+impl PayloadIndex {
+    fn get(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct PayloadPool {
-    all: Vec<Payload>,
+    all: Vec<Option<Payload>>,
     free: Vec<PayloadIndex>,
-    /// Boxes of accesses that are gone, which spare the next ones an allocation.
-    #[expect(clippy::vec_box, reason = "the boxes are what is kept")]
-    spare: Vec<Box<MemOperand>>,
 }
 
 impl PayloadPool {
     pub(super) fn clear(&mut self) {
-        while let Some(payload) = self.all.pop() {
-            self.discard(payload);
-        }
+        self.all.clear();
         self.free.clear();
     }
 
@@ -32,54 +36,38 @@ impl PayloadPool {
         self.all.reserve(payloads);
     }
 
-    #[inline]
-    pub(super) fn get(&self, index: PayloadIndex) -> Option<&Payload> {
-        self.all.get(index.get())
+    pub(super) fn get(&self, index: Option<PayloadIndex>) -> Option<&Payload> {
+        self.all[index?.get()].as_ref()
     }
 
-    #[inline]
-    pub(super) fn get_mut(&mut self, index: PayloadIndex) -> Option<&mut Payload> {
-        self.all.get_mut(index.get())
+    pub(super) fn get_mut(&mut self, index: Option<PayloadIndex>) -> Option<&mut Payload> {
+        self.all[index?.get()].as_mut()
     }
 
     #[inline(always)]
-    pub(super) fn insert(&mut self, payload: Option<Payload>) -> PayloadIndex {
-        let Some(payload) = payload else { return PayloadIndex::NONE };
+    pub(super) fn insert(&mut self, payload: Payload) -> PayloadIndex {
         if let Some(index) = self.free.pop() {
-            let vacant = std::mem::replace(&mut self.all[index.get()], payload);
-            self.discard(vacant);
+            self.all[index.get()] = Some(payload);
             return index;
         }
-        self.all.push(payload);
-        PayloadIndex::new(self.all.len() - 1)
+        self.all.push(Some(payload));
+        PayloadIndex(NonZeroU32::MIN.saturating_add(narrow(self.all.len() - 1)))
     }
 
-    #[inline(always)]
-    pub(super) fn remove(&mut self, index: PayloadIndex) {
-        if let Some(stored) = self.all.get_mut(index.get()) {
-            // Any payload that owns no memory will do for a free place.
-            let payload = std::mem::replace(stored, Payload::FrameIndex(0));
-            self.discard(payload);
+    pub(super) fn remove(&mut self, index: Option<PayloadIndex>) {
+        if let Some(index) = index {
+            self.all[index.get()] = None;
             self.free.push(index);
         }
     }
 
-    #[inline]
-    pub(super) fn boxed(&mut self, access: MemOperand) -> Payload {
-        let Some(mut boxed) = self.spare.pop() else { return access.into() };
-        *boxed = access;
-        Payload::Memory(boxed)
-    }
-
-    #[inline(always)]
-    pub(super) fn discard(&mut self, payload: Payload) {
-        if payload.is_plain() {
-            // Dropping would jump by the variant, which cannot be predicted, to do nothing.
-            std::mem::forget(payload);
-        } else if let Payload::Memory(boxed) = payload
-            && self.spare.len() < SPARE_BOXES
-        {
-            self.spare.push(boxed);
-        }
+    /// Frees `old`, and returns where `new` is.
+    pub(super) fn replace(
+        &mut self,
+        old: Option<PayloadIndex>,
+        new: Option<Payload>,
+    ) -> Option<PayloadIndex> {
+        self.remove(old);
+        new.map(|payload| self.insert(payload))
     }
 }

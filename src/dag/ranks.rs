@@ -42,13 +42,11 @@ impl Ranks {
         self.is_out_of_order = true;
     }
 
-    #[inline]
     pub(super) fn are_assigned(&self) -> bool {
         !self.by_node.0.is_empty()
     }
 
     /// Whether `user` may take `operand` with no change of ranks.
-    #[inline]
     pub(super) fn allow(&self, operand: NodeIndex, user: NodeIndex) -> bool {
         self.by_node[operand] < self.by_node[user]
     }
@@ -73,6 +71,13 @@ enum Stuck {
     OverBudget,
 }
 
+/// A node is searched, and left once its neighbours have been.
+#[derive(Clone, Copy)]
+enum Visit {
+    Search(NodeIndex),
+    Leave(NodeIndex),
+}
+
 /// The nodes that have to move, those furthest from the new edge first.
 struct Crowd {
     nodes: Vec<NodeIndex>,
@@ -81,7 +86,6 @@ struct Crowd {
 }
 
 impl Dag {
-    #[inline]
     pub(super) fn prepare_ranks(&mut self) {
         if !self.ranks.are_assigned() {
             self.assign_ranks();
@@ -90,7 +94,7 @@ impl Dag {
 
     fn assign_ranks(&mut self) {
         let mut ranks = std::mem::take(&mut self.ranks.by_node);
-        ranks.0.resize(self.arena.slot_count(), 0);
+        ranks.0.resize(self.arena.index_bound(), 0);
         if self.ranks.is_out_of_order {
             for index in self.sorted_indices() {
                 ranks[index] = self.rank_above_operands(&ranks, index, GAP);
@@ -109,13 +113,13 @@ impl Dag {
         self.ranks.is_out_of_order = true;
     }
 
-    #[inline]
     pub(super) fn rank_new_node(&mut self, index: NodeIndex) {
-        *self.ranks.by_node.entry(index) =
-            self.rank_above_operands(&self.ranks.by_node, index, STEP);
+        if self.ranks.are_assigned() {
+            *self.ranks.by_node.entry(index) =
+                self.rank_above_operands(&self.ranks.by_node, index, STEP);
+        }
     }
 
-    #[inline]
     fn rank_above_operands(&self, ranks: &NodeTable<i64>, index: NodeIndex, room: i64) -> i64 {
         let below = self.view(index).edges().iter().filter_map(|edge| ranks.get(edge.def)).max();
         below.map_or(0, |rank| rank.saturating_add(room))
@@ -123,7 +127,6 @@ impl Dag {
 
     /// Ranks `new` below the users of those results of `old` that are `moved`. Returns false if it
     /// depends on one of them.
-    #[inline]
     pub(super) fn rank_replacement(
         &mut self,
         old: NodeIndex,
@@ -142,15 +145,15 @@ impl Dag {
 
     /// Whether `new` is an operand of `old`, or has only such operands and leaves. Most combines are
     /// like that, and a DAG that sees no other needs no ranks.
-    #[inline]
     fn is_made_of_operands(&self, old: NodeIndex, new: NodeIndex) -> bool {
+        /// No arithmetic node has more operands, and a wide one must not be searched.
         const FEW: usize = 4;
         let (operands, new) = (self.view(old).edges(), self.view(new));
         let is_below = |index: NodeIndex| operands.iter().take(FEW).any(|edge| edge.def == index);
-        let is_leaf = |def| self.try_view(def).is_none_or(|it| it.edges().is_empty());
+        let is_leaf = |def| self.try_view(def).is_none_or(|node| node.edges().is_empty());
         let is_safe = |def| is_below(def) || def != old && is_leaf(def);
         is_below(new.index)
-            || new.edges().len() <= FEW && new.edges().iter().all(|it| is_safe(it.def))
+            || new.edges().len() <= FEW && new.edges().iter().all(|edge| is_safe(edge.def))
     }
 
     /// Changes ranks so that each of `users` may take `operand`. Returns false, and changes
@@ -165,10 +168,14 @@ impl Dag {
         let mut budget = FIRST_BUDGET;
         loop {
             let is_user = |node| user_set.contains(&node);
-            let moved = match self.make_way(Side::Operand, &[operand], lowest, is_user, budget) {
-                Err(Stuck::OverBudget) => {
-                    self.make_way(Side::Users, users, -operand_rank, |it| it == operand, budget)
-                }
+            let moved = match self.make_way(Side::Operand, &[operand], lowest, &is_user, budget) {
+                Err(Stuck::OverBudget) => self.make_way(
+                    Side::Users,
+                    users,
+                    -operand_rank,
+                    &|node| node == operand,
+                    budget,
+                ),
                 other => other,
             };
             #[cfg(test)]
@@ -187,13 +194,13 @@ impl Dag {
         side: Side,
         starts: &[NodeIndex],
         limit: i64,
-        is_other_side: impl Fn(NodeIndex) -> bool,
+        is_other_side: &dyn Fn(NodeIndex) -> bool,
         mut budget: usize,
     ) -> Result<(), Stuck> {
         let mut reach = 0_i64;
         loop {
             let lowest = limit.saturating_sub(reach);
-            let crowd = self.crowd(side, starts, lowest, &is_other_side, &mut budget)?;
+            let crowd = self.crowd(side, starts, lowest, is_other_side, &mut budget)?;
             let places = crowd.nodes.len() as i64 + 1;
             let room = crowd.floor.map_or(places * GAP, |floor| limit.saturating_sub(floor));
             // Once a place has been too tight, n nodes are spread n apart, which makes the next
@@ -220,15 +227,14 @@ impl Dag {
         side: Side,
         starts: &[NodeIndex],
         lowest: i64,
-        is_other_side: impl Fn(NodeIndex) -> bool,
+        is_other_side: &dyn Fn(NodeIndex) -> bool,
         budget: &mut usize,
     ) -> Result<Crowd, Stuck> {
         let (mut crowd, mut seen) = (Crowd { nodes: Vec::new(), floor: None }, HashSet::new());
         *budget = budget.checked_sub(starts.len()).ok_or(Stuck::OverBudget)?;
-        // Each node is popped twice: to be searched, and again once its neighbours have been.
-        let mut stack: Vec<_> = starts.iter().map(|node| (*node, false)).collect();
-        while let Some((node, is_searched)) = stack.pop() {
-            if is_searched {
+        let mut stack: Vec<_> = starts.iter().copied().map(Visit::Search).collect();
+        while let Some(visit @ (Visit::Search(node) | Visit::Leave(node))) = stack.pop() {
+            if let Visit::Leave(_) = visit {
                 crowd.nodes.push(node);
             } else if is_other_side(node) {
                 return Err(Stuck::Cycle);
@@ -238,10 +244,13 @@ impl Dag {
                 let view = self.view(node);
                 let count = if side == Side::Users { view.use_count() } else { view.edges().len() };
                 *budget = budget.checked_sub(count).ok_or(Stuck::OverBudget)?;
-                stack.push((node, true));
+                stack.push(Visit::Leave(node));
                 match side {
-                    Side::Operand => stack.extend(view.operand_nodes().map(|it| (it.index, false))),
-                    Side::Users => stack.extend(self.uses_of(node).map(|it| (it.user, false))),
+                    Side::Operand => stack
+                        .extend(view.operand_nodes().map(|operand| Visit::Search(operand.index))),
+                    Side::Users => {
+                        stack.extend(self.uses_of(node).map(|edge| Visit::Search(edge.user)))
+                    }
                 }
             }
         }

@@ -1,10 +1,11 @@
 //! Filling a DAG with a graph that already exists, exactly as it is.
 
-use super::arena::{Bits, NodeData};
+use super::data::{Mark, NodeData};
 use super::index::{OpcodeIndex, narrow};
+use super::names::Stage;
 use super::source::NodeSource;
 use super::{Dag, Node, NodeIndex, Output, Source, Spelling};
-use crate::ir::{Flags, Opcode, Payload, Style};
+use crate::ir::{Conventions, Flags, Ids, Opcode, Payload, Style};
 
 /// All of a node but its label, its operands and its location.
 #[derive(Default)]
@@ -32,17 +33,12 @@ pub(crate) struct RawBuilder {
 
 impl RawBuilder {
     /// `nodes` is about how many there will be.
-    pub(crate) fn new(nodes: usize, has_addresses: bool) -> Self {
+    pub(crate) fn new(nodes: usize, ids: Ids, conventions: Conventions) -> Self {
         let mut source =
-            Source { has_addresses: Some(has_addresses), lacks_entry: true, ..Source::default() };
+            Source { ids: Some(ids), conventions, lacks_entry: true, ..Source::default() };
         source.nodes.reserve(nodes + 1);
-        source.nodes.push(NodeSource { label: 0, spelling: u32::MAX, is_anonymous: false });
+        source.nodes.push(NodeSource { label: 0, spelling: None, is_anonymous: false });
         Self { dag: Dag::with_capacity(nodes), source }
-    }
-
-    /// Says that the graph is someone else's. Call it before any node is defined.
-    pub(crate) fn make_mirror(&mut self) {
-        self.source.is_mirror = true;
     }
 
     /// Says that the text tells which result of the root is meant.
@@ -56,11 +52,11 @@ impl RawBuilder {
     }
 
     /// A new node. One without a label gets one above all others.
-    #[inline]
     pub(crate) fn declare(&mut self, label: Option<u64>) -> NodeIndex {
         let (is_anonymous, label) = (label.is_none(), label.unwrap_or(0));
-        self.source.nodes.push(NodeSource { label, spelling: u32::MAX, is_anonymous });
-        self.dag.arena.insert(NodeData::NOT_SHOWN)
+        self.source.nodes.push(NodeSource { label, spelling: None, is_anonymous });
+        let types = self.dag.type_lists.intern(&[]);
+        self.dag.arena.insert(NodeData::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), types))
     }
 
     /// As [`declare`](Self::declare), but the first such node is the DAG's own entry token.
@@ -72,7 +68,7 @@ impl RawBuilder {
         NodeIndex::ENTRY
     }
 
-    /// Nothing is removed before the end, so a node's slot is its persistent id.
+    /// Nothing is removed before the end, so a node's index is its persistent id.
     fn source_of(&mut self, index: NodeIndex) -> &mut NodeSource {
         &mut self.source.nodes[index.get()]
     }
@@ -81,19 +77,20 @@ impl RawBuilder {
         !self.source.nodes[index.get()].is_anonymous
     }
 
-    #[inline]
     pub(crate) fn define(&mut self, index: NodeIndex, node: RawNode<'_>) {
-        let dag = &mut self.dag;
+        let (dag, conventions) = (&mut self.dag, self.source.conventions);
+        let stage = if node.is_machine { Stage::Machine } else { Stage::Target };
         let data = &mut dag.arena[index];
         data.opcode = match node.opcode {
             Some(opcode) => OpcodeIndex::generic(opcode),
-            None => dag.names.declare(node.name, node.is_machine, self.source.is_mirror),
+            None => dag.names.declare(node.name, stage, conventions),
         };
         data.types = dag.type_lists.intern_text(node.types);
-        data.payload = dag.payloads.insert(node.payload);
-        data.flags = node.flags.pack();
-        data.set(Bits::NOT_INLINE | Bits::DISTINCT, self.source.is_mirror);
-        data.set(Bits::DIVERGENT, node.is_divergent);
+        data.payload = node.payload.map(|payload| dag.payloads.insert(payload));
+        data.flags = node.flags;
+        data.set(Mark::NotInline, false);
+        data.follow(conventions);
+        data.set(Mark::Divergent, node.is_divergent);
         dag.has_divergence |= node.is_divergent;
         if node.ir_order != 0 {
             dag.notes.get_mut(index).ir_order = node.ir_order;
@@ -101,13 +98,13 @@ impl RawBuilder {
     }
 
     /// At most once for each node.
-    #[inline]
     pub(crate) fn set_operands(&mut self, index: NodeIndex, operands: &[Output]) {
-        self.dag.attach_operands(index, operands.iter().copied());
+        let list = self.dag.edges.allocate(operands.len());
+        self.dag.arena[index].operands = list;
+        self.dag.link_operands(index, list, operands.iter().copied());
     }
 
     /// `text_bytes` is about how much all locations will take.
-    #[inline]
     pub(crate) fn set_location(&mut self, index: NodeIndex, location: &str, text_bytes: usize) {
         let notes = &mut self.dag.notes;
         if notes.get(NodeIndex::ENTRY).is_none() {
@@ -119,21 +116,22 @@ impl RawBuilder {
 
     pub(crate) fn spelling(&mut self, index: NodeIndex) -> &mut Spelling {
         let next = narrow(self.source.spellings.len());
-        let position = self.source_of(index).spelling.min(next);
+        let position = *self.source_of(index).spelling.get_or_insert(next);
         if position == next {
-            self.source_of(index).spelling = next;
             self.source.spellings.push(Spelling::default());
         }
         &mut self.source.spellings[position as usize]
     }
 
     pub(crate) fn has_remarks(&self, index: NodeIndex) -> bool {
-        self.source.spelling(index.0).is_some_and(|spelling| !spelling.remarks.is_empty())
+        self.source
+            .spelling(self.dag.id_of(index))
+            .is_some_and(|spelling| !spelling.remarks.is_empty())
     }
 
     /// Gives a node a line of its own even if it has no operands.
     pub(crate) fn keep_out_of_line(&mut self, index: NodeIndex) {
-        self.dag.arena[index].set(Bits::NOT_INLINE, true);
+        self.dag.arena[index].set(Mark::NotInline, true);
     }
 
     /// `header_count` is the number of nodes that the text claimed.
@@ -151,26 +149,29 @@ impl RawBuilder {
         let named = nodes.iter().enumerate().filter(|(id, node)| !is_unnamed(*id, node));
         let mut label = named.map(|(_, node)| node.label).max().unwrap_or(0);
         for (_, node) in nodes.iter_mut().enumerate().filter(|(id, node)| is_unnamed(*id, node)) {
-            label = source.label_after(label, 1);
+            label = label.wrapping_add(source.label_step());
             node.label = label;
         }
-        (source.nodes, source.next_label) = (nodes, source.label_after(label, 1));
+        (source.nodes, source.next_label) = (nodes, label.wrapping_add(source.label_step()));
         (source.style, source.debug_values) = (style, debug_values.into());
 
-        let (root, earlier) = roots.split_last().unwrap_or((&(NodeIndex::NONE, 0), &[]));
-        (dag.root, dag.earlier_roots) = (*root, earlier.into());
-        earlier.iter().for_each(|(index, _)| dag.arena[*index].set(Bits::EARLIER_ROOT, true));
+        dag.earlier_roots = roots.into();
+        dag.root = dag.earlier_roots.pop().unwrap_or(NodeIndex::NONE.output(0));
+        for root in &dag.earlier_roots {
+            dag.arena[root.node].set(Mark::EarlierRoot, true);
+        }
 
         // A node that was declared, and then neither defined nor used, leaves nothing behind.
-        for index in (1..dag.arena.next_id()).map(NodeIndex) {
+        for index in (1..dag.arena.index_bound()).map(NodeIndex::new) {
             let is_needed = |node: Node<'_>| node.is_shown() || node.is_root();
             if dag.use_count(index) == 0 && !is_needed(dag.view(index)) {
-                dag.erase(index, false);
+                dag.erase(index, |_| {});
             }
         }
         let hidden = source.lacks_entry && dag.use_count(NodeIndex::ENTRY) == 0;
         let shown = (dag.arena.len() - usize::from(hidden)) as i64;
-        source.unseen_nodes = header_count.map_or(0, |it| it.min(i64::MAX as u64) as i64 - shown);
+        source.unseen_nodes =
+            header_count.map_or(0, |count| count.min(i64::MAX as u64) as i64 - shown);
         dag.source = Some(Box::new(source));
         dag.cse.is_postponed = true;
         dag.ranks.forget();

@@ -3,10 +3,9 @@
 
 use std::fmt;
 
-use super::arena::{Bits, NodeData};
-use super::index::push_if;
-use super::{Dag, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
-use crate::ir::{Label, Opcode, ValueType};
+use super::data::{Mark, NodeData};
+use super::{Dag, Edge, HandleError, Node, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
+use crate::ir::{Label, ValueType};
 
 /// Why a rewrite was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,10 +70,10 @@ impl Dag {
     /// If a handle is bad, the types differ, `to` depends on `from`, or glue would be shared.
     pub fn replace_all_uses(&mut self, from: Value, to: Value) -> Result<(), RewriteError> {
         let (old, new) = (self.resolve_value(from)?, self.resolve_value(to)?);
-        if (self.arena[old].types, from.result()) != (self.arena[new].types, to.result()) {
-            self.check_type(old, from.result(), self.result_type(new, to.result()), new)?;
+        if (self.arena[old.node].types, old.result) != (self.arena[new.node].types, new.result) {
+            self.check_type(old, self.result_type(new), new.node)?;
         }
-        self.replace(old, new, |result| (result == from.result()).then_some(to.result()))
+        self.replace(old.node, new.node, |result| (result == old.result).then_some(new.result))
     }
 
     /// Replaces each result of `from` with the result of `to` that has the same number.
@@ -89,7 +88,7 @@ impl Dag {
         let (old, new) = (self.resolve(from.into())?, self.resolve(to.into())?);
         if self.arena[old].types != self.arena[new].types {
             for result in self.used_results(old) {
-                self.check_type(old, result, self.result_type(new, result), new)?;
+                self.check_type(old.output(result), self.result_type(new.output(result)), new)?;
             }
         }
         self.replace(old, new, Some)
@@ -106,12 +105,12 @@ impl Dag {
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
         self.prepare_cse();
-        if self.check_operands(index, &self.arena[index], operands.as_ref())? {
+        self.check_operands(index, operands.as_ref())?;
+        if !has_operands(self.view(index), operands.as_ref()) {
             self.change_operands(index, operands.as_ref())?;
         }
         self.unrecord(index);
-        let twin = self.record(index);
-        Ok(self.settle_node(index, twin))
+        Ok(self.settle_node(index, operands.as_ref()))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -127,55 +126,44 @@ impl Dag {
     ///
     /// # Panics
     /// As [`add`](Self::add).
-    #[inline]
     #[track_caller]
+    #[inline]
     pub fn morph(
         &mut self,
         node: impl Into<NodeId>,
         spec: NodeSpec<'_>,
     ) -> Result<NodeId, RewriteError> {
         let index = self.resolve(node.into())?;
-        let NodeData { opcode, types, bits, .. } = self.describe(&spec);
+        let new = self.describe(&spec);
         self.prepare_cse();
-        let old = &self.arena[index];
-        let is_change = self.check_operands(index, old, spec.operands)?;
-        if is_change || old.types != types {
-            self.reshape(index, spec.types, is_change.then_some(spec.operands))?;
+        self.check_operands(index, spec.operands)?;
+        let old = self.view(index);
+        let keeps_operands = has_operands(old, spec.operands);
+        let moves = if old.data.types == new.types {
+            Vec::new()
+        } else {
+            self.result_moves(index, spec.types)?
+        };
+        if !keeps_operands {
+            self.change_operands(index, spec.operands)?;
         }
-        let old = &mut self.arena[index];
-        self.cse.forget(index, old);
-        let mut node = NodeData { opcode, types, flags: spec.flags.pack(), ..*old };
-        if let Some(source) = &mut self.source {
-            source.forget_content(self.arena.id_of(index));
-        }
-        if !self.is_mirror() {
-            node.set(Bits::DISTINCT | Bits::NOT_INLINE, false);
-        }
-        node.bits |= bits;
-        let targets = spec.operands.iter().map(|operand| operand.output());
-        let payload = self.fit_payload(opcode, spec.types, spec.payload);
-        let found = self.seek(&node, payload.as_ref(), targets.clone(), None);
-        self.payloads.remove(node.payload);
-        node.payload = self.payloads.insert(payload);
-        self.cse.enter(&mut self.arena, (index, &mut node), found, targets);
-        self.arena[index] = node;
-        Ok(self.settle_node(index, found.twin()))
-    }
-
-    /// The part of a morph that can fail: new operands, and the moves of results to new `types`.
-    fn reshape(
-        &mut self,
-        index: NodeIndex,
-        types: &[ValueType],
-        operands: Option<&[Value]>,
-    ) -> Result<(), RewriteError> {
-        let moves = self.result_moves(index, types)?;
-        operands.map_or(Ok(()), |operands| self.change_operands(index, operands))?;
         if !moves.is_empty() {
-            let moved = |result| moves.iter().find(|it| it.0 == result).map(|it| it.1);
+            let moved = |result| moves.iter().find(|(from, _)| *from == result).map(|(_, to)| *to);
             self.move_uses(index, index, moved);
         }
-        Ok(())
+
+        let payload = self.fit_payload(new.opcode, spec.types, spec.payload);
+        let (id, node) = self.arena.id_and_data(index);
+        self.cse.forget(index, id, node);
+        (node.opcode, node.types, node.flags) = (new.opcode, new.types, new.flags);
+        node.payload = self.payloads.replace(node.payload, payload);
+        node.set(Mark::Distinct, spec.is_distinct);
+        node.set(Mark::NotInline, false);
+        if let Some(source) = &mut self.source {
+            source.forget_content(id);
+            node.follow(source.conventions);
+        }
+        Ok(self.settle_node(index, spec.operands))
     }
 
     /// Checks that a node's results may take new types, and returns the old and the new number of
@@ -192,10 +180,10 @@ impl Dag {
                 continue;
             }
             let can_move = matches!(*ty, ValueType::CHAIN | ValueType::GLUE);
-            if let Some(found) = new.iter().position(|it| it == ty).filter(|_| can_move) {
+            if let Some(found) = new.iter().position(|other| other == ty).filter(|_| can_move) {
                 moves.push((result, found as u32));
             } else if self.used_results(index).any(|used| used == result) {
-                self.check_type(index, result, successor, index)?;
+                self.check_type(index.output(result), successor, index)?;
             }
         }
         Ok(moves)
@@ -204,98 +192,100 @@ impl Dag {
     /// Removes every node that the root does not need, but the entry token. Returns how many.
     pub fn remove_dead_nodes(&mut self) -> usize {
         let mut unused = std::mem::take(&mut self.worklist);
-        self.indices().for_each(|index| push_if(&mut unused, index, self.use_count(index) == 0));
-        self.worklist = unused;
-        self.remove_unused()
+        unused.extend(self.indices().filter(|index| self.use_count(*index) == 0));
+        self.remove_unused(unused)
     }
 
     /// Removes a node if nothing uses it and it is not the root, and then the operands that only
     /// it kept alive. Returns how many nodes went, which is 0 if this one had gone already.
-    #[inline]
     #[track_caller]
+    #[inline]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        if !self.contains(node) && matches!(self.handle_error(node), HandleError::Removed(_)) {
+        if let Err(HandleError::Removed(_)) = self.resolve(node) {
             return 0;
         }
-        self.worklist.push(self.expect(node));
-        self.remove_unused()
+        let mut unused = std::mem::take(&mut self.worklist);
+        unused.push(self.expect(node));
+        self.remove_unused(unused)
     }
 
-    /// Removes the nodes in the worklist that nothing needs, and so on through their operands.
-    fn remove_unused(&mut self) -> usize {
+    /// Removes the nodes in `worklist` that nothing needs, and so on through their operands.
+    fn remove_unused(&mut self, mut worklist: Vec<NodeIndex>) -> usize {
         let before = self.arena.len();
-        while let Some(index) = self.worklist.pop() {
+        while let Some(index) = worklist.pop() {
             let Some(node) = self.try_view(index) else { continue };
             if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
                 self.report(index, Update::Deleted);
-                self.erase(index, true);
+                self.erase(index, |operand| worklist.push(operand));
             }
         }
+        self.worklist = worklist;
         before - self.arena.len()
     }
 
-    /// Drops a node that nothing names. With `lists_unused`, each operand
-    /// that has lost its last use goes in the worklist.
+    /// Drops a node that nothing names. `on_unused` hears of each operand that has lost its last use.
     #[inline(always)]
-    pub(super) fn erase(&mut self, index: NodeIndex, lists_unused: bool) {
-        let mut node = self.arena.remove(index);
-        self.cse.forget(index, &mut node);
-        self.release_operands(index, &node, lists_unused);
+    pub(super) fn erase(&mut self, index: NodeIndex, on_unused: impl FnMut(NodeIndex)) {
+        let id = self.id_of(index);
+        let mut node = self.discard(index, on_unused);
+        self.cse.forget(index, id, &mut node);
+    }
+
+    /// As [`erase`](Self::erase), without telling CSE.
+    #[inline(always)]
+    pub(super) fn discard(
+        &mut self,
+        index: NodeIndex,
+        on_unused: impl FnMut(NodeIndex),
+    ) -> NodeData {
+        let node = self.arena.remove(index);
+        self.release_operands(index, node.operands, on_unused);
         self.notes.remove(index);
         self.payloads.remove(node.payload);
+        node
     }
 
     fn used_results(&self, index: NodeIndex) -> impl Iterator<Item = u32> {
-        let as_root = (self.root.0 == index).then_some(self.root.1);
+        let as_root = (self.root.node == index).then_some(self.root.result);
         self.uses_of(index).map(|edge| edge.result).chain(as_root)
     }
 
     /// Types that the text did not show agree with any other.
     fn check_type(
         &self,
-        index: NodeIndex,
-        result: u32,
+        output: Output,
         new: Option<ValueType>,
         new_node: NodeIndex,
     ) -> Result<(), RewriteError> {
-        match self.result_type(index, result) {
+        match self.result_type(output) {
             Some(old) if Some(old) != new && self.view(new_node).is_shown() => {
-                Err(RewriteError::TypeChanged { node: self.label_of(index), result, old, new })
+                let (node, result) = (self.label_of(output.node), output.result);
+                Err(RewriteError::TypeChanged { node, result, old, new })
             }
             _ => Ok(()),
         }
     }
 
-    /// Checks that `user` may take `value`, if it is glue.
-    fn check_glue(&self, (def, result): Output, user: NodeIndex) -> Result<(), RewriteError> {
-        let is_taken = || {
-            self.uses_of(def).any(|it| it.result == result && it.user != user && self.is_glue(it))
-        };
-        let is_register = self.arena[def].is(Opcode::REGISTER);
-        if !is_register && self.result_type(def, result) == Some(ValueType::GLUE) && is_taken() {
-            return Err(RewriteError::SharedGlue(self.label_of(def)));
+    /// Checks that `user` may take `output`, if it is glue.
+    fn check_glue(&self, output: Output, user: NodeIndex) -> Result<(), RewriteError> {
+        let is_other_user = |edge: &Edge| edge.result == output.result && edge.user != user;
+        if self.is_glue(output) && self.uses_of(output.node).any(is_other_user) {
+            return Err(RewriteError::SharedGlue(self.label_of(output.node)));
         }
         Ok(())
     }
 
-    /// Checks the handles of a node's new operands, and returns whether they differ from the old.
-    #[inline(always)]
-    fn check_operands(
-        &self,
-        index: NodeIndex,
-        node: &NodeData,
-        operands: &[Value],
-    ) -> Result<bool, RewriteError> {
+    /// Checks the handles of a node's new operands.
+    #[inline]
+    fn check_operands(&self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
         if index == NodeIndex::ENTRY {
             return Err(RewriteError::EntryToken);
         }
         for operand in operands {
             self.resolve_value(*operand)?;
         }
-        let old = &self.edges.all[node.operand_range()];
-        Ok(old.len() != operands.len()
-            || old.iter().zip(operands).any(|(edge, new)| edge.target() != new.output()))
+        Ok(())
     }
 
     /// Gives a node other operands, if it may have them. Telling CSE is up to the caller.
@@ -304,21 +294,15 @@ impl Dag {
         index: NodeIndex,
         operands: &[Value],
     ) -> Result<(), RewriteError> {
-        for operand in operands.iter().filter(|it| self.view(it.node().index).has_glue()) {
-            self.check_glue(operand.output(), index)?;
-        }
-        self.rank_operands(index, operands)?;
-        self.replace_operands(index, operands.iter().map(|value| value.output()));
-        Ok(())
-    }
-
-    fn rank_operands(&mut self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
+        let targets = operands.iter().map(|operand| operand.output());
+        targets.clone().try_for_each(|target| self.check_glue(target, index))?;
         self.prepare_ranks();
-        for def in operands.iter().map(|operand| operand.node().index) {
-            if !self.ranks.allow(def, index) && !self.rank_below(def, &[index]) {
+        for Output { node, .. } in targets.clone() {
+            if !self.ranks.allow(node, index) && !self.rank_below(node, &[index]) {
                 return Err(RewriteError::Cycle(self.label_of(index)));
             }
         }
+        self.replace_operands(index, targets);
         Ok(())
     }
 
@@ -333,7 +317,9 @@ impl Dag {
         self.prepare_cse();
         if self.view(new).has_glue() {
             for edge in self.uses_of(old) {
-                moved(edge.result).map_or(Ok(()), |it| self.check_glue((new, it), edge.user))?;
+                if let Some(result) = moved(edge.result) {
+                    self.check_glue(new.output(result), edge.user)?;
+                }
             }
         }
         if !self.rank_replacement(old, new, |result| moved(result).is_some()) {
@@ -352,53 +338,44 @@ impl Dag {
         new: NodeIndex,
         moved: impl Fn(u32) -> Option<u32>,
     ) {
-        let mut position = self.first_use(old);
-        while let Some(&edge) = self.edges.get(position) {
+        let mut next = self.use_list(old).first;
+        while let Some(position) = next {
+            let edge = self.edges[position];
             if let Some(result) = moved(edge.result)
-                && (new, result) != edge.target()
+                && new.output(result) != edge.target()
             {
                 if self.unrecord(edge.user) {
                     self.worklist.push(edge.user);
                 }
-                self.retarget(position, (new, result));
+                self.retarget(position, new.output(result));
                 self.report(edge.user, Update::Changed);
             }
-            position = edge.next;
+            next = edge.next;
         }
-        if self.root.0 == old
-            && let Some(result) = moved(self.root.1)
-        {
-            self.root = (new, result);
-        }
-        if !self.earlier_roots.is_empty() && self.arena[old].has(Bits::EARLIER_ROOT) {
-            self.move_earlier_roots(old, new, &moved);
+        if self.view(old).is_root() {
+            self.move_roots(old, new, &moved);
         }
     }
 
-    #[cold]
-    fn move_earlier_roots(
-        &mut self,
-        old: NodeIndex,
-        new: NodeIndex,
-        moved: &dyn Fn(u32) -> Option<u32>,
-    ) {
-        for root in self.earlier_roots.iter_mut().filter(|root| root.0 == old) {
-            *root = moved(root.1).map_or(*root, |result| (new, result));
+    fn move_roots(&mut self, old: NodeIndex, new: NodeIndex, moved: &dyn Fn(u32) -> Option<u32>) {
+        let roots = self.earlier_roots.iter_mut().chain([&mut self.root]);
+        for root in roots.filter(|root| root.node == old) {
+            *root = moved(root.result).map_or(*root, |result| new.output(result));
         }
         for index in [old, new] {
-            let is_root = self.earlier_roots.iter().any(|root| root.0 == index);
-            self.arena
-                .get_mut(index)
-                .into_iter()
-                .for_each(|node| node.set(Bits::EARLIER_ROOT, is_root));
+            if self.is_live(index) {
+                let is_root = self.earlier_roots.iter().any(|root| root.node == index);
+                self.arena[index].set(Mark::EarlierRoot, is_root);
+            }
         }
     }
 
     /// For a node that has changed. Returns it, or the twin that it was merged into.
-    #[inline]
-    fn settle_node(&mut self, index: NodeIndex, twin: Option<NodeIndex>) -> NodeId {
+    #[inline(always)]
+    fn settle_node(&mut self, index: NodeIndex, operands: &[Value]) -> NodeId {
         self.report(index, Update::Changed);
-        let survivor = twin.map_or(index, |twin| self.merge(index, twin));
+        let survivor =
+            self.record_with(index, operands).map_or(index, |twin| self.merge(index, twin));
         let survivor = self.handle(survivor);
         if !self.worklist.is_empty() {
             self.settle();
@@ -423,9 +400,13 @@ impl Dag {
         self.report(index, |merged| Update::Merged(merged, survivor));
         let (flags, payload) = (self.view(index).flags(), self.view(index).payload().cloned());
         self.absorb(twin, flags, payload.as_ref());
-        self.erase(index, false);
+        self.erase(index, |_| {});
         twin
     }
+}
+
+fn has_operands(node: Node<'_>, operands: &[Value]) -> bool {
+    node.edges().iter().map(Edge::target).eq(operands.iter().map(|operand| operand.output()))
 }
 
 #[cfg(test)]
@@ -446,7 +427,7 @@ mod tests {
                 dag.set_location(node, &Location::new("a.c", turn as u32, 1));
             }
         }
-        assert_eq!((dag.edges.all.len(), dag.payloads.room()), (1 + 1 + 3 + 2, 1));
+        assert_eq!((dag.edges.room(), dag.payloads.room()), (1 + 1 + 3 + 2, 1));
         assert!(dag.notes.text_bytes() < 100_000);
         assert_eq!(dag.at(node).location_text(), Some("a.c:999992:1"));
     }

@@ -1,6 +1,7 @@
 //! Cutting a part out of a DAG.
 
-use super::index::{OpcodeIndex, PayloadIndex};
+use super::data::NodeData;
+use super::index::OpcodeIndex;
 use super::{Dag, NodeId, NodeIndex, NodeTable};
 use crate::ir::Opcode;
 
@@ -28,28 +29,27 @@ impl Dag {
         slice.unrecord_all();
         slice.cse.is_postponed = true;
         let outside = || self.nodes().filter(|node| !inside[node.index]);
-        outside().for_each(|node| slice.detach_operands(node.index));
+        outside().for_each(|node| slice.replace_operands(node.index, std::iter::empty()));
         let mut source = slice.source.take().unwrap_or_default();
-        slice.earlier_roots.retain(|(index, _)| inside[*index]);
+        slice.earlier_roots.retain(|root| inside[root.node]);
         for node in outside() {
             let is_used = slice.use_count(node.index) > 0;
             if !is_used && node.index == NodeIndex::ENTRY {
                 source.lacks_entry = true;
             } else if !is_used {
-                slice.erase(node.index, false);
+                slice.erase(node.index, |_| {});
             } else if !node.is_leaf() {
-                let data = &mut slice.arena[node.index];
-                slice.payloads.remove(std::mem::replace(&mut data.payload, PayloadIndex::NONE));
-                (data.opcode, data.flags) = (OpcodeIndex::generic(Opcode::NOT_SHOWN), 0);
-                data.bits = 0;
+                slice.payloads.remove(node.data.payload);
+                let not_shown = OpcodeIndex::generic(Opcode::NOT_SHOWN);
+                slice.arena[node.index] = NodeData::new(not_shown, node.data.types);
             }
         }
         let last = self.sorted_indices().into_iter().rfind(|index| inside[*index]);
-        if last != Some(self.root.0)
-            && !(self.is_mirror() && inside.get(self.root.0) == Some(&true))
-        {
-            slice.earlier_roots.retain(|(index, _)| Some(*index) != last);
-            slice.root = (last.unwrap_or(NodeIndex::NONE), 0);
+        let keeps_root =
+            self.conventions().lists_roots && inside.get(self.root.node) == Some(&true);
+        if last != Some(self.root.node) && !keeps_root {
+            slice.earlier_roots.retain(|root| Some(root.node) != last);
+            slice.root = last.unwrap_or(NodeIndex::NONE).output(0);
         }
         (source.unseen_nodes, source.debug_values) = (0, Box::default());
         slice.source = Some(source);

@@ -7,9 +7,16 @@ pub(super) struct Stamps {
     own: u32,
     /// The first id that was created under `own`. Earlier ones came with a clone.
     own_from: u32,
-    /// For each DAG that this one descends from, its stamp and the end of its ids.
-    ancestors: Vec<(u32, u32)>,
+    /// The DAGs that this one descends from, the first one first.
+    ancestors: Vec<Ancestor>,
     before_clear: Option<u32>,
+}
+
+#[derive(Clone)]
+struct Ancestor {
+    stamp: u32,
+    /// One more than the last id that it created.
+    end: u32,
 }
 
 /// The crate's only shared state. No output but the base of printed addresses depends on it.
@@ -31,19 +38,17 @@ impl Stamps {
     pub(super) fn for_clone(&self, next_id: u32) -> Self {
         let mut ancestors = self.ancestors.clone();
         if next_id > self.own_from {
-            ancestors.push((self.own, next_id));
+            ancestors.push(Ancestor { stamp: self.own, end: next_id });
         }
-        Self { own: new_stamp(), own_from: next_id, ancestors, before_clear: self.before_clear }
+        Self { own: new_stamp(), own_from: next_id, ancestors, ..*self }
     }
 
     /// The stamp of the node with this persistent id.
-    #[inline]
     pub(super) fn of(&self, id: u32) -> u32 {
         if id >= self.own_from { self.own } else { self.of_ancestor(id) }
     }
 
     /// Whether the node with this persistent id has this stamp.
-    #[inline]
     pub(super) fn gave(&self, stamp: u32, id: u32) -> bool {
         // No handle has the DAG's own stamp on an id that came with a clone.
         stamp == self.own || id < self.own_from && stamp == self.of_ancestor(id)
@@ -51,7 +56,7 @@ impl Stamps {
 
     #[cold]
     fn of_ancestor(&self, id: u32) -> u32 {
-        self.ancestors[self.ancestors.partition_point(|(_, end)| *end <= id)].0
+        self.ancestors[self.ancestors.partition_point(|ancestor| ancestor.end <= id)].stamp
     }
 
     pub(super) fn is_from_before_clear(&self, stamp: u32) -> bool {

@@ -42,7 +42,6 @@ impl Dag {
     }
 
     /// Call it while the node is still there.
-    #[inline]
     pub(super) fn report(&mut self, index: NodeIndex, update: impl FnOnce(NodeId) -> Update) {
         if self.updates.is_some() {
             self.push_update(update(self.handle(index)));
@@ -51,7 +50,9 @@ impl Dag {
 
     fn push_update(&mut self, update: Update) {
         // A node that uses a value twice changes twice in a row.
-        if let Some(updates) = self.updates.as_mut().filter(|it| it.last() != Some(&update)) {
+        if let Some(updates) =
+            self.updates.as_mut().filter(|updates| updates.last() != Some(&update))
+        {
             updates.push(update);
         }
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Drawing;
 use crate::dag::{Node, NodeIndex};
 use crate::ir::{Dialect, ValueType};
-use crate::print::LineWriter;
+use crate::print::{Buffer, LineWriter};
 
 /// Text is wrapped at this many characters, and cut after this many rows.
 const ROW_CHARS: usize = 30;
@@ -66,9 +66,8 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
             let port = def.and_then(|(def, card)| Some((def, card.port_of(edge.result)?)));
             cards[position].operands.push(port);
             if port.is_none() {
-                let mut text = format!("{number}: ");
-                lines.operand(edge.def, edge.result, &mut text);
-                leaves.push(text);
+                let operand = Buffer::collect(&|out| lines.operand(edge.target(), out));
+                leaves.push(format!("{number}: {operand}"));
             }
         }
         let rows = &mut cards[position].rows;
@@ -98,13 +97,8 @@ impl Card {
 }
 
 fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
-    let text = |write: &dyn Fn(&mut String)| {
-        let mut text = String::new();
-        write(&mut text);
-        text
-    };
     let mut rows = Vec::new();
-    let details = text(&|out| lines.details(node, out));
+    let details = Buffer::collect(&|out| lines.details(node, out));
     wrap(details.trim(), &mut rows);
     rows.extend(node.is_divergent().then(|| "# D:1".into()));
 
@@ -131,14 +125,14 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
     }
     Card {
         node: node.index,
-        id: text(&|out| lines.id(node.index, out)),
+        id: Buffer::collect(&|out| lines.id(node.index, out)),
         name: if node.is_shown() {
             node.name().chars().take(4 * ROW_CHARS).collect()
         } else {
             "(not shown)".into()
         },
         rows,
-        line: text(&|out| {
+        line: Buffer::collect(&|out| {
             if node.is_shown() {
                 lines.line(node, 0, out)
             }

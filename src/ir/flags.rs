@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 /// A set of promises about a node, such as `nuw` or `nnan`. Combine them with `|`, `&` and `-`.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Flags(u32);
+pub struct Flags(u16);
 
 macro_rules! flags {
     ($($bit:literal $constant:ident $name:literal $doc:literal,)*) => {
@@ -56,7 +56,6 @@ impl Flags {
     }
 
     /// Whether no flag is set.
-    #[inline]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -74,17 +73,6 @@ impl Flags {
     /// Whether the single flag `next` prints after every flag of this set.
     pub(crate) const fn all_print_before(self, next: Self) -> bool {
         self.0 < next.0
-    }
-
-    #[inline]
-    pub(crate) const fn pack(self) -> u16 {
-        const { assert!(NAMES.len() <= 16, "a node should have room for every flag") };
-        self.0 as u16
-    }
-
-    #[inline]
-    pub(crate) const fn unpack(bits: u16) -> Self {
-        Self(bits as u32)
     }
 }
 

@@ -37,7 +37,6 @@ impl Int {
     }
 
     /// The value, if it fits.
-    #[inline]
     pub fn to_i64(&self) -> Option<i64> {
         match self.0 {
             Repr::Small(value) => Some(value),
@@ -99,7 +98,6 @@ impl Int {
         Some(Self::from_words(&words))
     }
 
-    #[inline]
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         match &self.0 {
             Repr::Small(value) => out.number(*value),
@@ -142,7 +140,6 @@ fn negate(words: &mut [u64]) {
 macro_rules! from_primitives {
     ($($type:ty)*) => {$(
         impl From<$type> for Int {
-            #[inline]
             fn from(value: $type) -> Self {
                 let wide = || {
                     let sign = if u128::try_from(value).is_ok() { 0 } else { u64::MAX };

@@ -15,7 +15,6 @@ pub enum Label {
 
 impl Label {
     /// Reads the label at the start of `text`, and returns it with its length.
-    #[inline]
     pub(crate) fn scan(text: &[u8]) -> Option<(Self, usize)> {
         match text {
             [b't', digits @ ..] => {
@@ -34,7 +33,7 @@ impl Label {
     fn scan_address(digits: &[u8]) -> Option<(Self, usize)> {
         let values = digits.iter().map_while(|byte| char::from(*byte).to_digit(16));
         let (address, len) =
-            values.fold((0_u64, 0), |(sum, len), it| (sum << 4 | u64::from(it), len + 1));
+            values.fold((0_u64, 0), |(sum, len), digit| (sum << 4 | u64::from(digit), len + 1));
         (1..=16).contains(&len).then_some((Self::Address(address), len + 2))
     }
 

@@ -31,5 +31,5 @@ pub use value_type::{ParseTypeError, ValueType};
 
 pub(crate) use generic::NAMES as GENERIC_NAMES;
 pub(crate) use memory::{Era, Size, Trait};
-pub(crate) use spell::{Number, Padded, Sink};
-pub(crate) use style::Style;
+pub(crate) use spell::Sink;
+pub(crate) use style::{Conventions, Style};

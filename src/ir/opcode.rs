@@ -30,7 +30,6 @@ impl Opcode {
     }
 
     /// Whether this is one of the target-independent opcodes.
-    #[inline]
     pub const fn is_generic(self) -> bool {
         self.0 & DECLARED == 0
     }

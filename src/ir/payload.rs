@@ -1,6 +1,8 @@
 //! What a node holds besides its opcode, types and operands.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
 
 use super::spell::display_by_spelling;
 use super::{CondCode, Float, Int, MemOperand, Register, Sink, ValueType};
@@ -134,7 +136,6 @@ macro_rules! from_variants {
 from_variants!(Int Float Register CondCode);
 
 impl From<MemOperand> for Payload {
-    #[inline]
     fn from(memory: MemOperand) -> Self {
         Self::Memory(Box::new(memory))
     }
@@ -160,19 +161,8 @@ impl Payload {
         }
     }
 
-    /// Whether this is one of the common payloads that own no memory.
-    #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        match self {
-            Self::Int(value) => value.to_i64().is_some(),
-            Self::Register(register) => register.is_plain(),
-            Self::FrameIndex(_) => true,
-            _ => false,
-        }
-    }
-
     /// Whether CSE treats the two as one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn same_identity(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a == b,
@@ -181,26 +171,19 @@ impl Payload {
         }
     }
 
+    /// A number that is equal for payloads of the [same identity](Self::same_identity), and seldom
+    /// for others.
     #[inline(always)]
-    pub(crate) fn hash_identity(&self, hasher: &mut impl Hasher) {
-        match self {
-            Self::Int(value) => match value.to_i64() {
-                Some(small) => hasher.write_i64(small),
-                None => value.hash(hasher),
-            },
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let number = match self {
+            Self::Int(value) => value.to_i64().map(i64::cast_unsigned),
+            Self::Register(register) => register.virtual_number().map(u64::from),
             Self::Memory(access) => {
-                hasher.write_u64(
-                    access.size_bytes().unwrap_or(0) ^ u64::from(access.address_space) << 32,
-                );
+                Some(access.size_bytes().unwrap_or(0) ^ u64::from(access.address_space) << 32)
             }
-            Self::Register(register) => register.hash(hasher),
-            _ => self.hash_whole(hasher),
-        }
-    }
-
-    #[inline(never)]
-    fn hash_whole(&self, hasher: &mut impl Hasher) {
-        self.hash(hasher);
+            _ => None,
+        };
+        number.unwrap_or_else(|| FixedState::default().hash_one(self))
     }
 
     pub(crate) fn spell(&self, out: &mut impl Sink) {

@@ -23,7 +23,7 @@ pub(crate) fn quoted(text: &str) -> String {
 
 /// What a name stands for, whether it is quoted or not.
 pub(crate) fn unquoted(name: &str) -> Cow<'_, str> {
-    let Some(inside) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else {
+    let Some(inside) = name.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return name.into();
     };
     let mut pieces = inside.split('\\');
@@ -44,8 +44,10 @@ pub(crate) fn is_plain_opcode(name: &str) -> bool {
         let is_part = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte);
         !word.is_empty() && word.bytes().all(is_part)
     };
-    match name.strip_prefix("<<").and_then(|it| it.strip_suffix(">>")) {
-        Some(inside) => inside.bytes().all(|it| it.is_ascii_alphanumeric() || b" #!".contains(&it)),
+    match name.strip_prefix("<<").and_then(|rest| rest.strip_suffix(">>")) {
+        Some(inside) => {
+            inside.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" #!".contains(&byte))
+        }
         None => {
             name.split("::").all(is_word)
                 && !name.starts_with("..")

@@ -46,12 +46,6 @@ impl Register {
         }
     }
 
-    /// Whether it owns no memory.
-    #[inline]
-    pub(crate) fn is_plain(&self) -> bool {
-        matches!(self.0, Repr::Virtual(_) | Repr::Physical(Cow::Borrowed(_)))
-    }
-
     pub(crate) fn spelled(text: &str) -> Self {
         let number = text.strip_prefix('%').filter(|n| *n == "0" || !n.starts_with(['0', '+']));
         Self(if let Some(number) = number.and_then(|number| number.parse().ok()) {

@@ -1,26 +1,10 @@
 //! Where spelled text goes.
 
-use std::cell::Cell;
-use std::ops::Range;
-
-/// A short text that is padded to a fixed size, so that copying it takes no branch.
-#[derive(Default)]
-pub(crate) struct Padded {
-    pub(crate) bytes: Cell<[u8; 32]>,
-    pub(crate) len: Cell<u8>,
-}
-
-/// Any primitive integer.
-pub(crate) trait Number: itoa::Integer + TryInto<u32> {}
-
-impl<T: itoa::Integer + TryInto<u32>> Number for T {}
-
 /// An infallible text sink, so that one spelling serves the printer's buffer and a `String`.
 pub(crate) trait Sink {
     fn text(&mut self, text: &str);
 
-    #[inline]
-    fn number(&mut self, number: impl Number) {
+    fn number(&mut self, number: impl itoa::Integer) {
         self.text(itoa::Buffer::new().format(number));
     }
 
@@ -29,29 +13,9 @@ pub(crate) trait Sink {
         self.text(&format!("{address:#x}"));
     }
 
-    /// `lead`, of at most two bytes, and the text.
-    fn padded(&mut self, lead: &str, text: &Padded) {
-        self.text(lead);
-        self.text(&String::from_utf8_lossy(&text.bytes.get()[..text.len.get().into()]));
-    }
-
-    /// How many bytes have been written, if the sink counts them.
-    fn position(&self) -> usize {
-        0
-    }
-
-    /// Copies what was written between two [positions](Self::position), if that is at hand and fits.
-    fn copy(&self, _written: Range<usize>, _copy: &Padded) -> bool {
-        false
-    }
-
-    fn spaces(&mut self, count: usize) {
-        (0..count).for_each(|_| self.text(" "));
-    }
-
     /// `before`, the number, `after`.
     #[inline(always)]
-    fn number_in(&mut self, before: &str, number: impl Number, after: &str) {
+    fn number_in(&mut self, before: &str, number: impl itoa::Integer, after: &str) {
         self.text(before);
         self.number(number);
         self.text(after);

@@ -57,3 +57,29 @@ pub(crate) struct Style {
     /// Whether a location follows the text before it with no separator, as in LLVM 3.7.
     pub(crate) glues_locations: bool,
 }
+
+/// What differs between LLVM's DAGs and a graph that someone else owns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Conventions {
+    /// Opcodes, details and the type `glue` mean what they mean in LLVM.
+    pub(crate) has_llvm_names: bool,
+    /// A node without operands is shared, and is part of its users' lines.
+    pub(crate) has_leaves: bool,
+    /// There can be any number of roots, which need have no result. A dump lists them.
+    pub(crate) lists_roots: bool,
+    /// A cycle is no fault.
+    pub(crate) allows_cycles: bool,
+}
+
+impl Conventions {
+    pub(crate) const LLVM: Self =
+        Self { has_llvm_names: true, has_leaves: true, lists_roots: false, allows_cycles: false };
+    pub(crate) const MIRROR: Self =
+        Self { has_llvm_names: false, has_leaves: false, lists_roots: true, allows_cycles: true };
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        Self::LLVM
+    }
+}

@@ -153,29 +153,12 @@ impl ValueType {
     }
 
     /// The size in bits, at `vscale` 1. Chains, glue and named types have none.
-    #[inline]
     pub const fn bits(self) -> Option<u64> {
         match self.0 {
             Repr::Scalar(scalar) => Some(scalar.bits()),
             Repr::Vector { element, lanes, .. } => Some(element.bits() * lanes as u64),
             _ => None,
         }
-    }
-
-    /// The position among `COMMON`.
-    #[inline]
-    pub(crate) const fn common_position(&self) -> Option<u32> {
-        Some(match *self {
-            Self::CHAIN => 0,
-            Self::I1 => 1,
-            Self::I8 => 2,
-            Self::I16 => 3,
-            Self::I32 => 4,
-            Self::I64 => 5,
-            Self::F32 => 6,
-            Self::F64 => 7,
-            _ => return None,
-        })
     }
 
     pub(crate) const fn is_name(name: &str) -> bool {

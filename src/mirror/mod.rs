@@ -7,7 +7,7 @@ use itertools::Itertools;
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef};
 
 use crate::dag::{Dag, Output, RawBuilder, RawNode};
-use crate::ir::{Location, Payload, quote};
+use crate::ir::{Conventions, Ids, Location, Payload, quote};
 
 /// One node of your own graph, for [`Dag::mirror`]. Names and details can be any text.
 #[derive(Clone, Debug)]
@@ -109,8 +109,7 @@ impl Dag {
     /// If two nodes have one id, or an operand names no node.
     pub fn mirror(nodes: impl IntoIterator<Item = MirrorNode>) -> Result<Self, MirrorError> {
         let nodes: Vec<MirrorNode> = nodes.into_iter().collect();
-        let mut builder = RawBuilder::new(nodes.len() + 1, false);
-        builder.make_mirror();
+        let mut builder = RawBuilder::new(nodes.len() + 1, Ids::Persistent, Conventions::MIRROR);
         let mut indices = HashMap::with_capacity(nodes.len());
         for node in &nodes {
             if indices.insert(node.id, builder.declare(Some(node.id))).is_some() {
@@ -128,7 +127,7 @@ impl Dag {
             );
             let resolve = |&(operand, result): &(u64, u32)| {
                 let unknown = MirrorError::UnknownOperand { user: node.id, operand };
-                indices.get(&operand).map(|def| (*def, result)).ok_or(unknown)
+                indices.get(&operand).map(|def| def.output(result)).ok_or(unknown)
             };
             let operands: Vec<Output> = node.operands.iter().map(resolve).try_collect()?;
             builder.set_operands(index, &operands);
@@ -136,8 +135,11 @@ impl Dag {
                 builder.set_location(index, location, 0);
             }
         }
-        let roots: Vec<Output> =
-            nodes.iter().filter(|node| node.is_root).map(|node| (indices[&node.id], 0)).collect();
+        let roots: Vec<Output> = nodes
+            .iter()
+            .filter(|node| node.is_root)
+            .map(|node| indices[&node.id].output(0))
+            .collect();
         let mut dag = builder.finish(&roots, None, None, "");
         dag.detect_cycle();
         Ok(dag)

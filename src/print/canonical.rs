@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::canonical_order;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
-use crate::ir::{Payload, Sink};
+use crate::ir::{Dialect, Payload, Sink};
 
 pub(crate) struct Canonical {
     /// Every node, operands first.
@@ -17,11 +17,13 @@ pub(crate) struct Canonical {
 }
 
 impl Canonical {
-    pub(crate) fn new(dag: &Dag, number_leaves_in_order: bool) -> Self {
+    pub(crate) fn new(dag: &Dag, dialect: Dialect) -> Self {
         let order = canonical_order(dag);
         let mut aliases = HashMap::new();
-        for node in order.iter().map(|index| dag.view(*index)).filter(|it| may_have_address(*it)) {
-            mask_addresses(node, |address| {
+        for node in
+            order.iter().map(|index| dag.view(*index)).filter(|node| may_have_address(*node))
+        {
+            mask_addresses(node, &mut |address| {
                 let next = aliases.len() as u64 + 1;
                 *aliases.entry(address).or_insert(next)
             });
@@ -30,7 +32,7 @@ impl Canonical {
         // Ids that never print come last, so that the ones that do are consecutive.
         let prints = |index: &NodeIndex| {
             let node = dag.view(*index);
-            number_leaves_in_order
+            dialect == Dialect::Classic
                 || !node.is_leaf()
                 || node.use_count() == 0
                 || node.is_root()
@@ -45,12 +47,17 @@ impl Canonical {
         Self { order, numbers, look_alikes, aliases }
     }
 
+    /// A dangling operand gets a number that no node has.
+    pub(super) fn number_of(&self, node: NodeIndex) -> u64 {
+        self.numbers.get(node).map_or(self.order.len() as u64, |number| (*number).into())
+    }
+
     pub(super) fn needs_id(&self, leaf: Node<'_>) -> bool {
         self.look_alikes[leaf.index]
     }
 
     pub(super) fn payload(&self, node: Node<'_>) -> String {
-        mask_addresses(node, |address| self.aliases.get(&address).copied().unwrap_or(0))
+        mask_addresses(node, &mut |address| self.aliases.get(&address).copied().unwrap_or(0))
     }
 }
 
@@ -64,7 +71,12 @@ fn look_alikes(dag: &Dag) -> NodeTable<bool> {
     }
     let mut first_by_text = HashMap::new();
     for leaf in leaves().filter(|leaf| leaf.use_count() > 0 || leaf.is_root()) {
-        let text = (leaf.name(), leaf.types_text(), leaf.flags(), mask_addresses(leaf, |it| it));
+        let text = (
+            leaf.name(),
+            leaf.types_text(),
+            leaf.flags(),
+            mask_addresses(leaf, &mut |address| address),
+        );
         let first = *first_by_text.entry(text).or_insert(leaf.index);
         if first != leaf.index {
             (found[first], found[leaf.index]) = (true, true);
@@ -75,14 +87,15 @@ fn look_alikes(dag: &Dag) -> NodeTable<bool> {
 
 /// A mirrored node's details are its owner's text, and have no address of LLVM's.
 fn may_have_address(node: Node<'_>) -> bool {
-    let is_text = matches!(node.payload(), Some(Payload::Text(_))) && !node.dag.is_mirror();
+    let is_text =
+        matches!(node.payload(), Some(Payload::Text(_))) && node.dag.conventions().has_llvm_names;
     is_text
         || node.memory().is_some()
         || matches!(node.payload(), Some(Payload::Block { .. } | Payload::Address(_)))
 }
 
 /// A node's payload, with floats in full and with `alias` for the addresses that vary by run.
-pub(crate) fn mask_addresses(node: Node<'_>, mut alias: impl FnMut(u64) -> u64) -> String {
+pub(crate) fn mask_addresses(node: Node<'_>, alias: &mut dyn FnMut(u64) -> u64) -> String {
     let mut text = String::new();
     let Some(payload) = node.payload() else {
         return text;

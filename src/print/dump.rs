@@ -1,7 +1,5 @@
 //! The layouts that show every node: `dump`, `sorted` and `flat`.
 
-use itertools::Either::{Left, Right};
-
 use super::LineWriter;
 use super::buffer::Buffer;
 use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
@@ -12,8 +10,7 @@ use crate::ir::{Layout, Sink};
 const MAX_CANONICAL_DEPTH: usize = 2048;
 const DEEP_CANONICAL_INDENT: usize = 16;
 
-pub(super) fn flat(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
-    lines.expect_every_node();
+pub(super) fn flat(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     for index in lines.topological_order() {
         let node = lines.dag.view(index);
         if lines.has_line(node) && !out.has_failed() {
@@ -24,18 +21,17 @@ pub(super) fn flat(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
 }
 
 /// Each node that does not have exactly one use heads a group, and the root's group comes last.
-pub(super) fn grouped(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
-    lines.expect_every_node();
-    let (lines, dag) = (&*lines, lines.dag);
+pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
+    let dag = lines.dag;
     out.number_in("SelectionDAG has ", dag.header_count(), " nodes:");
     write_roots(lines, out);
-    if !lines.is_classic {
+    if !lines.is_classic() {
         out.text("\n");
     }
 
     let max_indent = lines.options.max_indent;
     let mut groups =
-        Groups { lines, extra_heads: extra_heads(lines), stack: Vec::new(), max_indent };
+        Groups { lines, dag, extra_heads: extra_heads(lines), stack: Vec::new(), max_indent };
     if let Some(canonical) = &lines.canonical
         && groups.depth(&canonical.order) > MAX_CANONICAL_DEPTH
     {
@@ -49,7 +45,10 @@ pub(super) fn grouped(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
         None if dag.style().is_some() || dag.may_have_cycle() => Some(dag.sorted_indices()),
         None => Some(breadth_first(dag)),
     };
-    groups.write_all(order.map_or_else(|| Left(dag.indices()), |it| Right(it.into_iter())), out);
+    match order {
+        Some(order) => groups.write_all(order.into_iter(), out),
+        None => groups.write_all(dag.indices(), out),
+    }
 
     out.text("\n");
     if let Some(source) = dag.source()
@@ -65,11 +64,16 @@ pub(super) fn grouped(lines: &mut LineWriter<'_>, out: &mut Buffer<'_>) {
 ///
 /// LLVM's dumps have no such line. Ours have it only where the root's group would not tell enough.
 fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
-    let (dag, (root, result)) = (lines.dag, lines.dag.root().output());
-    let names_root = lines.canonical.is_some() || dag.source().is_some_and(|it| it.names_root);
-    if dag.is_mirror() {
+    let (dag, root) = (lines.dag, lines.dag.root().output());
+    let lists_roots = dag.conventions().lists_roots;
+    let names_root =
+        lines.canonical.is_some() || dag.source().is_some_and(|source| source.names_root);
+    if lists_roots {
         out.text("\nMirrored graph, roots:");
-    } else if names_root && dag.is_live(root) && result != dag.usual_root_result(root) {
+    } else if names_root
+        && dag.is_live(root.node)
+        && root.result != dag.usual_root_result(root.node)
+    {
         out.text("\nRoot:");
     } else {
         return;
@@ -77,7 +81,7 @@ fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     for root in dag.roots() {
         out.text(" ");
         lines.id(root.node().index, out);
-        if root.result() != 0 || !dag.is_mirror() {
+        if root.result() != 0 || !lists_roots {
             out.number_in(":", root.result(), "");
         }
     }
@@ -108,7 +112,8 @@ fn breadth_first(dag: &Dag) -> Vec<NodeIndex> {
 fn extra_heads(lines: &LineWriter<'_>) -> NodeTable<bool> {
     let dag = lines.dag;
     let has_forced_heads = dag.source().is_some_and(|source| source.has_forced_heads());
-    if !dag.may_have_cycle() && !dag.is_mirror() && !has_forced_heads {
+    let lists_roots = dag.conventions().lists_roots;
+    if !dag.may_have_cycle() && !lists_roots && !has_forced_heads {
         return NodeTable::default();
     }
     let mut heads = dag.table(false);
@@ -116,29 +121,28 @@ fn extra_heads(lines: &LineWriter<'_>) -> NodeTable<bool> {
         heads[node.index] = node.spelling().is_some_and(|spelling| spelling.heads_group);
     }
     // LLVM prints a root that has one use twice. A mirrored graph has each node once.
-    if dag.is_mirror() {
+    if lists_roots {
         dag.roots().for_each(|root| heads[root.node().index] = true);
     }
-    let mut reached_from = dag.table(NodeIndex::NONE);
-    for start in lines
-        .canonical
-        .as_ref()
-        .map_or_else(|| dag.indices().collect(), |it| it.order.clone())
-        .into_iter()
-        .rev()
-    {
+    let order = match &lines.canonical {
+        Some(canonical) => canonical.order.clone(),
+        None => dag.indices().collect(),
+    };
+    let mut reached_from = dag.table(None);
+    for start in order.into_iter().rev() {
         let mut index = start;
-        while dag.use_count(index) == 1 && !heads[index] && reached_from[index] == NodeIndex::NONE {
-            reached_from[index] = start;
+        while dag.use_count(index) == 1 && !heads[index] && reached_from[index].is_none() {
+            reached_from[index] = Some(start);
             index = dag.uses_of(index).next().map_or(index, |edge| edge.user);
         }
-        heads[index] |= reached_from[index] == start;
+        heads[index] |= reached_from[index] == Some(start);
     }
     heads
 }
 
 struct Groups<'a> {
     lines: &'a LineWriter<'a>,
+    dag: &'a Dag,
     extra_heads: NodeTable<bool>,
     max_indent: usize,
     /// The users that wait for their line, each with the operands it has yet to look at.
@@ -146,42 +150,43 @@ struct Groups<'a> {
 }
 
 impl<'a> Groups<'a> {
-    #[inline]
     fn is_nested(&self, index: NodeIndex) -> bool {
-        self.lines.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
+        self.dag.use_count(index) == 1 && self.extra_heads.get(index) != Some(&true)
     }
 
     /// How deep groups nest. `order` has operands first.
     fn depth(&self, order: &[NodeIndex]) -> usize {
-        let mut depths = self.lines.dag.table(0);
-        for node in order.iter().map(|index| self.lines.dag.view(*index)) {
+        let mut depths = self.dag.table(0);
+        for node in order.iter().map(|index| self.dag.view(*index)) {
             let nested = node.operand_nodes().filter(|operand| self.is_nested(operand.index));
-            depths[node.index] = 1 + nested.map(|it| depths[it.index]).max().unwrap_or(0);
+            depths[node.index] = 1 + nested.map(|operand| depths[operand.index]).max().unwrap_or(0);
         }
         order.iter().map(|index| depths[*index]).max().unwrap_or(0)
     }
 
     fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
-        let (dag, root) = (self.lines.dag, self.lines.dag.root_index());
-        let mut others = order.filter(|index| *index != root);
-        let mut last = Some(root).filter(|root| dag.is_live(*root) && dag.node_count() > 0);
-        while let Some(head) = others.find(|index| !self.is_nested(*index)).or_else(|| last.take())
-        {
-            let head = dag.view(head);
-            if self.lines.has_line(head) {
-                self.write_group(head, out);
+        let (dag, root) = (self.dag, self.dag.root_index());
+        for index in order {
+            if index != root && !self.is_nested(index) {
+                self.write_group(dag.view(index), out);
             }
+        }
+        if let Some(root) = dag.try_view(root).filter(|_| dag.node_count() > 0) {
+            self.write_group(root, out);
         }
     }
 
     /// Each single-use operand comes first, two columns deeper, and then its user.
-    #[inline]
     fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
-        let (lines, dag) = (self.lines, self.lines.dag);
-        let (is_classic, is_used_once) = (lines.is_classic, |it: &Edge| dag.use_count(it.def) == 1);
+        let (lines, dag) = (self.lines, self.dag);
+        if !lines.has_line(head) || out.has_failed() {
+            return;
+        }
+        let is_classic = lines.is_classic();
         let (mut node, mut operands) = (head, head.edges().iter());
-        while !out.has_failed() {
-            while let Some(edge) = operands.find(|it| is_classic || is_used_once(it)) {
+        loop {
+            while let Some(edge) = operands.find(|edge| is_classic || dag.use_count(edge.def) == 1)
+            {
                 if !self.is_nested(edge.def) {
                     self.mark_shared(edge.def, out);
                     continue;
@@ -204,7 +209,7 @@ impl<'a> Groups<'a> {
 
     #[inline(never)]
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
-        if !self.lines.is_classic || index == NodeIndex::NONE {
+        if !self.lines.is_classic() || index == NodeIndex::NONE {
             return;
         }
         out.text("\n");

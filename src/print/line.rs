@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 
-use super::recent::RecentTexts;
+use super::buffer::Buffer;
+use super::recent::Key;
 use super::{Canonical, Printer};
-use crate::dag::{Dag, Node, NodeIndex, STRIDE, Source};
+use crate::dag::{Dag, Labels, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
 const BOLD: Style = Style::new().bold();
@@ -21,157 +21,73 @@ const ID_COLORS: [AnsiColor; 6] = [
     AnsiColor::Cyan,
 ];
 
-/// Several times the kinds of node in a block, so that few of them share a place.
-const RECENT_HEADS: usize = 128;
-/// Their texts fit the second-level cache, and few operands are further back.
-const RECENT_OPERANDS: usize = 4096;
-
-/// How ids are worked out. Most of a line is ids, so the two usual ways are told apart once.
-#[derive(Clone, Copy)]
-enum Naming {
-    /// Addresses of a DAG that was built, which start here.
-    Offsets(u64),
-    Numbers,
-    Other,
-}
-
 /// A printer's options, resolved against its DAG.
 pub(crate) struct LineWriter<'a> {
-    pub(super) options: &'a Printer<'a>,
+    pub(super) options: Printer<'a>,
     pub(super) dag: &'a Dag,
     pub(crate) canonical: Option<Canonical>,
-    pub(super) is_classic: bool,
-    /// What comes before a location.
-    location_lead: &'static str,
-    naming: Naming,
-    /// Whether some node has a [`Spelling`](crate::dag::Spelling), or marks are wanted.
-    has_extras: bool,
-    ends_with_location: bool,
-    /// Whether some line may have anything else after its operands.
-    has_line_ends: bool,
-    /// What follows the id, by opcode and types.
-    heads: RecentTexts,
-    /// Each node as an operand, without a result number.
-    operands: RecentTexts,
+    labels: Labels<'a>,
+    has_spellings: bool,
     hook_result: Cell<fmt::Result>,
 }
 
 impl<'a> LineWriter<'a> {
-    pub(crate) fn new(options: &'a Printer<'a>) -> Self {
-        let is_classic = options.dialect == Dialect::Classic;
-        let has_spellings = options.dag.source().is_some_and(Source::has_spellings);
+    pub(crate) fn new(options: &Printer<'a>) -> Self {
+        let Printer { dag, dialect, ids, .. } = *options;
         Self {
-            options,
-            dag: options.dag,
-            canonical: (options.ids == Ids::Canonical)
-                .then(|| Canonical::new(options.dag, is_classic)),
-            is_classic,
-            location_lead: match options.dag.style() {
-                _ if !is_classic => ", ",
-                Some(style) if style.glues_locations => "",
-                _ => " dbg:",
-            },
-            naming: match options.ids {
-                _ if options.color => Naming::Other,
-                Ids::Address if options.dag.source().is_none() => {
-                    Naming::Offsets(options.dag.address_of(0))
-                }
-                Ids::Persistent => Naming::Numbers,
-                _ => Naming::Other,
-            },
-            has_extras: has_spellings || options.verbose || is_classic,
-            ends_with_location: !is_classic && options.layout != Layout::Once,
-            has_line_ends: has_spellings || options.hook.is_some() || is_classic,
-            heads: RecentTexts::new(0),
-            operands: RecentTexts::new(0),
+            options: options.clone(),
+            dag,
+            canonical: (ids == Ids::Canonical).then(|| Canonical::new(dag, dialect)),
+            labels: dag.labels(ids),
+            has_spellings: dag.source().is_some_and(Source::has_spellings),
             hook_result: Cell::new(Ok(())),
         }
     }
 
-    /// Makes room for the texts that recur, which pays when every node is written.
-    pub(super) fn expect_every_node(&mut self) {
-        self.heads = RecentTexts::new(self.dag.node_count().min(RECENT_HEADS));
-        self.operands = RecentTexts::new(self.dag.node_count().min(RECENT_OPERANDS));
-    }
-
-    pub(super) fn hook_result(&self) -> fmt::Result {
-        self.hook_result.get()
-    }
-
-    /// Every node after its operands, in the order that the ids call for.
-    pub(crate) fn topological_order(&self) -> Vec<NodeIndex> {
-        let Some(canonical) = &self.canonical else { return self.dag.sorted_indices() };
-        // A reader takes the last line for the root's.
-        let mut order = canonical.order.clone();
-        order.sort_by_key(|index| {
-            *index == self.dag.root_index() && self.dag.use_count(*index) == 0
-        });
-        order
-    }
-
-    /// Whether a node is written in place of its id.
+    /// line := id kind details operands [location]    -- modern; `once` has no location
+    ///       | id kind operands details [location]    -- classic
+    ///       | id kind details [location] operands    -- classic `once`
     #[inline(always)]
-    pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
-        node.is_leaf()
-            && !self.is_classic
-            && self.canonical.as_ref().is_none_or(|it| !it.needs_id(node))
-    }
-
-    /// Whether a layout that shows every node gives this one a line.
-    #[inline]
-    pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
-        let stands_alone = || node.use_count() == 0 || node.is_root();
-        node.is_shown() && (!self.is_inline(node) || stands_alone())
-    }
-
-    /// line := id ": " types " = " name (details operands [location]   -- modern
-    ///                                 | operands details [location]   -- classic
-    ///                                 | details [location] operands)  -- classic `once`
-    #[inline(always)]
-    pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
+    pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
         let indent = indent.min(self.options.max_indent);
+        let is_once = self.options.layout == Layout::Once;
+        let has_details_first = is_once || !self.is_classic();
+
         out.spaces(indent);
-        let id = self.head(node, out);
-        if self.has_extras || node.has_details() {
-            self.before_operands(node.index, out);
+        match node.edges() {
+            [] => self.id(node.index, out),
+            // Its users will write the same.
+            _ => out.remember(
+                Key::operand(node.index),
+                #[inline(always)]
+                |out| self.id(node.index, out),
+            ),
         }
-        if let [first, rest @ ..] = node.edges() {
-            self.operand_after(" ", first.def, first.result, out);
-            for edge in rest {
-                self.operand_after(", ", edge.def, edge.result, out);
+        self.kind(node, out);
+        if has_details_first {
+            self.details(node, out);
+        }
+        if has_details_first && !is_once {
+            self.divergence(node, out);
+        }
+        if is_once && self.is_classic() {
+            self.location(node, out);
+        }
+        for (position, edge) in node.edges().iter().enumerate() {
+            match position {
+                0 => out.text(" "),
+                _ => out.text(", "),
             }
-            // Not sooner: a processor stalls on reading bytes that it has only just written.
-            self.operands.remember(node.index.key(), id, out);
+            self.operand(edge.target(), out);
         }
-        if self.ends_with_location {
-            self.location(node, out);
-        }
-        if self.has_line_ends {
-            self.line_end(node.index, indent, out);
-        }
-    }
-
-    #[inline(never)]
-    fn before_operands(&self, index: NodeIndex, out: &mut impl Sink) {
-        let (node, is_once) = (self.dag.view(index), self.options.layout == Layout::Once);
-        if is_once || !self.is_classic {
+        if !has_details_first {
             self.details(node, out);
-            self.divergence(node, !is_once, out);
+            self.divergence(node, out);
         }
-        if is_once && self.is_classic {
+        if !is_once {
             self.location(node, out);
         }
-    }
-
-    #[inline(never)]
-    fn line_end(&self, index: NodeIndex, indent: usize, out: &mut impl Sink) {
-        let node = self.dag.view(index);
-        if self.is_classic && self.options.layout != Layout::Once {
-            self.details(node, out);
-            self.divergence(node, true, out);
-            self.location(node, out);
-        }
-        if let Some(spelling) = node.spelling().filter(|_| self.canonical.is_none()) {
+        if let Some(spelling) = self.spelling(node) {
             out.text(&spelling.address);
         }
         if self.options.hook.is_some() {
@@ -179,138 +95,97 @@ impl<'a> LineWriter<'a> {
         }
     }
 
+    /// id := "t" number | address
     #[inline(always)]
-    fn location(&self, node: Node<'_>, out: &mut impl Sink) {
-        if let Some(location) = node.location_text() {
-            out.text(self.location_lead);
-            out.text(location);
+    pub(crate) fn id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
+        if self.options.color {
+            return self.colored_id(index, out);
         }
-    }
-
-    /// Returns where the id is.
-    #[inline(always)]
-    fn head(&self, node: Node<'_>, out: &mut impl Sink) -> Range<usize> {
-        let start = out.position();
-        self.write_id(node.index, node.persistent_id, out);
-        let id = start..out.position();
-        // The low bits of the opcode tell most kinds apart, and the types spread the rest.
-        let kind = node.kind() ^ node.kind() >> 29;
-        if !self.heads.repeat("", kind, out) {
-            self.new_head(node.index, kind, out);
-        }
-        id
-    }
-
-    #[inline(never)]
-    fn new_head(&self, index: NodeIndex, kind: u64, out: &mut impl Sink) {
-        let (node, start) = (self.dag.view(index), out.position());
-        out.text_in(": ", node.types_text(), " = ");
-        match self.options.color {
-            true => out.text(&format!("{BOLD}{}{BOLD:#}", node.printed_name())),
-            false => out.text(node.printed_name()),
-        }
-        // A condition code's name is its payload's.
-        if node.opcode() != Opcode::COND_CODE {
-            self.heads.remember(kind, start..out.position(), out);
-        }
-    }
-
-    /// The id of a live node or a dangling operand.
-    pub(crate) fn id(&self, index: NodeIndex, out: &mut impl Sink) {
-        self.write_id(index, self.dag.id_of(index), out);
+        self.plain_id(index, out);
     }
 
     #[inline(always)]
-    fn write_id(&self, index: NodeIndex, id: u32, out: &mut impl Sink) {
-        match self.naming {
-            Naming::Offsets(base) => out.address(base + u64::from(id) * STRIDE),
-            Naming::Numbers => out.number_in("t", self.dag.number_of(id), ""),
-            Naming::Other => self.write_other_id(index, id, out),
+    fn plain_id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
+        let label = match &self.canonical {
+            Some(canonical) => canonical.number_of(index),
+            None => self.labels.of(self.dag.id_of(index)),
+        };
+        match self.options.ids {
+            Ids::Address => out.address(label),
+            Ids::Persistent | Ids::Canonical => out.number_in("t", label, ""),
         }
     }
 
-    #[inline(never)]
-    fn write_other_id(&self, index: NodeIndex, id: u32, out: &mut impl Sink) {
+    /// An address has the colour of the node's number.
+    #[cold]
+    fn colored_id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         let number = match &self.canonical {
-            // A dangling operand gets a number that no node has.
-            Some(it) => it.numbers.get(index).map_or(it.order.len() as u64, |it| (*it).into()),
-            None => self.dag.number_of(id),
+            Some(canonical) => canonical.number_of(index),
+            None => self.dag.labels(Ids::Persistent).of(self.dag.id_of(index)),
         };
         let color = ID_COLORS[(number % ID_COLORS.len() as u64) as usize].on_default();
-        if self.options.color {
-            out.text(&color.to_string());
-        }
-        match self.options.ids {
-            Ids::Address => out.address(self.dag.address_of(id)),
-            _ => out.number_in("t", number, ""),
-        }
-        if self.options.color {
-            out.text(&format!("{color:#}"));
-        }
+        out.display(format_args!("{color}"));
+        self.plain_id(index, out);
+        out.display(format_args!("{color:#}"));
     }
 
-    /// operand := id [":" result] | name ":" types details | "<null>"
-    pub(crate) fn operand(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
-        self.operand_after("", def, result, out);
-    }
-
+    /// kind := ": " types " = " name
     #[inline(always)]
-    fn operand_after(&self, lead: &str, def: NodeIndex, result: u32, out: &mut impl Sink) {
-        if !self.operands.repeat(lead, def.key(), out) {
-            out.text(lead);
-            self.new_operand(def, out);
+    fn kind(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        let spell = |out: &mut Buffer<'_>| {
+            out.text_in(": ", node.types_text(), " = ");
+            match self.options.color {
+                true => out.display(format_args!("{BOLD}{}{BOLD:#}", node.printed_name())),
+                false => out.text(node.printed_name()),
+            }
+        };
+        match node.kind() {
+            Some((opcode, types)) => out.reuse(Key::kind(opcode, types), spell),
+            None => spell(out),
         }
+    }
+
+    /// operand := node [":" result]
+    #[inline(always)]
+    pub(crate) fn operand(&self, Output { node, result }: Output, out: &mut Buffer<'_>) {
+        out.reuse(Key::operand(node), |out| self.operand_node(node, out));
         if result != 0 {
-            self.result_number(def, result, out);
+            self.result(node, result, out);
         }
     }
 
-    /// LLVM leaves out an inline leaf's.
+    /// node := id | name ":" types details | "<null>"
+    ///       | id kind details [location]    -- a leaf in classic `once`
     #[inline(never)]
-    fn result_number(&self, def: NodeIndex, result: u32, out: &mut impl Sink) {
-        if self.dag.try_view(def).map_or(def != NodeIndex::NONE, |it| !self.is_inline(it)) {
-            out.number_in(":", result, "");
-        }
-    }
-
-    #[inline(never)]
-    fn new_operand(&self, def: NodeIndex, out: &mut impl Sink) {
-        let start = out.position();
-        match self.dag.try_view(def) {
+    fn operand_node(&self, index: NodeIndex, out: &mut Buffer<'_>) {
+        match self.dag.try_view(index) {
+            None if index == NodeIndex::NONE => out.text("<null>"),
             Some(leaf) if self.is_inline(leaf) => {
                 out.text_in(leaf.printed_name(), ":", leaf.types_text());
                 self.details(leaf, out);
             }
-            Some(leaf) if self.is_classic && self.defines_in_place(leaf) => {
-                self.whole_leaf(leaf, out)
+            Some(leaf) if self.is_defined_in_place(leaf) => {
+                self.id(index, out);
+                self.kind(leaf, out);
+                self.details(leaf, out);
+                self.location(leaf, out);
             }
-            None if def == NodeIndex::NONE => out.text("<null>"),
-            _ => self.id(def, out),
+            _ => self.id(index, out),
         }
-        self.operands.remember(def.key(), start..out.position(), out);
     }
 
-    /// Whether classic `once` writes a node's whole definition where it is used.
-    #[inline]
-    pub(super) fn defines_in_place(&self, node: Node<'_>) -> bool {
-        self.options.layout == Layout::Once
-            && node.edges().is_empty()
-            && node.is_shown()
-            && !self.dag.is_mirror()
-    }
-
-    #[cold]
-    fn whole_leaf(&self, leaf: Node<'_>, out: &mut impl Sink) {
-        self.head(leaf, out);
-        self.details(leaf, out);
-        self.location(leaf, out);
+    /// LLVM leaves out an inline leaf's.
+    fn result(&self, index: NodeIndex, result: u32, out: &mut Buffer<'_>) {
+        if self.dag.try_view(index).map_or(index != NodeIndex::NONE, |node| !self.is_inline(node)) {
+            out.number_in(":", result, "");
+        }
     }
 
     /// details := flags [payload] marks
     #[inline(always)]
-    pub(crate) fn details(&self, node: Node<'_>, out: &mut impl Sink) {
-        if !node.flags().is_empty() || node.spelling().is_some() {
-            self.flags(node, out);
+    pub(crate) fn details(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        if self.has_spellings || !node.flags().is_empty() {
+            flags(node, out);
         }
         if let Some(payload) = node.payload() {
             match &self.canonical {
@@ -318,57 +193,48 @@ impl<'a> LineWriter<'a> {
                 None => payload.spell(out),
             }
         }
-        if self.options.verbose || self.is_classic {
+        if self.options.verbose || self.is_classic() {
             self.marks(node, out);
         }
     }
 
-    pub(crate) fn flags(&self, node: Node<'_>, out: &mut impl Sink) {
-        match node.spelling() {
-            Some(spelling) if !spelling.flags.is_empty() => out.text(&spelling.flags),
-            _ => node.flags().names().for_each(|name| out.text_in(" ", name, "")),
-        }
-    }
-
     /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] remarks
-    fn marks(&self, node: Node<'_>, out: &mut impl Sink) {
+    fn marks(&self, node: Node<'_>, out: &mut Buffer<'_>) {
         if let Some(order) = node.ir_order() {
             out.number_in(" [ORD=", order, "]");
         }
-        let spelling = node.spelling().filter(|_| self.canonical.is_none());
-        if let Some(id) = spelling.and_then(|spelling| spelling.scratch_id) {
+        if let Some(id) = self.spelling(node).and_then(|spelling| spelling.scratch_id) {
             out.number_in(" [ID=", id, "]");
         }
-        if self.options.verbose && !self.omits_divergence(node) {
+        if self.options.verbose && has_divergence_mark(node) {
             out.text(if node.is_divergent() { " # D:1" } else { " # D:0" });
         }
-        if let Some(spelling) = spelling.filter(|_| self.options.verbose) {
+        if let Some(spelling) = self.spelling(node).filter(|_| self.options.verbose) {
             out.text(&spelling.remarks);
         }
     }
 
-    fn omits_divergence(&self, node: Node<'_>) -> bool {
-        let is_constant = matches!(
-            node.opcode(),
-            Opcode::CONSTANT
-                | Opcode::TARGET_CONSTANT
-                | Opcode::OPAQUE_CONSTANT
-                | Opcode::OPAQUE_TARGET_CONSTANT
-                | Opcode::CONSTANT_FP
-                | Opcode::TARGET_CONSTANT_FP
-        );
-        is_constant || node.spelling().is_some_and(|it| it.lacks_divergence_mark)
-    }
-
-    #[inline]
-    fn divergence(&self, node: Node<'_>, wanted: bool, out: &mut impl Sink) {
-        if node.is_divergent() && wanted && !self.options.verbose {
+    /// A verbose line has it among its marks already.
+    fn divergence(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        if node.is_divergent() && !self.options.verbose {
             out.text(" # D:1");
         }
     }
 
+    /// location := (", " | " dbg:" | "") text
+    #[inline(always)]
+    fn location(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        let Some(location) = node.location_text() else { return };
+        if !self.is_classic() {
+            out.text(", ");
+        } else if !self.dag.style().is_some_and(|style| style.glues_locations) {
+            out.text(" dbg:");
+        }
+        out.text(location);
+    }
+
     #[cold]
-    fn annotate(&self, node: Node<'_>, indent: usize, out: &mut impl Sink) {
+    fn annotate(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
         let mut note = String::new();
         if let Some(hook) = &self.options.hook {
             self.hook_result.set(self.hook_result.get().and(hook(node, &mut note)));
@@ -381,4 +247,71 @@ impl<'a> LineWriter<'a> {
             out.text(line);
         }
     }
+
+    pub(super) fn hook_result(&self) -> fmt::Result {
+        self.hook_result.get()
+    }
+
+    pub(super) fn is_classic(&self) -> bool {
+        self.options.dialect == Dialect::Classic
+    }
+
+    /// What the node's text had besides its content, which canonical text leaves out.
+    fn spelling<'n>(&self, node: Node<'n>) -> Option<&'n Spelling> {
+        if self.has_spellings && self.canonical.is_none() { node.spelling() } else { None }
+    }
+
+    /// Whether a node is written in place of its id.
+    pub(super) fn is_inline(&self, node: Node<'_>) -> bool {
+        node.is_leaf()
+            && !self.is_classic()
+            && self.canonical.as_ref().is_none_or(|canonical| !canonical.needs_id(node))
+    }
+
+    /// Whether a node's whole definition is written where it is used.
+    pub(super) fn is_defined_in_place(&self, node: Node<'_>) -> bool {
+        self.is_classic() && self.options.layout == Layout::Once && node.is_terminal()
+    }
+
+    /// Whether a layout that shows every node gives this one a line.
+    pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
+        let stands_alone = || node.use_count() == 0 || node.is_root();
+        node.is_shown() && (!self.is_inline(node) || stands_alone())
+    }
+
+    /// Every node after its operands, in the order that the ids call for.
+    pub(crate) fn topological_order(&self) -> Vec<NodeIndex> {
+        let Some(canonical) = &self.canonical else { return self.dag.sorted_indices() };
+        // A reader takes the last line for the root's.
+        let (mut order, root) = (canonical.order.clone(), self.dag.root_index());
+        if let Some(position) = order.iter().position(|index| *index == root)
+            && self.dag.use_count(root) == 0
+        {
+            order.remove(position);
+            order.push(root);
+        }
+        order
+    }
+}
+
+/// flags := {" " flag}
+pub(crate) fn flags(node: Node<'_>, out: &mut impl Sink) {
+    match node.spelling() {
+        Some(spelling) if !spelling.flags.is_empty() => out.text(&spelling.flags),
+        _ => node.flags().names().for_each(|name| out.text_in(" ", name, "")),
+    }
+}
+
+/// Whether a verbose line says if the node is divergent.
+fn has_divergence_mark(node: Node<'_>) -> bool {
+    let is_constant = matches!(
+        node.opcode(),
+        Opcode::CONSTANT
+            | Opcode::TARGET_CONSTANT
+            | Opcode::OPAQUE_CONSTANT
+            | Opcode::OPAQUE_TARGET_CONSTANT
+            | Opcode::CONSTANT_FP
+            | Opcode::TARGET_CONSTANT_FP
+    );
+    !is_constant && node.spelling().is_none_or(|spelling| !spelling.lacks_divergence_mark)
 }

@@ -81,7 +81,7 @@ impl<W: Write> PhaseLog<W> {
 
     fn write_replacement(&mut self, dag: &Dag, nodes: [NodeId; 2], rule: &str) -> io::Result<()> {
         let [old, new] =
-            nodes.map(|it| dag.display_node(it).dialect(Dialect::Llvm22).ids(Ids::Persistent));
+            nodes.map(|node| dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent));
         writeln!(self.out, "Combining: {old}\n ... {rule}into: {new}")
     }
 }

@@ -13,8 +13,9 @@ mod tree;
 pub use debug::DumpOnPanic;
 pub use log::PhaseLog;
 
+pub(crate) use buffer::Buffer;
 pub(crate) use canonical::{Canonical, mask_addresses};
-pub(crate) use line::LineWriter;
+pub(crate) use line::{LineWriter, flags};
 pub(crate) use order::canonical_order;
 
 use std::fmt::{self, Write};
@@ -22,8 +23,7 @@ use std::io::{self, Write as _};
 use std::rc::Rc;
 
 use crate::dag::{Dag, Node, NodeId, NodeIndex, Value};
-use crate::ir::{Dialect, Ids, Layout, Sink};
-use buffer::Buffer;
+use crate::ir::{Dialect, Ids, Layout};
 
 type Hook<'a> = dyn Fn(Node<'_>, &mut dyn Write) -> fmt::Result + 'a;
 
@@ -123,7 +123,9 @@ impl Dag {
     pub(crate) fn quote_as_seen(&self, node: NodeIndex) -> String {
         match self.view(node).label() {
             Some(_) => self.quote(node),
-            None => self.display_value(self.value(node, 0)).dialect(Dialect::Llvm22).to_string(),
+            None => {
+                self.display_value(self.value(node.output(0))).dialect(Dialect::Llvm22).to_string()
+            }
         }
     }
 }
@@ -199,11 +201,11 @@ impl<'a> Printer<'a> {
     pub fn lines(&self) -> impl Iterator<Item = (Node<'a>, String)> {
         let (dag, lines) = (self.dag, LineWriter::new(self));
         lines.topological_order().into_iter().map(move |index| {
-            let (node, mut text) = (dag.view(index), String::new());
-            match node.is_shown() {
-                true => lines.line(node, 0, &mut text),
-                false => lines.id(index, &mut text),
-            }
+            let node = dag.view(index);
+            let text = Buffer::collect(&|out| match node.is_shown() {
+                true => lines.line(node, 0, out),
+                false => lines.id(index, out),
+            });
             (node, text)
         })
     }
@@ -226,26 +228,26 @@ impl fmt::Display for Printer<'_> {
 
 impl Printer<'_> {
     fn write_to(&self, f: &mut dyn Write) -> fmt::Result {
-        let mut lines = LineWriter::new(self);
-        let mut out = Buffer::new(f);
-        let named = match self.subject {
-            Subject::Graph { start } => start,
-            Subject::Node(node) => Some(node),
-            Subject::Value(value) => Some(value.node()),
+        let (named, line_count) = match self.subject {
+            Subject::Graph { start: None } => (None, self.dag.node_count()),
+            Subject::Graph { start: Some(node) } | Subject::Node(node) => (Some(node), 1),
+            Subject::Value(value) => (Some(value.node()), 0),
         };
-        match (self.subject, named.map(|node| self.dag.get(node)).transpose()) {
-            (_, Err(error)) => out.text_in("<", &error.to_string(), ">"),
-            (Subject::Node(_), Ok(Some(node))) => lines.line(node, 0, &mut out),
-            (Subject::Value(value), _) => {
-                lines.operand(value.node().index, value.result(), &mut out)
-            }
-            (_, Ok(start)) => match self.layout {
-                Layout::Dump | Layout::Sorted => dump::grouped(&mut lines, &mut out),
-                Layout::Flat => dump::flat(&mut lines, &mut out),
-                Layout::Once | Layout::Tree => tree::root_first(&lines, start, &mut out),
+        let named = match named.map(|node| self.dag.get(node)).transpose() {
+            Ok(named) => named,
+            Err(error) => return write!(f, "<{error}>"),
+        };
+        let lines = LineWriter::new(self);
+        Buffer::write_to(f, line_count, &|out| match (self.subject, named) {
+            (Subject::Node(_), Some(node)) => lines.line(node, 0, out),
+            (Subject::Value(value), _) => lines.operand(value.output(), out),
+            (_, start) => match self.layout {
+                Layout::Dump | Layout::Sorted => dump::grouped(&lines, out),
+                Layout::Flat => dump::flat(&lines, out),
+                Layout::Once | Layout::Tree => tree::root_first(&lines, start, out),
             },
-        }
-        out.finish().and(lines.hook_result())
+        })?;
+        lines.hook_result()
     }
 }
 

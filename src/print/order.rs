@@ -30,7 +30,8 @@ fn mix(state: u64, word: u64) -> u64 {
 pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
     let listed = |index: &NodeIndex| *index != NodeIndex::ENTRY || !dag.hides_entry();
     let roots = dag.roots().map(|root| root.node().index);
-    let live = dag.post_order([NodeIndex::ENTRY].into_iter().chain(roots).filter(listed), |_| {});
+    let live =
+        dag.post_order(&[NodeIndex::ENTRY].into_iter().chain(roots).filter(listed).collect_vec());
     let mut positions = dag.table(DEAD);
     for (position, index) in live.iter().enumerate() {
         positions[*index] = position as u64;
@@ -62,14 +63,16 @@ pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
         while let Some(index) = queue.pop_front() {
             if !std::mem::replace(&mut placed[index], true) {
                 starts.push(index);
-                queue.extend(dag.view(index).operand_nodes().map(|it| it.index).filter(is_dead));
+                queue.extend(
+                    dag.view(index).operand_nodes().map(|operand| operand.index).filter(is_dead),
+                );
                 let uses = dag.placed_uses_of(index).map(|(at, edge)| (edge.user, at));
                 let users = uses.sorted_by_cached_key(|(user, at)| (by_color(user), *at));
                 queue.extend(users.map(|(user, _)| user));
             }
         }
     }
-    dag.post_order(starts, |_| {})
+    dag.post_order(&starts)
 }
 
 /// A hash for each of `dead`, which is in topological order. Live nodes count by their position.
@@ -77,7 +80,7 @@ fn color_dead_nodes(dag: &Dag, dead: &[NodeIndex], positions: &NodeTable<u64>) -
     let mut colors = positions.clone();
     for node in dead.iter().map(|index| dag.view(*index)) {
         let types = node.types_text();
-        let payload = mask_addresses(node, |_| 0);
+        let payload = mask_addresses(node, &mut |_| 0);
         let parts = [node.name(), types, &payload, node.location_text().unwrap_or("")];
         let flags = if node.flags().is_empty() { String::new() } else { node.flags().to_string() };
         let words = parts.into_iter().chain([flags.as_str()]);
@@ -126,9 +129,10 @@ fn wiring(
         // Which of a node's many uses come first depends on the order of creation.
         let has_few_uses = dag.use_count(index) as usize <= MAX_SURROUNDINGS;
         let uses = dag.placed_uses_of(index).take_while(|_| has_few_uses);
-        let users = uses.sorted_by_key(|(at, edge)| (colors[edge.user], *at)).map(|it| it.1.user);
+        let users =
+            uses.sorted_by_key(|(at, edge)| (colors[edge.user], *at)).map(|(_, edge)| edge.user);
         for next in operands.filter(|def| dag.is_live(*def) && is_dead(def)).chain(users) {
-            let number = seen.iter().position(|it| *it == next).unwrap_or(seen.len());
+            let number = seen.iter().position(|known| *known == next).unwrap_or(seen.len());
             seen.extend((number == seen.len() && number < MAX_SURROUNDINGS).then_some(next));
             hash = mix(hash, number as u64);
         }

@@ -1,50 +1,80 @@
-//! Remembering short texts that are written again and again: how each kind of node starts its line,
-//! and how each node appears as an operand.
+//! A shortcut for the printer, which writes the same few texts again and again.
 
-use std::cell::Cell;
 use std::ops::Range;
 
-use crate::ir::{Padded, Sink};
+use crate::dag::{NodeIndex, OpcodeIndex, TypesIndex};
 
-/// The texts that were written last. Each key has one place, which it shares with others.
-pub(super) struct RecentTexts {
-    /// Their number is 0 or a power of two.
-    places: Box<[Place]>,
+/// Longer texts are not kept. A text is copied in this fixed size and then cut to its length, which
+/// takes no call and no branch.
+pub(super) const TEXT_BYTES: usize = 32;
+
+/// Their texts fit the second-level cache, and few operands are further back.
+const MOST_PLACES: usize = 4096;
+
+/// What a text is the spelling of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Key(u64);
+
+impl Key {
+    const NONE: Self = Self(u64::MAX);
+
+    /// A node as an operand, without a result's number.
+    pub(super) fn operand(node: NodeIndex) -> Self {
+        Self(node.get() as u64)
+    }
+
+    /// The types and the name of a node. No operand's key has a high half.
+    pub(super) fn kind(opcode: OpcodeIndex, types: TypesIndex) -> Self {
+        Self((types.get() as u64 + 1) << 32 | opcode.get() as u64)
+    }
 }
 
-#[derive(Default)]
-struct Place {
-    /// With its bits inverted, so that an empty place is all zeros.
-    key: Cell<u64>,
-    text: Padded,
+/// The texts that were written last. Each key has one place, which it shares with others.
+/// GAIN_RECENT
+pub(super) struct RecentTexts {
+    /// Their number is a power of two.
+    places: Box<[Place]>,
+    /// The last text, and where it is in the buffer. It is copied from there only with the next, since
+    /// a processor stalls on reading bytes that it has only just written.
+    newest: (Key, Range<usize>),
+}
+
+#[derive(Clone)]
+pub(super) struct Place {
+    pub(super) text: [u8; TEXT_BYTES],
+    pub(super) len: usize,
+    key: Key,
 }
 
 impl RecentTexts {
-    /// Has at most `places`. With none, nothing is remembered. No key may be `u64::MAX`.
-    pub(super) fn new(places: usize) -> Self {
-        let places = places.checked_ilog2().map_or(0, |exponent| 1 << exponent);
-        Self { places: std::iter::repeat_with(Place::default).take(places).collect() }
+    pub(super) fn for_lines(lines: usize) -> Self {
+        let empty = Place { text: [0; TEXT_BYTES], len: 0, key: Key::NONE };
+        let places = vec![empty; 1 << lines.clamp(1, MOST_PLACES).ilog2()].into();
+        Self { places, newest: (Key::NONE, 0..0) }
     }
 
-    #[inline]
-    fn place(&self, key: u64) -> Option<&Place> {
-        self.places.get(key as usize & self.places.len().wrapping_sub(1))
+    /// Nearby nodes get nearby places, and the kinds of each type start 32 places further on.
+    fn position(&self, Key(key): Key) -> usize {
+        (key ^ key >> 27) as usize & (self.places.len() - 1)
     }
 
-    /// Writes `lead` and the text of `key`, if that is known. Returns whether it was.
+    pub(super) fn get(&self, key: Key) -> Option<&Place> {
+        self.places.get(self.position(key)).filter(|place| place.key == key)
+    }
+
+    /// The text of `key` has just been `written` in `buffer`.
     #[inline(always)]
-    pub(super) fn repeat(&self, lead: &str, key: u64, out: &mut impl Sink) -> bool {
-        let place = self.place(key).filter(|place| place.key.get() == !key);
-        place.map(|place| out.padded(lead, &place.text)).is_some()
+    pub(super) fn note(&mut self, key: Key, written: Range<usize>, buffer: &[u8]) {
+        let (key, written) = std::mem::replace(&mut self.newest, (key, written));
+        if let len @ ..=TEXT_BYTES = written.end - written.start
+            && let Some(&text) = buffer[written.start..].first_chunk()
+        {
+            self.places[self.position(key)] = Place { text, len, key };
+        }
     }
 
-    /// Makes what was `written` the text of `key`, unless it is too long.
-    #[inline]
-    pub(super) fn remember(&self, key: u64, written: Range<usize>, out: &impl Sink) {
-        if let Some(place) = self.place(key)
-            && out.copy(written, &place.text)
-        {
-            place.key.set(!key);
-        }
+    /// For when the buffer is emptied.
+    pub(super) fn forget_newest(&mut self) {
+        self.newest = (Key::NONE, 0..0);
     }
 }

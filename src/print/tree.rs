@@ -9,7 +9,7 @@ use crate::ir::{Dialect, Layout, Sink};
 const TREE_DEPTH: usize = 10;
 
 pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &mut Buffer<'_>) {
-    let (dag, options) = (lines.dag, lines.options);
+    let (dag, options) = (lines.dag, &lines.options);
     let is_tree = options.layout == Layout::Tree;
     let read_as = dag.style();
     let read_as_tree = read_as.filter(|style| style.layout == Layout::Tree);
@@ -27,8 +27,8 @@ pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &
     for root in start.into_iter().chain(roots).filter(|root| root.is_shown()) {
         walk.write_from(root, 0, out);
     }
-    // In a mirrored graph without roots, no node is dead.
-    if start.is_none() && dag.is_mirror() && dag.roots().next().is_none() {
+    // In a graph that lists no roots, no node is dead.
+    if start.is_none() && dag.conventions().lists_roots && dag.roots().next().is_none() {
         for index in lines.topological_order().into_iter().rev() {
             if !walk.printed[index] && (dag.use_count(index) == 0 || dag.may_have_cycle()) {
                 walk.write_from(dag.view(index), 0, out);
@@ -38,7 +38,7 @@ pub(super) fn root_first(lines: &LineWriter<'_>, start: Option<Node<'_>>, out: &
 
     // A damaged paste can define nodes that its root does not reach. They must not get lost.
     let read_root_first =
-        read_as.is_some_and(|it| matches!(it.layout, Layout::Once | Layout::Tree));
+        read_as.is_some_and(|style| matches!(style.layout, Layout::Once | Layout::Tree));
     if read_root_first && start.is_none() && options.depth.is_none() {
         for node in dag.nodes().filter(|node| lines.has_line(*node)) {
             if !walk.printed[node.index] {
@@ -87,7 +87,7 @@ impl Walk<'_> {
                 let Some(operand) = self.lines.dag.try_view(edge.def) else {
                     continue;
                 };
-                if self.follows(node, position, operand, level + 1 >= self.depth) {
+                if self.follows(node, position, operand, level + 1) {
                     stack.push((operand.index, level + 1));
                 } else if !self.is_tree {
                     self.printed[operand.index] = true;
@@ -116,15 +116,14 @@ impl Walk<'_> {
         self.line_count <= budget
     }
 
-    fn follows(&self, user: Node<'_>, position: usize, operand: Node<'_>, is_cut: bool) -> bool {
+    fn follows(&self, user: Node<'_>, position: usize, operand: Node<'_>, level: usize) -> bool {
         let lines = self.lines;
         if !self.is_tree {
-            return !(lines.is_inline(operand)
-                || lines.is_classic && lines.defines_in_place(operand));
+            return !(lines.is_inline(operand) || lines.is_defined_in_place(operand));
         }
         let has_line = match lines.options.dialect {
             Dialect::Llvm22 => !lines.is_inline(operand),
-            _ => is_cut || self.invents_leaf_lines || !operand.is_anonymous(),
+            _ => level >= self.depth || self.invents_leaf_lines || !operand.is_anonymous(),
         };
         has_line && (self.follows_chains || !user.operand_is_chain(position))
     }

@@ -136,7 +136,7 @@ impl Dump {
     pub(crate) fn dag_of(&self, event: &Event) -> Dag {
         let mut section = Section::default();
         section.roots =
-            Some(Roots { is_mirror: self.section.is_mirror(), values: vec![(event.label, 0)] });
+            Some(Roots { conventions: self.section.conventions(), values: vec![(event.label, 0)] });
         section.push(&event.text, event.line, 0, RowKind::Node);
         parse(&section).dag
     }

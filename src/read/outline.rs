@@ -2,7 +2,7 @@
 
 use super::repair::parse_start;
 use super::syntax::{NodeLine, Operand};
-use crate::ir::{Flags, Label};
+use crate::ir::{Conventions, Flags, Label};
 
 /// A node's operation and the ids of its operands.
 pub(crate) struct Outline {
@@ -17,9 +17,9 @@ pub(crate) struct Outline {
 
 impl Outline {
     /// `None` if not even the start of the line can be read.
-    pub(crate) fn parse(text: &str, is_mirror: bool) -> Option<Self> {
+    pub(crate) fn parse(text: &str, conventions: Conventions) -> Option<Self> {
         let mut line = NodeLine::default();
-        line.is_mirror = is_mirror;
+        line.conventions = conventions;
         if line.parse(text).is_err() && parse_start(&mut line, text).is_none() {
             return None;
         }

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::error::Diagnostic;
 use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_UNCOUNTED_NODES};
 use super::syntax::Roots;
+use crate::ir::Conventions;
 
 /// One line, without its prefix.
 #[derive(Clone, Copy)]
@@ -113,8 +114,8 @@ impl Section {
         }
     }
 
-    pub(super) fn is_mirror(&self) -> bool {
-        self.roots.as_ref().is_some_and(|roots| roots.is_mirror)
+    pub(super) fn conventions(&self) -> Conventions {
+        self.roots.as_ref().map_or(Conventions::LLVM, |roots| roots.conventions)
     }
 
     /// The number of nodes that the header gives.

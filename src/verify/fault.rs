@@ -5,7 +5,7 @@ use std::fmt;
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use crate::dag::NodeId;
+use crate::dag::{Node, NodeId, Use};
 use crate::print::Printer;
 
 /// The invariant that a [`Fault`] breaks.
@@ -136,7 +136,7 @@ impl<'a> Printer<'a> {
         for fault in faults {
             let node = fault.nodes.iter().find_map(|node| dag.get(*node).ok());
             let user = node.filter(|node| node.is_leaf()).and_then(|leaf| leaf.uses().next());
-            let place = user.map(|it| it.user()).or(node.map(|it| it.id()));
+            let place = user.map(Use::user).or(node.map(Node::id));
             by_node.entry(place.unwrap_or(dag.root().node())).or_default().push(&fault.message);
         }
         self.annotate(move |node, out| {

@@ -1,5 +1,6 @@
 //! Checking a DAG's invariants.
 
+mod cse;
 mod fault;
 mod shapes;
 mod structure;
@@ -58,7 +59,8 @@ impl Verifier<'_> {
     /// The first of `nodes` is the one at fault.
     fn report(&mut self, kind: FaultKind, message: String, nodes: &[NodeIndex]) {
         let dag = self.dag;
-        let has_line = |index: &&NodeIndex| dag.try_view(**index).is_some_and(|it| it.is_shown());
+        let has_line =
+            |index: &&NodeIndex| dag.try_view(**index).is_some_and(|node| node.is_shown());
         let line = |index: &NodeIndex| match nodes.first() == Some(index) {
             true => dag.quote(*index),
             false => {
@@ -67,7 +69,7 @@ impl Verifier<'_> {
         };
         let shown = || nodes.iter().filter(has_line).unique();
         let (nodes, lines) =
-            (shown().map(|it| dag.handle(*it)).collect(), shown().map(line).collect());
+            (shown().map(|index| dag.handle(*index)).collect(), shown().map(line).collect());
         self.faults.push(Fault { kind, message, nodes, lines });
     }
 }

@@ -3,42 +3,10 @@
 use itertools::Itertools;
 
 use super::{FaultKind, Verifier};
-use crate::dag::{Node, NodeIndex};
+use crate::dag::{Node, NodeIndex, Output, UseListAudit};
 use crate::ir::Opcode;
 
 impl Verifier<'_> {
-    pub(super) fn check_cse(&mut self) {
-        let dag = self.dag;
-        for node in dag.nodes().filter(|node| dag.is_recorded(node.index)) {
-            let id = dag.label_of(node.index);
-            match dag.look_up(node.index) {
-                Some(found) if found == node.index => {}
-                Some(found) => {
-                    let other = dag.label_of(found);
-                    let message = format!(
-                        "looking up {id} in the CSE table should find it, but finds {other}"
-                    );
-                    self.report(FaultKind::CseDuplicate, message, &[node.index, found]);
-                }
-                None => {
-                    let message = format!(
-                        "{id} should be in the CSE table under its current content, but is not; \
-                         call rebuild_cse() after unchecked edits"
-                    );
-                    self.report(FaultKind::CseMissing, message, &[node.index]);
-                }
-            }
-        }
-        for index in dag.cse_entries().filter(|index| !dag.is_recorded(*index)).sorted() {
-            let message = format!(
-                "each entry of the CSE table should be a live, recorded node, but {} {}",
-                dag.label_of(index),
-                if dag.is_live(index) { "is not recorded" } else { "was removed" },
-            );
-            self.report(FaultKind::CseStray, message, &[index]);
-        }
-    }
-
     pub(super) fn check_use_lists(&mut self) {
         let dag = self.dag;
         let mut counts = dag.table(0);
@@ -48,8 +16,8 @@ impl Verifier<'_> {
         for node in dag.nodes() {
             let operands = counts[node.index];
             // One more than there should be is enough to tell, and ends a list that loops.
-            let (total, right) = dag.audit_use_list(node.index, operands + 1);
-            if [total, right, node.use_count()] != [operands; 3] {
+            let UseListAudit { entries, right } = dag.audit_use_list(node.index, operands + 1);
+            if [entries, right, node.use_count()] != [operands; 3] {
                 let message = format!(
                     "the use list of {} should hold the {operands} operands that name it, \
                      but counts {} and holds {right} of them",
@@ -63,7 +31,7 @@ impl Verifier<'_> {
 
     pub(super) fn check_whole(&mut self) {
         let dag = self.dag;
-        for cycle in if dag.is_mirror() { Vec::new() } else { dag.cycles() } {
+        for cycle in if dag.conventions().allows_cycles { Vec::new() } else { dag.cycles() } {
             let path =
                 cycle.iter().chain(cycle.first()).map(|index| dag.label_of(*index)).format(" -> ");
             self.report(
@@ -72,12 +40,15 @@ impl Verifier<'_> {
                 &cycle,
             );
         }
-        let (root, result) = dag.root().output();
+        let Output { node: root, result } = dag.root().output();
         if root != NodeIndex::NONE && !dag.is_live(root) {
             let message =
                 format!("the root should be a live node, but {} was removed", dag.label_of(root));
             self.report(FaultKind::DeadOperand, message, &[]);
-        } else if root != NodeIndex::NONE && !dag.is_mirror() && !dag.has_result(root, result) {
+        } else if root != NodeIndex::NONE
+            && !dag.conventions().lists_roots
+            && !dag.has_result(root.output(result))
+        {
             let message =
                 format!("the root should be a result of its node, which has no result {result}");
             self.report(FaultKind::NoSuchResult, message, &[root]);
@@ -99,7 +70,7 @@ impl Verifier<'_> {
             self.report(FaultKind::DeadOperand, message, &[node.index, edge.def]);
         }
         if let Some((position, edge)) =
-            edges().find(|(_, it)| is_live(it.def) && !dag.has_result(it.def, it.result))
+            edges().find(|(_, edge)| is_live(edge.def) && !dag.has_result(edge.target()))
         {
             let message = format!(
                 "operand {position} should be a result of {}, which has no result {}",
@@ -116,13 +87,13 @@ impl Verifier<'_> {
             return;
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
-        let glue = uses.filter(|edge| dag.is_glue(edge));
+        let glue = uses.filter(|edge| dag.is_glue(edge.target()));
         let users: Vec<_> = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect();
         for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
             let id = dag.label_of(node.index);
             let message = format!("the glue of {id} should have one user, but has {}", users.len());
             let nodes: Vec<_> =
-                [node.index].into_iter().chain(users.iter().map(|it| it.1)).collect();
+                [node.index].into_iter().chain(users.iter().map(|(_, user)| *user)).collect();
             self.report(FaultKind::SharedGlue, message, &nodes);
         }
     }

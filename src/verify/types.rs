@@ -64,7 +64,7 @@ fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
 
 pub(super) fn operand_type(node: Node<'_>, position: usize) -> Option<ValueType> {
     let edge = node.edges().get(position)?;
-    node.dag.result_type(edge.def, edge.result)
+    node.dag.result_type(edge.target())
 }
 
 impl Verifier<'_> {

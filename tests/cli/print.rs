@@ -115,6 +115,13 @@ fn stored_json_of_version_1_still_opens_whole() {
 }
 
 #[test]
+fn stored_json_of_a_mirror_still_opens_whole() {
+    let canonical = sdag("print stored/mirror.json --ids canonical").out;
+    assert!(canonical.ends_with(&fixture("stored/mirror-canonical.txt")), "{canonical}");
+    assert_eq!(sdag("print stored/mirror.log --format json").out, fixture("stored/mirror.json"));
+}
+
+#[test]
 fn json_opens_however_a_tool_has_laid_it_out() {
     let stored = fixture("stored/version-1.json");
     // `Value` sorts the keys.

@@ -155,3 +155,22 @@ fn an_access_can_take_another_type() {
     let narrowed = MemOperand::load(I32).with_pointer("%ir.p").volatile().with_type(ValueType::I8);
     assert_eq!(narrowed.to_string(), "(volatile load (s8) from %ir.p, align 4)");
 }
+
+#[test]
+fn petgraph_may_ask_about_the_place_of_a_removed_node() {
+    use petgraph::visit::{IntoEdges, IntoNeighbors, NodeIndexable};
+
+    let mut dag = Dag::new();
+    let [dead, x] = [1, 2].map(|number| dag.constant(number, ValueType::I32));
+    let negated = dag.node(Opcode::ABS, ValueType::I32, [x]);
+    let place = dag.graph().to_index(dead.node());
+    dag.remove_if_dead(dead);
+
+    let graph = dag.graph();
+    for empty in [graph.from_index(place), dead.node()] {
+        assert_eq!((graph.neighbors(empty).count(), graph.edges(empty).count()), (0, 0));
+    }
+    assert_eq!(petgraph::algo::maximum_matching(graph).mate(negated.node()), Some(x.node()));
+    assert_eq!(petgraph::algo::page_rank(graph, 0.85_f64, 3).len(), dag.node_count());
+    assert!(petgraph::algo::bridges(graph).all(|edge| edge.user() == negated.node()));
+}

@@ -25,6 +25,7 @@ mod print;
 mod random;
 mod read;
 mod rewrite;
+mod stored;
 mod trace;
 mod verify;
 mod versions;

@@ -3,7 +3,7 @@
 use super::Diff;
 use crate::dag::{Dag, NodeIndex};
 use crate::ir::{Dialect, Ids};
-use crate::print::LineWriter;
+use crate::print::{Buffer, LineWriter};
 
 /// Asserts that a DAG has the structure of the one in a text, whatever its ids and order.
 ///
@@ -62,12 +62,10 @@ fn in_snapshot_ids(diff: &Diff<'_>) -> String {
     }
     let line = |sign: char, index: NodeIndex| {
         let (lines, dag) = if sign == '-' { (&old, diff.old) } else { (&new, diff.new) };
-        let mut text = String::new();
-        match lines.has_line(dag.view(index)) {
-            true => lines.line(dag.view(index), 0, &mut text),
-            false => lines.operand(index, 0, &mut text),
-        }
-        text
+        Buffer::collect(&|out| match lines.has_line(dag.view(index)) {
+            true => lines.line(dag.view(index), 0, out),
+            false => lines.operand(index.output(0), out),
+        })
     };
     let mut text = String::new();
     // Writing to a string cannot fail.

@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::DiffOptions;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
-use crate::ir::{Dialect, Float, Layout, Opcode, Payload};
-use crate::print::{LineWriter, mask_addresses};
+use crate::ir::{Float, Layout, Opcode, Payload};
+use crate::print::{flags, mask_addresses};
 
 /// One of the two DAGs.
 pub(super) struct Side<'a> {
@@ -30,20 +30,15 @@ impl<'a> Side<'a> {
         let is_mixed = dags[0].style().is_some() != dags[1].style().is_some();
         let mut sides = dags.map(|dag| {
             let order = dag.sorted_indices();
-            let printer = dag.display().dialect(Dialect::Llvm22);
             let numbers = dag.nodes().filter(|_| options.loose).filter_map(virtual_number);
             let registers = numbers.sorted_unstable().dedup().collect();
-            let lines = LineWriter::new(&printer);
-            let describer = Describer { lines, options, is_mixed, registers };
+            let describer = Describer { options, is_mixed, registers };
             let (mut content, mut is_leaf, mut text) =
                 (dag.table(0), dag.table(false), String::new());
             for node in order.iter().map(|index| dag.view(*index)) {
                 describer.describe(node, &mut text);
                 content[node.index] = hasher.hash_one(&text);
-                is_leaf[node.index] = node.edges().is_empty()
-                    && node.is_shown()
-                    && node.opcode() != Opcode::ENTRY_TOKEN
-                    && !dag.is_mirror();
+                is_leaf[node.index] = node.is_terminal() && node.opcode() != Opcode::ENTRY_TOKEN;
             }
             Self { dag, order, content, is_leaf }
         });
@@ -92,7 +87,6 @@ fn may_have_merged_leaves(dag: &Dag) -> bool {
 }
 
 struct Describer<'a> {
-    lines: LineWriter<'a>,
     options: &'a DiffOptions,
     is_mixed: bool,
     /// For a loose comparison, the numbers of the DAG's virtual registers, in order.
@@ -118,7 +112,7 @@ impl<'a> Describer<'a> {
             text.extend([":", node.types_text()]);
         }
         if !self.options.ignore_flags {
-            self.lines.flags(node, text);
+            flags(node, text);
             if self.options.loose {
                 *text = text.replace(" inbounds", "");
             }
@@ -135,8 +129,9 @@ impl<'a> Describer<'a> {
                 None if value.to_string().starts_with("nan") => write!(text, "<nan>"),
                 None => write!(text, "<{value}>"),
             },
-            Some(_) => text
-                .write_str(&mask_addresses(node, |it| if self.options.match_ids { it } else { 0 })),
+            Some(_) => text.write_str(&mask_addresses(node, &mut |address| {
+                if self.options.match_ids { address } else { 0 }
+            })),
         };
         text.push_str(if node.is_divergent() { " #" } else { "" });
         if let Some(location) = node.location_text().filter(|_| !self.options.ignore_locations) {

@@ -178,7 +178,7 @@ impl Diff<'_> {
             {
                 [old, new].map(|root| format!("   (the root is result {})", root.result()))
             }
-            Change::Removed(node) if is_paired(node) && self.old.is_mirror() => {
+            Change::Removed(node) if is_paired(node) && self.old.conventions().lists_roots => {
                 ["   (as a root)".into(), String::new()]
             }
             Change::Changed(..) if reads_alike => {
@@ -272,7 +272,7 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
     }
     // Other changes usually account for a new root, and can leave the old one's partner behind.
     let is_news = |change: &Change| match change.nodes() {
-        _ if !old.dag.is_mirror() && !keyed.is_empty() => false,
+        _ if !old.dag.conventions().lists_roots && !keyed.is_empty() => false,
         (before, after) => {
             before.is_none_or(|it| !is_listed.0[it.index])
                 && after.is_none_or(|it| !is_listed.1[it.index])
@@ -306,7 +306,11 @@ fn root_changes(matching: &Matching<'_>) -> impl Iterator<Item = Change> {
             (!is_same || has_results && before.result() != after.result())
                 .then(|| Change::Changed(before.node(), after.node()))
         }
-        EitherOrBoth::Left(before) => old.dag.is_mirror().then(|| Change::Removed(before.node())),
-        EitherOrBoth::Right(after) => new.dag.is_mirror().then(|| Change::Added(after.node())),
+        EitherOrBoth::Left(before) => {
+            old.dag.conventions().lists_roots.then(|| Change::Removed(before.node()))
+        }
+        EitherOrBoth::Right(after) => {
+            new.dag.conventions().lists_roots.then(|| Change::Added(after.node()))
+        }
     })
 }

@@ -6,6 +6,7 @@
 use super::lineage::Lineage;
 use super::replay::Replay;
 use super::rewrites::Rewrite;
+use crate::ir::Conventions;
 use crate::read::{Dump, DumpKind};
 
 pub(super) fn lineage(dumps: &[Dump]) -> Lineage {
@@ -13,13 +14,13 @@ pub(super) fn lineage(dumps: &[Dump]) -> Lineage {
     // An excerpt has no dump, only the nodes that passes logged.
     if dumps.iter().all(|dump| dump.kind() == DumpKind::Node && !dump.events.is_empty()) {
         for (stage, dump) in dumps.iter().enumerate() {
-            rewrite.take_events(&mut replay, stage, &dump.events, false);
+            rewrite.take_events(&mut replay, stage, &dump.events, Conventions::LLVM);
         }
         rewrite.end(&mut replay);
         return replay.lineage;
     }
     for (stage, dump) in dumps.iter().enumerate() {
-        rewrite.take_events(&mut replay, stage, &dump.events, dump.dag().is_mirror());
+        rewrite.take_events(&mut replay, stage, &dump.events, dump.dag().conventions());
         rewrite.end(&mut replay);
         replay.observe_dump(dump);
         if let Some(before) = stage.checked_sub(1) {

@@ -147,7 +147,8 @@ impl Replay {
         let mut outlines = Vec::new();
         for node in dag.nodes().filter(|node| node.is_shown()) {
             let Some(label) = node.label() else { continue };
-            let may_morph = node.is_machine() || dump.phase().is_none() || dag.is_mirror();
+            let may_morph =
+                node.is_machine() || dump.phase().is_none() || !dag.conventions().has_llvm_names;
             let claim = if may_morph { Claim::MayBeMorphed } else { Claim::Nothing };
             let outline = outline_of(node);
             let life = self.identify(label, &outline, claim);

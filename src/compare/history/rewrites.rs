@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::lineage::{LifeIndex, Link, LinkKind, Moment, Part, Sighting};
 use super::replay::{Claim, Replay};
+use crate::ir::Conventions;
 use crate::read::{Event, Outline, Role};
 
 /// A node, and the event that names it.
@@ -46,13 +47,13 @@ impl Rewrite {
         replay: &mut Replay,
         stage: usize,
         events: &[Event],
-        is_mirror: bool,
+        conventions: Conventions,
     ) {
         for (at, event) in events.iter().enumerate() {
             if event.role.is_visit() {
                 self.end(replay);
             }
-            if let Some(outline) = Outline::parse(&event.text, is_mirror) {
+            if let Some(outline) = Outline::parse(&event.text, conventions) {
                 self.take_event(replay, event, outline, Moment { stage, part: Part::Event(at) });
             }
         }

@@ -84,7 +84,8 @@ fn is_visit(event: &Event) -> bool {
 }
 
 fn is_leaf(event: &Event, dump: &Dump) -> bool {
-    Outline::parse(&event.text, dump.dag().is_mirror()).is_none_or(|it| it.operands.is_empty())
+    Outline::parse(&event.text, dump.dag().conventions())
+        .is_none_or(|node| node.operands.is_empty())
 }
 
 fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> Json {

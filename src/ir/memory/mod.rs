@@ -125,13 +125,11 @@ pub struct MemOperand {
 
 impl MemOperand {
     /// A read of a `ty`, aligned to its size.
-    #[inline]
     pub fn load(ty: ValueType) -> Self {
         Self::new(Trait::Load as u8, ty)
     }
 
     /// A write of a `ty`, aligned to its size.
-    #[inline]
     pub fn store(ty: ValueType) -> Self {
         Self::new(Trait::Store as u8, ty)
     }
@@ -141,7 +139,6 @@ impl MemOperand {
         Self::new(Trait::Load as u8 | Trait::Store as u8, ty)
     }
 
-    #[inline]
     fn new(traits: u8, ty: ValueType) -> Self {
         let bits = ty.bits().and_then(|bits| u32::try_from(bits.next_multiple_of(8)).ok());
         let size = match bits {
@@ -154,7 +151,6 @@ impl MemOperand {
         access
     }
 
-    #[inline]
     pub(crate) fn blank(era: Era) -> Self {
         Self {
             era,
@@ -197,7 +193,6 @@ impl MemOperand {
     /// # Panics
     /// Unless `bytes` is a power of two.
     #[must_use]
-    #[inline]
     pub fn with_align(mut self, bytes: u64) -> Self {
         assert!(bytes.is_power_of_two(), "an alignment should be a power of two, not {bytes}");
         self.set_base_align(bytes);
@@ -313,7 +308,6 @@ impl MemOperand {
         Self { traits: self.traits | added as u8, ..self }
     }
 
-    #[inline]
     pub(crate) fn has(&self, wanted: Trait) -> bool {
         self.traits & wanted as u8 != 0
     }
@@ -354,7 +348,6 @@ impl MemOperand {
     }
 
     /// The number of bytes accessed, at `vscale` 1, if it is known.
-    #[inline]
     pub fn size_bytes(&self) -> Option<u64> {
         match self.size {
             Size::Unknown => None,
@@ -425,7 +418,6 @@ impl MemOperand {
     }
 
     /// `align` prints unless it equals the size, and `basealign` unless it equals `align`.
-    #[inline]
     pub(crate) fn set_base_align(&mut self, base: u64) {
         let align = common_alignment(base, self.offset);
         self.align = (Some(align) != self.size_bytes()).then_some(align.trailing_zeros() as u8);
@@ -434,10 +426,17 @@ impl MemOperand {
 
     /// As in LLVM, what is merely known about the address does not keep two accesses apart.
     pub(crate) fn same_identity(&self, other: &Self) -> bool {
-        let identity = |it: &Self| {
-            let orderings = (it.ordering, it.failure_ordering);
-            let conversion = (it.narrow_type(), it.extension, it.truncating);
-            (it.traits, it.size, orderings, it.address_space, conversion, it.indexing)
+        let identity = |access: &Self| {
+            let orderings = (access.ordering, access.failure_ordering);
+            let conversion = (access.narrow_type(), access.extension, access.truncating);
+            (
+                access.traits,
+                access.size,
+                orderings,
+                access.address_space,
+                conversion,
+                access.indexing,
+            )
         };
         identity(self) == identity(other) && self.rare == other.rare
     }
@@ -446,12 +445,13 @@ impl MemOperand {
     ///
     /// As in LLVM, a `!range` stays only if both have it, since a value outside it is poison. What
     /// the other metadata says of aliases holds for both accesses if it holds for one.
-    #[inline]
     pub(crate) fn refine(&mut self, twin: &Self) {
         if !self.metadata.is_empty() {
             let is_shared = |item: &str| twin.metadata.split(", ").any(|theirs| theirs == item);
-            let kept =
-                self.metadata.split(", ").filter(|it| !it.starts_with("!range ") || is_shared(it));
+            let kept = self
+                .metadata
+                .split(", ")
+                .filter(|item| !item.starts_with("!range ") || is_shared(item));
             self.metadata = kept.collect::<Vec<_>>().join(", ").into();
         }
         if twin.align() > self.align() {
@@ -462,7 +462,6 @@ impl MemOperand {
 }
 
 /// The alignment of an address `offset` bytes past one that is aligned to `base`.
-#[inline]
 fn common_alignment(base: u64, offset: i64) -> u64 {
     1 << (base | offset as u64).trailing_zeros()
 }

@@ -45,7 +45,9 @@ impl MemOperand {
     pub(crate) fn spell(&self, out: &mut impl Sink) {
         self.spell_access(out);
         if let Some(ty) = self.narrow_type() {
-            out.text(self.extension.map_or(", trunc to ", |it| Extension::WORDS[it as usize].1));
+            out.text(
+                self.extension.map_or(", trunc to ", |kind| Extension::WORDS[kind as usize].1),
+            );
             ty.spell(out);
         }
         if let Some(indexing) = self.indexing {
@@ -94,8 +96,10 @@ impl MemOperand {
     }
 
     fn spell_kind(&self, out: &mut impl Sink) {
-        if Trait::WORDS.iter().any(|(kind, _)| self.has(*kind)) {
-            Trait::WORDS.iter().filter(|it| self.has(it.0)).for_each(|it| out.text(it.1));
+        for (kind, word) in Trait::WORDS {
+            if self.has(kind) {
+                out.text(word);
+            }
         }
         if let Some(rare) = &self.rare {
             out.text(&rare.target_flags);

@@ -48,8 +48,11 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         warn(row, about, message);
     }
 
-    if let Some(first) =
-        findings.cycle.first().filter(|_| !dag.is_mirror()).map(|index| dag.label_of(*index))
+    if let Some(first) = findings
+        .cycle
+        .first()
+        .filter(|_| !dag.conventions().allows_cycles)
+        .map(|index| dag.label_of(*index))
     {
         let row = row_of(first);
         let cycle = listed(dag, findings.cycle.iter().copied(), " -> ");

@@ -16,7 +16,7 @@ use super::error::Diagnostic;
 use super::section::{RowKind, Section};
 use super::syntax::{Body, Clues, Expected, NodeLine, Operand};
 use crate::dag::{Dag, NodeIndex, Output, RawBuilder, RawNode};
-use crate::ir::{Dialect, Label, Layout, Opcode, Style, quote};
+use crate::ir::{Dialect, Ids, Label, Layout, Opcode, Style, quote};
 use audit::{Findings, audit};
 use ids::{Definition, may_wrap};
 
@@ -101,10 +101,8 @@ impl<'t> Linker<'t> {
             section.rows.iter().find_map(|row| Label::scan(section.text(row).as_bytes()));
         let has_addresses = first_id.is_some_and(|(label, _)| label.is_address());
         // About half the nodes of a dump are leaves, which have no row.
-        let mut builder = RawBuilder::new(2 * rows + 1, has_addresses);
-        if section.is_mirror() {
-            builder.make_mirror();
-        }
+        let ids = if has_addresses { Ids::Address } else { Ids::Persistent };
+        let builder = RawBuilder::new(2 * rows + 1, ids, section.conventions());
         Self {
             section,
             builder,
@@ -147,7 +145,7 @@ impl<'t> Linker<'t> {
             self.findings.repeated.push(row);
             return Kind::Repeat(earlier.node);
         }
-        let node = match is_entry_token(&text[len..]) && !self.section.is_mirror() {
+        let node = match is_entry_token(&text[len..]) && self.section.conventions().has_llvm_names {
             true => self.builder.declare_entry(label.value()),
             false => self.builder.declare(Some(label.value())),
         };
@@ -172,7 +170,7 @@ impl<'t> Linker<'t> {
         const USUAL_OPERANDS: usize = 8;
         line.operands.reserve(USUAL_OPERANDS);
         self.operands.reserve(USUAL_OPERANDS);
-        line.is_mirror = self.section.is_mirror();
+        line.conventions = self.section.conventions();
         for (row, kind) in kinds.iter_mut().enumerate() {
             line.clues.classic |= *kind == Kind::Marker;
             if matches!(kind, Kind::Marker | Kind::Repeat(_)) {
@@ -245,15 +243,15 @@ impl<'t> Linker<'t> {
         self.operands.clear();
         for operand in &mut line.operands {
             let target = match operand {
-                Operand::Null => (NodeIndex::NONE, 0),
-                Operand::Id(label, result) => (self.named((*label, *result), row), *result),
-                Operand::Leaf(body, text) => (self.leaf(body, text, row), 0),
+                Operand::Null => NodeIndex::NONE.output(0),
+                Operand::Id(label, result) => self.named((*label, *result), row).output(*result),
+                Operand::Leaf(body, text) => self.leaf(body, text, row).output(0),
                 Operand::Definition(label, body) => {
                     let leaf = self.named((*label, 0), row);
                     if !self.builder.graph().view(leaf).is_shown() {
                         self.describe(leaf, body);
                     }
-                    (leaf, 0)
+                    leaf.output(0)
                 }
             };
             self.operands.push(target);
@@ -321,7 +319,7 @@ impl<'t> Linker<'t> {
                 quote::unquoted(body.name)
             },
             is_machine: body.opcode.is_none()
-                && !self.section.is_mirror()
+                && self.section.conventions().has_llvm_names
                 && is_machine_name(body.name),
             types: body.types,
             flags: body.flags,
@@ -343,12 +341,14 @@ impl<'t> Linker<'t> {
     fn roots(&mut self, node: NodeIndex, layout: Layout) -> Vec<Output> {
         let Some(roots) = &self.section.roots else {
             let usual = self.builder.graph().usual_root_result(node);
-            return vec![(node, if layout == Layout::Dump { usual } else { 0 })];
+            return vec![node.output(if layout == Layout::Dump { usual } else { 0 })];
         };
         self.builder.name_root();
         let last_row = self.section.rows.len().saturating_sub(1);
         let values = roots.values.iter().filter(|_| !self.section.rows.is_empty());
-        values.map(|&(label, result)| (self.named((label, result), last_row), result)).collect()
+        values
+            .map(|&(label, result)| self.named((label, result), last_row).output(result))
+            .collect()
     }
 
     fn finish(mut self, root: NodeIndex, style: Style) -> (Dag, Findings) {

@@ -32,9 +32,9 @@ pub(super) fn style_of(
         |node: Node<'_>| node.is_leaf() && builder.has_label(node.index) && node.use_count() > 0;
     // Where the lines do not tell, a classic dump has an empty one after each, or it is no dump.
     let is_spaced = || section.rows.windows(2).any(|pair| pair[1].number > pair[0].number + 1);
-    let may_be_classic = || match section.is_mirror() {
-        true => is_spaced(),
-        false => dag.nodes().any(is_named_leaf) && (section.header.is_none() || is_spaced()),
+    let may_be_classic = || match section.conventions().has_leaves {
+        false => is_spaced(),
+        true => dag.nodes().any(is_named_leaf) && (section.header.is_none() || is_spaced()),
     };
     let is_classic = clues.classic || clues.classic_once || !clues.modern && may_be_classic();
     let dialect = match findings.has_leaf_rows {

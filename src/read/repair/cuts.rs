@@ -23,7 +23,7 @@ pub(super) fn keep_whole_starts(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Section> {
     let mut line = NodeLine::default();
-    line.is_mirror = section.is_mirror();
+    line.conventions = section.conventions();
     let mut mended = None;
     // A tree repeats the line of a shared node, which needs only one warning.
     let mut reported = HashSet::new();

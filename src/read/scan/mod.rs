@@ -181,7 +181,7 @@ impl<R: Read> Scanner<R> {
 
     fn finish(&mut self) {
         let Some(mut current) = self.current.take() else { return };
-        if current.section.nodes().next().is_none() && !current.section.is_mirror() {
+        if current.section.nodes().next().is_none() && !current.section.conventions().lists_roots {
             return;
         }
         current.section.has_bad_bytes = self.lines.has_bad_bytes();

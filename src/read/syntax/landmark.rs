@@ -1,7 +1,7 @@
 //! Recognising the lines that matter, wherever in the line they start.
 
 use super::cursor::{Cursor, is_word};
-use crate::ir::{Label, Phase, Title};
+use crate::ir::{Conventions, Label, Phase, Title};
 
 pub(in crate::read) const HEADER: &str = "SelectionDAG has ";
 
@@ -82,7 +82,7 @@ pub(in crate::read) enum Landmark<'t> {
 /// roots := "Mirrored graph, roots:" {" " value} | "Root: " value, which follows a header of ours
 #[derive(Clone, PartialEq)]
 pub(in crate::read) struct Roots {
-    pub(in crate::read) is_mirror: bool,
+    pub(in crate::read) conventions: Conventions,
     pub(in crate::read) values: Vec<(Label, u32)>,
 }
 
@@ -94,8 +94,8 @@ fn roots(line: &str) -> Option<Roots> {
         Some((id.parse().ok()?, result.parse().ok()?))
     };
     let values: Vec<_> = list.split_whitespace().map(value).collect::<Option<_>>()?;
-    (mirrored.is_some() || values.len() == 1)
-        .then_some(Roots { is_mirror: mirrored.is_some(), values })
+    let conventions = if mirrored.is_some() { Conventions::MIRROR } else { Conventions::LLVM };
+    (conventions.lists_roots || values.len() == 1).then_some(Roots { conventions, values })
 }
 
 /// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] [" '" function ":" block "'"]

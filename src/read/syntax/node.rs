@@ -4,7 +4,7 @@ use super::cursor::{Cursor, Expected, is_name, is_word};
 use super::location::{holds_operands, is_closed, is_location, length_before_operands};
 use super::payload::{Context, Place, payload, spaced};
 use super::symbol::is_assembly_opcode;
-use crate::ir::{CondCode, Flags, Label, Opcode, Payload, ValueType};
+use crate::ir::{CondCode, Conventions, Flags, Label, Opcode, Payload, ValueType};
 
 /// All of a node but its id, operands and location.
 #[derive(Default)]
@@ -63,8 +63,7 @@ pub(in crate::read) struct NodeLine<'t> {
     pub(in crate::read) address: &'t str,
     /// The clues of every line that has been parsed into this value.
     pub(in crate::read) clues: Clues,
-    /// Whether the graph is someone else's, so that no name is one of LLVM's opcodes.
-    pub(in crate::read) is_mirror: bool,
+    pub(in crate::read) conventions: Conventions,
     /// Whether the id is an address, as in every LLVM old enough to put spaces before payloads.
     has_address: bool,
 }
@@ -206,7 +205,7 @@ impl<'t> NodeLine<'t> {
     }
 
     fn body(&self, name: &'t str, types: &'t str) -> Body<'t> {
-        if self.is_mirror {
+        if !self.conventions.has_llvm_names {
             return Body { types, name, ..Body::default() };
         }
         let mut body = Body { types, name, opcode: Opcode::generic(name), ..Body::default() };
@@ -286,8 +285,12 @@ impl<'t> NodeLine<'t> {
         if !prints_back {
             body.rare.get_or_insert_default().spelled_flags = text.since(start);
         }
-        let context =
-            Context { opcode: body.opcode, types: body.types, place, is_mirror: self.is_mirror };
+        let context = Context {
+            opcode: body.opcode,
+            types: body.types,
+            place,
+            conventions: self.conventions,
+        };
         let may_be_spaced = self.has_address && place == Place::OwnLine;
         if let Some(payload) =
             payload(text, context)?.or_else(|| may_be_spaced.then(|| spaced(text))?)

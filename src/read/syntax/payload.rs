@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::cursor::{Cursor, Expected, is_word};
 use super::memory;
 use super::symbol::{end_of_assembly, symbol_ends};
-use crate::ir::{Float, Int, Label, Opcode, Payload, Register, Symbol, ValueType};
+use crate::ir::{Conventions, Float, Int, Label, Opcode, Payload, Register, Symbol, ValueType};
 use crate::read::limits::{MAX_DIGITS, MAX_NESTING};
 
 /// What a payload's grammar depends on.
@@ -14,7 +14,7 @@ pub(super) struct Context<'t> {
     pub(super) opcode: Option<Opcode>,
     pub(super) types: &'t str,
     pub(super) place: Place,
-    pub(super) is_mirror: bool,
+    pub(super) conventions: Conventions,
 }
 
 /// Where a node is written.
@@ -79,7 +79,7 @@ fn target_flags(text: &mut Cursor<'_>) -> u32 {
 
 fn angled(text: &mut Cursor<'_>, context: Context<'_>) -> Option<Payload> {
     let Some(opcode) = context.opcode else {
-        return if context.is_mirror { None } else { memory::payload(text) };
+        return if context.conventions.has_llvm_names { memory::payload(text) } else { None };
     };
     Some(match opcode {
         Opcode::CONSTANT
