@@ -4,6 +4,7 @@
     benches/compare.py              building, dumping and rewriting, against LLVM 22
     benches/compare.py --log FILE   reading a log, against grep and wc
     benches/compare.py --svg        drawing, against Graphviz
+    benches/compare.py --against DIR  building, dumping and rewriting, against another checkout
 
 The first needs llvm-22-dev and clang-22, and the last graphviz.
 """
@@ -42,12 +43,12 @@ def best_figures(runs: list[Figures]) -> Figures:
     return {key: min(run[key] for run in runs) for key in runs[0] if key != "workload"}
 
 
-def take_turns(workload: str, size: str, rounds: int) -> list[Figures]:
-    """Our best figures, and LLVM's."""
+def take_turns(workload: str, size: str, rounds: int, peer: str = PEER) -> list[Figures]:
+    """Our best figures, and the peer's."""
     turns: list[list[Figures]] = []
     end = time.monotonic() + rounds * ROUND_SECONDS
     while len(turns) < rounds or time.monotonic() < end:
-        turns.append([json.loads(output(side, workload, size)) for side in (WORKLOAD, PEER)])
+        turns.append([json.loads(output(side, workload, size)) for side in (WORKLOAD, peer)])
     return [best_figures(list(runs)) for runs in zip(*turns, strict=True)]
 
 
@@ -87,6 +88,20 @@ def against_llvm(rounds: int) -> None:
                     row += f"{f'{a:.0f} / {b:.0f}  {a / b:.2f}':>20}"
             print(row, flush=True)
     rewrite_against_llvm(rounds)
+
+
+def against_checkout(folder: str, rounds: int) -> None:
+    target = Path(folder).resolve() / "target"
+    build = ["cargo", "build", "-q", "--release", "--example=workload", f"--target-dir={target}"]
+    subprocess.run(build, cwd=folder, check=True)
+    print("our time or memory, over that of the other checkout")
+    sizes = ("1000", "100000", "1000000")
+    rows = [(workload, size) for workload in ("alu", "mixed", "rewrite") for size in sizes]
+    for workload, size in [*rows, ("blocks", "10000")]:
+        ours, theirs = take_turns(workload, size, rounds, str(target / "release/examples/workload"))
+        keys = [key for key in ours if key != "nodes" and (key, size) != ("rss_bytes", "1000")]
+        ratios = [f"{key.split('_')[0]} {ours[key] / theirs[key]:.2f}" for key in keys]
+        print(f"{workload:8}{size:>8}", *ratios, sep="  ", flush=True)
 
 
 def race(ours: list[str], theirs: list[str], rounds: int) -> None:
@@ -131,6 +146,7 @@ def main() -> None:
     )
     parser.add_argument("--log", metavar="FILE")
     parser.add_argument("--svg", action="store_true")
+    parser.add_argument("--against", metavar="DIR")
     parser.add_argument("--rounds", type=int, default=3, help="the best of this many turns counts")
     args = parser.parse_args()
     build = ["cargo", "build", "-q", "--release", "--features=cli", "--bins", "--example=workload"]
@@ -139,6 +155,8 @@ def main() -> None:
         against_text_tools(args.log, args.rounds)
     elif args.svg:
         against_graphviz(args.rounds)
+    elif args.against:
+        against_checkout(args.against, args.rounds)
     else:
         against_llvm(args.rounds)
 

@@ -10,6 +10,7 @@ mod ir;
 mod mirror;
 mod print;
 mod read;
+mod sort;
 mod verify;
 
 pub use combine::{

@@ -2,12 +2,13 @@
 
 use crate::dag::{Dag, Node, Output};
 use crate::ir::{Flags, Opcode, Payload};
+use crate::sort;
 
 /// How many additions are looked through.
 const MAX_STEPS: usize = 64;
 
 /// One addend of a base.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Term<'a> {
     Value(Output),
     /// A global is one base, though each offset from it is a node of its own.
@@ -33,7 +34,7 @@ impl<'a> Address<'a> {
                 address.base.push(Term::Value(term));
             }
         }
-        address.base.sort();
+        sort::by_key(&mut address.base, |term| *term);
         address
     }
 

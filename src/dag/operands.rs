@@ -46,7 +46,7 @@ impl Dag {
     }
 
     /// Frees the operands that `user` had. `on_unused` hears of each that has lost its last use.
-    #[inline(always)]
+    #[inline]
     pub(super) fn release_operands(
         &mut self,
         user: NodeIndex,
@@ -96,7 +96,6 @@ impl Dag {
         self.link(position, old.user, target);
     }
 
-    #[inline(always)]
     fn link(&mut self, position: UseIndex, user: NodeIndex, target: Output) {
         let uses = self.arena.row_mut(target.node).map(|row| &mut row.uses);
         self.edges.link(position, user, target, uses);

@@ -199,7 +199,6 @@ impl Dag {
     /// Removes a node if nothing uses it and it is not the root, and then the operands that only
     /// it kept alive. Returns how many nodes went, which is 0 if this one had gone already.
     #[track_caller]
-    #[inline]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
         if let Err(HandleError::Removed(_)) = self.resolve(node) {
@@ -225,7 +224,7 @@ impl Dag {
     }
 
     /// Drops a node that nothing names. `on_unused` hears of each operand that has lost its last use.
-    #[inline(always)]
+    #[inline]
     pub(super) fn erase(&mut self, index: NodeIndex, on_unused: impl FnMut(NodeIndex)) {
         let id = self.id_of(index);
         let mut node = self.discard(index, on_unused);
@@ -233,7 +232,7 @@ impl Dag {
     }
 
     /// As [`erase`](Self::erase), without telling CSE.
-    #[inline(always)]
+    #[inline]
     pub(super) fn discard(
         &mut self,
         index: NodeIndex,
@@ -277,7 +276,6 @@ impl Dag {
     }
 
     /// Checks the handles of a node's new operands.
-    #[inline]
     fn check_operands(&self, index: NodeIndex, operands: &[Value]) -> Result<(), RewriteError> {
         if index == NodeIndex::ENTRY {
             return Err(RewriteError::EntryToken);
@@ -307,7 +305,6 @@ impl Dag {
     }
 
     /// Moves the uses of each result of `old` that `moved` gives a result of `new` for.
-    #[inline]
     fn replace(
         &mut self,
         old: NodeIndex,
@@ -331,7 +328,6 @@ impl Dag {
     }
 
     /// Users are hidden from CSE as they change, and wait in the worklist to be settled.
-    #[inline]
     pub(super) fn move_uses(
         &mut self,
         old: NodeIndex,

@@ -6,6 +6,7 @@ use super::Drawing;
 use crate::dag::{Node, NodeIndex};
 use crate::ir::{Dialect, ValueType};
 use crate::print::{Buffer, LineWriter};
+use crate::sort;
 
 /// Text is wrapped at this many characters, and cut after this many rows.
 const ROW_CHARS: usize = 30;
@@ -118,7 +119,10 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         .collect();
     // Where the text does not give the types, the uses show which results there are.
     let untyped = node.uses().filter(|it| it.value().result() as usize >= node.types().len());
-    for used in untyped.sorted_by_key(|it| it.value()).dedup_by(|a, b| a.value() == b.value()) {
+    for used in sort::sorted(untyped, |used| used.value())
+        .into_iter()
+        .dedup_by(|a, b| a.value() == b.value())
+    {
         let is_chain = node.dag.at(used.user()).operand_is_chain(used.operand());
         let ty = is_chain.then_some(&ValueType::CHAIN);
         results.push(port(used.value().result(), ty, ty.map(ValueType::to_string)));

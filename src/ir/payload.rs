@@ -162,7 +162,6 @@ impl Payload {
     }
 
     /// Whether CSE treats the two as one.
-    #[inline(always)]
     pub(crate) fn same_identity(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Int(a), Self::Int(b)) => a == b,

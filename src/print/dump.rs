@@ -207,7 +207,6 @@ impl<'a> Groups<'a> {
         }
     }
 
-    #[inline(never)]
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         if !self.lines.is_classic() || index == NodeIndex::NONE {
             return;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::mask_addresses;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
+use crate::sort;
 
 /// Each round tells apart look-alike dead nodes whose difference is one turn further away.
 const MAX_REFINEMENTS: usize = 8;
@@ -54,9 +55,9 @@ pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
     let mut starts = live;
     let mut placed = dag.table(false);
     let mut seeds: Vec<_> = dead.iter().map(|index| (sinks_first(index), *index)).collect();
-    seeds.sort_by_key(|(key, _)| *key);
+    sort::by_key(&mut seeds, |(key, _)| *key);
     for alike in seeds.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
-        alike.sort_by_cached_key(|(_, index)| wiring(dag, *index, &colors, is_dead));
+        sort::by_key(alike, |(_, index)| wiring(dag, *index, &colors, is_dead));
     }
     for (_, seed) in seeds {
         let mut queue = VecDeque::from([seed]);
@@ -67,7 +68,7 @@ pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
                     dag.view(index).operand_nodes().map(|operand| operand.index).filter(is_dead),
                 );
                 let uses = dag.placed_uses_of(index).map(|(at, edge)| (edge.user, at));
-                let users = uses.sorted_by_cached_key(|(user, at)| (by_color(user), *at));
+                let users = sort::sorted(uses, |(user, at)| (by_color(user), *at)).into_iter();
                 queue.extend(users.map(|(user, _)| user));
             }
         }
@@ -98,7 +99,7 @@ fn color_dead_nodes(dag: &Dag, dead: &[NodeIndex], positions: &NodeTable<u64>) -
             });
         }
         let before = distinct;
-        distinct = dead.iter().map(|index| colors[*index]).sorted_unstable().dedup().count();
+        distinct = sort::distinct(dead.iter().map(|index| colors[*index])).len();
         if distinct == dead.len() || distinct == before {
             break;
         }
@@ -129,8 +130,9 @@ fn wiring(
         // Which of a node's many uses come first depends on the order of creation.
         let has_few_uses = dag.use_count(index) as usize <= MAX_SURROUNDINGS;
         let uses = dag.placed_uses_of(index).take_while(|_| has_few_uses);
-        let users =
-            uses.sorted_by_key(|(at, edge)| (colors[edge.user], *at)).map(|(_, edge)| edge.user);
+        let users = sort::sorted(uses, |(at, edge)| (colors[edge.user], *at))
+            .into_iter()
+            .map(|(_, edge)| edge.user);
         for next in operands.filter(|def| dag.is_live(*def) && is_dead(def)).chain(users) {
             let number = seen.iter().position(|known| *known == next).unwrap_or(seen.len());
             seen.extend((number == seen.len() && number < MAX_SURROUNDINGS).then_some(next));

@@ -6,6 +6,7 @@ use super::error::Diagnostic;
 use super::section::{Row, Section};
 use super::{link, repair};
 use crate::dag::Dag;
+use crate::sort;
 
 /// A graph, and what is wrong with the text that it was read from.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ pub(super) fn parse(section: &Section) -> Parsed {
     let mended = repair::mend(section, &mut diagnostics);
     diagnostics.extend(repair::bad_bytes_warning(&mended));
     let mut linked = link::link(&mended, diagnostics);
-    linked.diagnostics.sort_by_key(Diagnostic::line);
+    sort::by_key(&mut linked.diagnostics, Diagnostic::line);
     Parsed { dag: linked.dag, diagnostics: linked.diagnostics }
 }
 

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 
 use super::{FaultKind, Verifier};
 use crate::dag::{CseEntry, Edge, Node, NodeIndex};
+use crate::sort;
 
 fn have_same_content(one: Node<'_>, other: Node<'_>) -> bool {
     (one.opcode(), one.types_text()) == (other.opcode(), other.types_text())
@@ -46,7 +47,7 @@ impl Verifier<'_> {
         }
 
         // A hash table has no order.
-        for (id, live) in std::collections::BinaryHeap::from(strays).into_sorted_vec() {
+        for (id, live) in sort::sorted(strays, |(id, _)| *id) {
             let message = format!(
                 "each entry of the CSE table should be a live, recorded node, but {} {}",
                 dag.label_of_id(id),

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::{FaultKind, Verifier};
 use crate::dag::{Node, NodeIndex, Output, UseListAudit};
 use crate::ir::Opcode;
+use crate::sort;
 
 impl Verifier<'_> {
     pub(super) fn check_use_lists(&mut self) {
@@ -88,7 +89,7 @@ impl Verifier<'_> {
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
         let glue = uses.filter(|edge| dag.is_glue(edge.target()));
-        let users: Vec<_> = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect();
+        let users = sort::distinct(glue.map(|edge| (edge.result, edge.user)));
         for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
             let id = dag.label_of(node.index);
             let message = format!("the glue of {id} should have one user, but has {}", users.len());

@@ -11,6 +11,7 @@ use super::DiffOptions;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
 use crate::ir::{Float, Layout, Opcode, Payload};
 use crate::print::{flags, mask_addresses};
+use crate::sort;
 
 /// One of the two DAGs.
 pub(super) struct Side<'a> {
@@ -31,7 +32,7 @@ impl<'a> Side<'a> {
         let mut sides = dags.map(|dag| {
             let order = dag.sorted_indices();
             let numbers = dag.nodes().filter(|_| options.loose).filter_map(virtual_number);
-            let registers = numbers.sorted_unstable().dedup().collect();
+            let registers = sort::distinct(numbers);
             let describer = Describer { options, is_mixed, registers };
             let (mut content, mut is_leaf, mut text) =
                 (dag.table(0), dag.table(false), String::new());

@@ -15,6 +15,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use crate::dag::{Dag, NodeId, NodeIndex, NodeTable};
 use crate::ir::{Layout, Opcode};
+use crate::sort;
 use content::Side;
 use matching::{Matching, NEW, OLD};
 
@@ -280,7 +281,7 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
     };
     let roots: Vec<Change> = root_changes(matching).filter(is_news).collect();
     keyed.extend(roots.into_iter().map(|change| ((usize::MAX, usize::MAX), change)));
-    keyed.sort_by_key(|(key, _)| *key);
+    sort::by_key(&mut keyed, |(key, _)| *key);
     keyed.into_iter().map(|(_, change)| change).collect()
 }
 

@@ -7,6 +7,7 @@ use std::iter::Peekable;
 use hashbrown::HashMap;
 
 use crate::read::Dump;
+use crate::sort;
 
 /// A DAG of one of two logs, and its counterpart in the other if it has one.
 ///
@@ -88,7 +89,7 @@ where
         let old = next_function(&mut self.old)?;
         let Some(name) = old.first().map(function_of) else {
             let mut rest: Dumps = self.passed.drain().flat_map(|it| it.1).flatten().collect();
-            rest.sort_by_key(Dump::index);
+            sort::by_key(&mut rest, Dump::index);
             rest.extend(next_function(&mut self.new)?);
             return Ok(pair_function(Vec::new(), rest));
         };

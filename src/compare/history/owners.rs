@@ -12,6 +12,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
+use crate::sort;
 
 type Cost = u32;
 
@@ -108,7 +109,7 @@ pub(super) fn infer(
         search.origins[node] = owner.map_or(Origin::Unknown, Origin::MadeFor);
         found.extend(owner.map(|owner| (node, owner)));
     }
-    found.sort_by_key(|it| after.view(it.0).label());
+    sort::by_key(&mut found, |it| after.view(it.0).label());
     found
 }
 
@@ -247,11 +248,11 @@ impl<'a> Search<'a> {
         if is_constant {
             return;
         }
-        owners.sort_unstable();
+        sort::by_key(&mut owners, |owner| *owner);
         owners.dedup();
         let mut costs =
             owners.into_iter().map(|it| (it, self.cost_from_below(node, it))).collect_vec();
-        costs.sort_by_key(|it| it.1);
+        sort::by_key(&mut costs, |it| it.1);
         costs.truncate(MAX_CANDIDATES);
         let least = costs.first().map_or(0, |it| it.1);
         self.candidates[node.index] =
@@ -284,7 +285,7 @@ impl<'a> Search<'a> {
             Some(self.before.root_index())
                 .filter(|it| node.is_root() && self.before.is_live(*it) && is_root(it)),
         );
-        owners.sort_unstable();
+        sort::by_key(&mut owners, |owner| *owner);
         owners.dedup();
 
         let next = node.label().and_then(|it| self.by_number.get(&it.value().checked_add(1)?));

@@ -7,6 +7,7 @@ use super::lineage::{End, LifeIndex, LinkKind, Moment};
 use super::owners::{self, is_packing};
 use super::replay::Replay;
 use crate::dag::{Dag, Node, NodeIndex};
+use crate::sort;
 
 /// How many nodes a search around one node looks at. Patterns and expansions are smaller, and the
 /// limit keeps the work linear in a DAG with very wide nodes.
@@ -186,7 +187,7 @@ impl Phase<'_> {
             let links = self.replay.lineage.successors(life).rev().take(NEIGHBOURHOOD);
             let links =
                 links.filter(|it| it.moment.stage == self.stage && (it.is_own || !only_own));
-            let links = links.sorted_by_key(|it| it.kind != LinkKind::Replaced);
+            let links = sort::sorted(links, |link| link.kind != LinkKind::Replaced).into_iter();
             waiting.extend(links.map(|it| it.successor));
         }
         found

@@ -10,6 +10,7 @@ use super::lineage::{LifeIndex, Link, LinkKind, Moment, Part, Sighting};
 use super::replay::{Claim, Replay};
 use crate::ir::Conventions;
 use crate::read::{Event, Outline, Role};
+use crate::sort;
 
 /// A node, and the event that names it.
 #[derive(Clone, Copy)]
@@ -116,7 +117,7 @@ impl Rewrite {
             return;
         }
         let subject_life = subject.map(|subject| subject.life);
-        replacements.sort_by_key(|[old, _]| Some(old.life) != subject_life);
+        sort::by_key(&mut replacements, |[old, _]| Some(old.life) != subject_life);
         let mut owners: Owners =
             created.iter().map(|creation| (creation.node.life, None)).collect();
         for [old, new] in &replacements {
@@ -159,7 +160,7 @@ impl Rewrite {
 /// a `shl`.
 fn moved_operand(replay: &Replay, subject: LifeIndex, owners: &Owners) -> Option<[LifeIndex; 2]> {
     let own = owners.iter().filter(|(_, owner)| **owner == Some(subject)).map(|(life, _)| *life);
-    let (own, combined) = (own.sorted().collect_vec(), replay.state(subject));
+    let (own, combined) = (sort::sorted(own, |node| *node), replay.state(subject));
     let is_inner = |new: LifeIndex| {
         own.last().is_some_and(|last| replay.state(*last).operands.first() == Some(&Some((new, 0))))
     };

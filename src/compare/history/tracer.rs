@@ -9,6 +9,7 @@ use super::lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Sighting};
 use super::trace::{Step, StepKind, Trace};
 use crate::ir::{Flags, Label};
 use crate::read::{Dump, Role};
+use crate::sort;
 
 pub(super) struct Tracer<'a> {
     pub(super) dumps: &'a [Dump],
@@ -84,7 +85,10 @@ impl<'a> Tracer<'a> {
             earlier.into_iter().rev().chain(main).map(|it| Step { parent: None, ..it }).collect();
         let is_guessed =
             tree.iter().chain(&origins).any(|it| !it.is_logged && it.kind != StepKind::Changed);
-        let ends = descendants.ends.iter().map(|it| self.lineage[*it].label).sorted().collect();
+        let ends =
+            sort::sorted(descendants.ends.iter().map(|end| self.lineage[*end].label), |label| {
+                *label
+            });
         Some(Trace {
             steps,
             tree,
@@ -253,7 +257,7 @@ impl<'a> Tracer<'a> {
                 it.is_own
                     || !self.lineage[it.source].is_discarded && !self.lineage[it.source].is_bundle
             });
-            links.sorted_by_key(|it| !it.is_own).rev().map(move |it| (it, parent))
+            sort::sorted(links, |link| !link.is_own).into_iter().rev().map(move |it| (it, parent))
         };
         let mut waiting = sources(life, None, 0).collect_vec();
         let mut found = Vec::new();

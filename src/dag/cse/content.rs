@@ -48,7 +48,6 @@ impl<'a, I: Operands> Content<'a, I> {
     }
 
     /// For a wide node, whose operands add up to `sum`.
-    #[inline(always)]
     pub(super) fn with_sum(
         node: &NodeData,
         payload: Option<&'a Payload>,
@@ -64,7 +63,6 @@ impl<'a, I: Operands> Content<'a, I> {
     }
 
     /// The operand with the shortest use list that may still be searched.
-    #[inline(always)]
     pub(super) fn least_used_operand(&self, arena: &Arena) -> Option<(NodeIndex, UseList)> {
         let rows = self
             .operands

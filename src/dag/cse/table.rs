@@ -97,7 +97,6 @@ impl CseTable {
     }
 
     /// Hides a node. Returns whether it was recorded.
-    #[inline(always)]
     pub(in crate::dag) fn forget(
         &mut self,
         index: NodeIndex,

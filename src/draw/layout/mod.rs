@@ -9,6 +9,7 @@ mod layers;
 mod order;
 mod place;
 
+use crate::sort;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -185,7 +186,7 @@ impl Grid {
             let length = layers[user].saturating_sub(layers[value.0] + 1);
             *trunk = (trunk.0.max(length), trunk.1.filter(|it| *it == user));
         }
-        let mut wanted = wanted.into_iter().sorted_by_key(|it| (it.1.0, it.0)).collect_vec();
+        let mut wanted = sort::sorted(wanted, |(value, (length, _))| (*length, *value));
         let mut budget = MAX_PLACES.min(PLACES_PER_BOX * shapes.len() + SPARE_PLACES);
         for (_, (length, _)) in &mut wanted {
             *length = if *length <= budget { *length } else { 0 };
@@ -193,7 +194,7 @@ impl Grid {
         }
         // The longest trunk of a bundle is laid, and the others join it. This has where each ends.
         let mut bundles: HashMap<usize, usize> = HashMap::new();
-        wanted.sort_by_key(|(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
+        sort::by_key(&mut wanted, |(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
         for (value, (length, bundler)) in wanted {
             if let Some(end) = bundler.filter(|_| length > 0).and_then(|it| bundles.get(&it)) {
                 grid.trunks.insert(value, (end - length, length));
@@ -260,7 +261,7 @@ impl Grid {
         };
         let at_result = |value: (usize, usize)| (value.0, shapes[value.0].results[value.1]);
         let mut routes = Vec::new();
-        for (&value, &(first, length)) in self.trunks.iter().sorted() {
+        for (&value, &(first, length)) in sort::sorted(&self.trunks, |(value, _)| **value) {
             let mut points = leaving(at_result(value));
             for (item, &x) in xs.iter().enumerate().skip(first).take(length) {
                 points.extend([band(item).0, band(item).1].map(|y| Point { x, y }));

@@ -53,18 +53,22 @@ fn sort_layer(items: &[Item], layer: &mut [usize], positions: &mut [usize], is_d
     };
     let mut moving: Vec<_> =
         layer.iter().filter(|it| !links(**it).is_empty()).map(|it| (middle(*it), *it)).collect();
-    moving.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort_by_x(&mut moving);
     for (slot, (_, item)) in layer.iter_mut().filter(|it| !links(**it).is_empty()).zip(moving) {
         *slot = item;
     }
     keep_anchors(items, layer, positions);
 }
 
+fn sort_by_x(items: &mut [(f64, usize)]) {
+    items.sort_by(|(left, _), (right, _)| left.total_cmp(right));
+}
+
 /// Sorts the anchored items among the positions that they have, and records every item's position.
 fn keep_anchors(items: &[Item], layer: &mut [usize], positions: &mut [usize]) {
     let middle = |item: &usize| Some((items[*item].anchor? + items[*item].width / 2.0, *item));
     let mut anchored: Vec<_> = layer.iter().filter_map(middle).collect();
-    anchored.sort_by(|a, b| a.0.total_cmp(&b.0));
+    sort_by_x(&mut anchored);
     let slots = layer.iter_mut().filter(|it| items[**it].anchor.is_some());
     slots.zip(anchored).for_each(|(slot, (_, item))| *slot = item);
     for (position, item) in layer.iter().enumerate() {

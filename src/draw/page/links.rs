@@ -1,10 +1,9 @@
 //! Which node of a block came from which, for the page to walk.
 
-use itertools::Itertools;
-
 use super::json::{Json, object};
 use super::pictures::Numbering;
 use crate::compare::{End, History, LifeIndex, Link, LinkKind, Moment, Sighting};
+use crate::sort;
 
 /// Each node's links are together, the one that stands for it first.
 pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
@@ -18,7 +17,8 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
         texts.number(line.unwrap_or_else(|| lineage[life].label.to_string()))
     };
     let lives = || (0..lineage.lives.len()).map(LifeIndex);
-    let ranked = |life| lineage.kept_successors(life).sorted_by_key(|it| it.rank()).rev();
+    let ranked =
+        |life| sort::sorted(lineage.kept_successors(life), |link| link.rank()).into_iter().rev();
     let links = lives().flat_map(ranked).map(|link| {
         let Link { source, successor, moment, subject, .. } = *link;
         let logged = subject.map(|_| moment);

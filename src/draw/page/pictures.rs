@@ -10,6 +10,7 @@ use crate::compare::LifeIndex;
 use crate::draw::card::{Card, Wire};
 use crate::draw::layout::{Earlier, Layout, Shape, layout};
 use crate::draw::shape::shape;
+use crate::sort;
 
 /// So many numbered ports are about as wide as a narrow window. More operands share one.
 const MAX_NUMBERED: usize = 16;
@@ -30,7 +31,7 @@ impl<T: Eq + Hash + Into<Json>> Numbering<T> {
     }
 
     pub(super) fn into_list(self) -> Json {
-        self.0.into_iter().sorted_by_key(|it| it.1).map(|it| it.0).collect()
+        sort::sorted(self.0, |(_, number)| *number).into_iter().map(|(item, _)| item).collect()
     }
 }
 

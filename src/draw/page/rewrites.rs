@@ -11,6 +11,7 @@ use crate::compare::{Lineage, Moment, Part};
 use crate::draw::card::{Card, cards};
 use crate::ir::Ids;
 use crate::read::{Dump, DumpKind, Event, Outline, Role, ids_in};
+use crate::sort;
 
 /// An operand's line is cut after so many characters, which have about 60 ids.
 const MAX_CONTEXT_CHARS: usize = 400;
@@ -124,7 +125,7 @@ fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> J
         line: events[0].line,
         lastLine: events.last().map(|event| event.line),
         rule: events.iter().find_map(|event| event.rule.as_deref()),
-        changes: Json::from_iter(changes.into_iter().sorted_by_key(|it| it.0).map(|it| it.1)),
+        changes: Json::from_iter(sort::sorted(changes, |(place, _)| *place).into_iter().map(|(_, change)| change)),
         picture: pictures.draw(&entries, None).0,
     }
 }
