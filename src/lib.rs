@@ -4,6 +4,8 @@ mod combine;
 mod compare;
 mod dag;
 mod draw;
+#[cfg(feature = "eval")]
+mod eval;
 mod explain;
 mod find;
 mod ir;
@@ -14,16 +16,21 @@ mod sort;
 mod verify;
 
 pub use combine::{
-    ByteProviders, ByteSource, CombineReport, Endian, LoadCombine, Reason, Refusal, WideLoad,
+    ByteProviders, ByteSource, CombineError, CombineReport, Combiner, Endian, LoadCombine, Reason,
+    Refusal, WideLoad,
 };
 pub use compare::{Change, Diff, DiffOptions, History, Pair, RewriteCycle, Step, StepKind, Trace};
+#[cfg(feature = "eval")]
+pub use compare::{Comparison, Culprit, Mismatch, PhaseCheck, Verdict};
 pub use dag::{
     Dag, Direction, Edit, HandleError, Node, NodeId, NodeSpec, RewriteError, Update, Use, Value,
     graph,
 };
 pub use draw::{Drawing, Page, PageFull};
+#[cfg(feature = "eval")]
+pub use eval::{Datum, Evaluation, Evaluator, Operation, SettingError};
 pub use explain::{Cause, Explainer, Explanation, Finding, FindingKind, FrontEnd};
-pub use find::{Captures, ParsePatternError, Pattern};
+pub use find::{Captures, ParsePatternError, Pattern, UnknownOpcode};
 pub use ir::{
     AtomicOrdering, CondCode, Dialect, Extension, Flags, Float, Ids, Indexing, Int, Label, Layout,
     Location, MemOperand, Opcode, ParseLabelError, ParseTypeError, Payload, Phase, Register,

@@ -1,11 +1,14 @@
-//! The load combine: narrow loads that are shifted and joined become one wide load.
+//! The driver of rules, and the load combine: narrow loads that are shifted and joined become one wide
+//! load.
 
 mod address;
 mod bytes;
+mod driver;
 mod plan;
 mod refusal;
 
 pub use bytes::{ByteProviders, ByteSource};
+pub use driver::{CombineError, Combiner};
 pub use refusal::{Reason, Refusal};
 
 use std::fmt;

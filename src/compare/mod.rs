@@ -1,8 +1,17 @@
-//! Comparing DAGs: `diff` pairs nodes and logs, and `history` follows nodes through a log.
+//! Comparing DAGs: `diff` pairs nodes and logs, `history` follows nodes through a log, `behavior`
+//! compares what two DAGs compute, and `blame` finds the rewrite that changed that.
 
+#[cfg(feature = "eval")]
+mod behavior;
+#[cfg(feature = "eval")]
+mod blame;
 mod diff;
 mod history;
 
+#[cfg(feature = "eval")]
+pub use behavior::{Comparison, Mismatch, Verdict};
+#[cfg(feature = "eval")]
+pub use blame::{Culprit, PhaseCheck};
 pub use diff::{Change, Diff, DiffOptions, Pair};
 pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 

@@ -127,6 +127,21 @@ impl Dag {
         self.handle_with_id(index, id).value(0)
     }
 
+    /// A node like one of another DAG, with these operands. `None` if that has no result.
+    #[cfg(feature = "eval")]
+    pub(crate) fn add_like(&mut self, like: super::Node<'_>, operands: &[Value]) -> Option<NodeId> {
+        let opcode = match like.dag.names.stage(like.data.opcode) {
+            Some(stage) => {
+                let index = self.names.declare(like.name(), stage, like.dag.conventions());
+                self.names.opcode(index)
+            }
+            None => like.opcode(),
+        };
+        let spec = NodeSpec::new(opcode, like.types(), operands).with_flags(like.flags());
+        (!like.types().is_empty())
+            .then(|| self.add(NodeSpec { payload: like.payload().cloned(), ..spec }))
+    }
+
     /// A node that stands for two keeps only the promises that both made.
     pub(super) fn absorb(&mut self, survivor: NodeIndex, flags: Flags, payload: Option<&Payload>) {
         let NodeData { flags: own, payload: stored, .. } = self.arena[survivor];

@@ -287,6 +287,11 @@ impl Dag {
         indices
     }
 
+    /// The persistent id that the next node will get.
+    pub(crate) fn next_id(&self) -> u32 {
+        self.arena.next_id()
+    }
+
     /// Text need not show the entry token. It then stays out of sight until something uses it.
     pub(crate) fn hides_entry(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.lacks_entry)

@@ -6,7 +6,7 @@ use super::data::{Mark, NodeData};
 use super::index::{OpcodeIndex, TypesIndex};
 use super::names::Stage;
 use super::{Dag, Edge, NodeId, NodeIndex, Output, Spelling, Value};
-use crate::ir::{Flags, Label, MemOperand, Opcode, Payload, ValueType, quote};
+use crate::ir::{Flags, Int, Label, MemOperand, Opcode, Payload, ValueType, quote};
 
 /// A node, borrowed from its DAG. It displays as its line.
 #[derive(Clone, Copy)]
@@ -183,11 +183,22 @@ impl<'a> Node<'a> {
 
     /// The value of a `Constant` or a `TargetConstant` that fits an `i64`, sign-extended.
     pub fn constant(self) -> Option<i64> {
+        let (value, bits) = self.integer()?;
+        // Text may have spelled it unsigned.
+        value.clone().wrapped(bits).to_i64()
+    }
+
+    /// As [`constant`](Self::constant), but zero-extended: 255 for an `i8` of all ones.
+    pub fn unsigned_constant(self) -> Option<u64> {
+        let (value, bits) = self.integer()?;
+        value.to_unsigned(bits as u32)
+    }
+
+    /// A constant's payload, and the width of its type.
+    fn integer(self) -> Option<(&'a Int, u64)> {
         let is_constant = self.data.is(Opcode::CONSTANT) || self.data.is(Opcode::TARGET_CONSTANT);
         let Payload::Int(value) = is_constant.then(|| self.payload())?? else { return None };
-        // Text may have spelled it unsigned.
-        let bits = self.types().first()?.element().bits().unwrap_or(64);
-        value.clone().wrapped(bits).to_i64()
+        Some((value, self.types().first()?.element().bits().unwrap_or(64)))
     }
 
     /// The memory access; the first, if a machine node has several.

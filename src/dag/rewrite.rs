@@ -213,14 +213,28 @@ impl Dag {
     fn remove_unused(&mut self, mut worklist: Vec<NodeIndex>) -> usize {
         let before = self.arena.len();
         while let Some(index) = worklist.pop() {
-            let Some(node) = self.try_view(index) else { continue };
-            if node.use_count() == 0 && index != NodeIndex::ENTRY && !node.is_root() {
+            if self.is_dead(index) {
                 self.report(index, Update::Deleted);
                 self.erase(index, |operand| worklist.push(operand));
             }
         }
         self.worklist = worklist;
         before - self.arena.len()
+    }
+
+    /// As [`remove_if_dead`](Self::remove_if_dead), but its operands stay. Returns whether it went.
+    pub(crate) fn remove_alone_if_dead(&mut self, index: NodeIndex) -> bool {
+        let is_dead = self.is_dead(index);
+        if is_dead {
+            self.report(index, Update::Deleted);
+            self.erase(index, |_| {});
+        }
+        is_dead
+    }
+
+    fn is_dead(&self, index: NodeIndex) -> bool {
+        index != NodeIndex::ENTRY
+            && self.try_view(index).is_some_and(|node| node.use_count() == 0 && !node.is_root())
     }
 
     /// Drops a node that nothing names. `on_unused` hears of each operand that has lost its last use.

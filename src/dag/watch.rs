@@ -16,6 +16,16 @@ pub enum Update {
     Deleted(NodeId),
 }
 
+impl Update {
+    /// The node that is new, or is no longer as it was.
+    pub(crate) fn subject(&self) -> Option<NodeId> {
+        match *self {
+            Self::Created(node) | Self::Changed(node) | Self::Merged(_, node) => Some(node),
+            Self::Deleted(_) => None,
+        }
+    }
+}
+
 impl Dag {
     /// Runs `pass`, and returns what it did to which nodes, in order, so that a worklist can follow.
     /// A node can come up several times, and be gone by the end. Unchecked edits are not reported.

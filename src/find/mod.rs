@@ -1,11 +1,15 @@
 //! Patterns over nodes.
 
 mod parse;
+mod spelling;
 
 pub use parse::ParsePatternError;
+pub use spelling::UnknownOpcode;
 
-use crate::dag::{Node, Value};
-use crate::ir::{Payload, ValueType};
+use std::ops::Index;
+
+use crate::dag::{Node, NodeId, Value};
+use crate::ir::{Opcode, Payload, ValueType};
 
 /// A shape of nodes, spelled much as in TableGen.
 ///
@@ -34,6 +38,7 @@ pub struct Pattern {
     root: Term,
     /// The variables, without `$`.
     names: Vec<String>,
+    is_commutative: bool,
 }
 
 /// What one value must be. A part that is absent asks for nothing.
@@ -51,6 +56,7 @@ struct Term {
 /// The value of each variable of a [`Pattern`], in one match.
 #[derive(Clone, Debug)]
 pub struct Captures<'p> {
+    root: NodeId,
     names: &'p [String],
     /// In the order of the pattern's text, each with its variable's position.
     values: Vec<(usize, Value)>,
@@ -59,13 +65,40 @@ pub struct Captures<'p> {
 impl Pattern {
     /// Matches the pattern against `node`. A type or a variable at the top is of its first result.
     pub fn captures(&self, node: Node<'_>) -> Option<Captures<'_>> {
-        let mut values = Vec::new();
-        let is_match = node.is_shown() && self.root.matches(node, 0, &mut values);
-        is_match.then_some(Captures { names: &self.names, values })
+        let mut search = Search { is_commutative: self.is_commutative, bound: Vec::new() };
+        let is_match =
+            node.is_shown() && self.root.fits(node, 0) && search.solve(vec![(&self.root, node, 0)]);
+        is_match.then_some(Captures { root: node.id(), names: &self.names, values: search.bound })
+    }
+
+    /// Also matches the two operands of a commutative generic node, such as `add` or `and`, in the
+    /// other order. The order that is written is tried first.
+    #[must_use]
+    pub fn commutative(self) -> Self {
+        Self { is_commutative: true, ..self }
+    }
+
+    /// Checks that no opcode is misspelt, which would match nothing.
+    ///
+    /// # Errors
+    /// For a name that is not generic, and is in lower case or close to a generic one. Those of a
+    /// target's nodes, of intrinsics and of instructions pass.
+    pub fn check_opcodes(&self) -> Result<(), UnknownOpcode> {
+        let mut terms = vec![&self.root];
+        while let Some(term) = terms.pop() {
+            term.opcode.as_deref().map_or(Ok(()), spelling::check)?;
+            terms.extend(term.operands.iter().flatten().rev());
+        }
+        Ok(())
     }
 }
 
 impl<'p> Captures<'p> {
+    /// The node that the whole pattern has matched.
+    pub fn root(&self) -> NodeId {
+        self.root
+    }
+
     /// The value of the variable `$name`.
     pub fn get(&self, name: &str) -> Option<Value> {
         self.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
@@ -77,30 +110,102 @@ impl<'p> Captures<'p> {
     }
 }
 
+/// The value of the variable `$name`, which the pattern must have.
+impl Index<&str> for Captures<'_> {
+    type Output = Value;
+
+    #[track_caller]
+    fn index(&self, name: &str) -> &Value {
+        match self.values.iter().find(|(variable, _)| self.names[*variable] == name) {
+            Some((_, value)) => value,
+            None => panic!("the pattern should have a variable ${name}"),
+        }
+    }
+}
+
 impl Term {
-    /// It recurses over the pattern, whose depth is limited, and not over the graph.
-    fn matches(&self, node: Node<'_>, result: u32, bound: &mut Vec<(usize, Value)>) -> bool {
-        let fits = self.opcode.as_ref().is_none_or(|opcode| node.name() == opcode)
-            && self.types.iter().all(|ty| node.types().get(result as usize) == Some(ty))
-            && self.constant.is_none_or(|wanted| has_constant(node, wanted));
-        if !fits {
-            return false;
-        }
-        for variable in &self.variables {
-            let value = node.id().value(result);
-            match bound.iter().find(|(at, _)| at == variable) {
-                Some((_, earlier)) if *earlier != value => return false,
-                Some(_) => {}
-                None => bound.push((*variable, value)),
-            }
-        }
-        let Some(terms) = &self.operands else { return true };
+    /// Whether the value is what the term asks, its variables and operands aside.
+    fn fits(&self, node: Node<'_>, result: u32) -> bool {
         let count = node.edges().len();
-        (count == terms.len() || self.allows_more_operands && count > terms.len())
-            && terms.iter().zip(node.edges()).all(|(term, edge)| {
-                node.dag.try_view(edge.def).is_some_and(|it| term.matches(it, edge.result, bound))
+        self.opcode.as_ref().is_none_or(|opcode| node.name() == opcode)
+            && self.types.iter().all(|ty| node.types().get(result as usize) == Some(ty))
+            && self.constant.is_none_or(|wanted| has_constant(node, wanted))
+            && self.operands.as_ref().is_none_or(|terms| {
+                count == terms.len() || self.allows_more_operands && count > terms.len()
             })
     }
+}
+
+/// A term, and the node and the result that it must match.
+type Goal<'a> = (&'a Term, Node<'a>, u32);
+
+struct Search {
+    is_commutative: bool,
+    bound: Vec<(usize, Value)>,
+}
+
+impl Search {
+    /// Whether all `goals` can be met, the last first. A variable can tie a choice of order to a later
+    /// goal, so each choice is tried with all that remain. It recurses over the pattern, not the graph.
+    fn solve(&mut self, mut goals: Vec<Goal<'_>>) -> bool {
+        while let Some((term, node, result)) = goals.pop() {
+            if !term.fits(node, result)
+                || !term
+                    .variables
+                    .iter()
+                    .all(|variable| self.bind(*variable, node.id().value(result)))
+            {
+                return false;
+            }
+            for (term, edge) in
+                term.operands.as_deref().unwrap_or_default().iter().zip(node.edges()).rev()
+            {
+                let Some(operand) = node.dag.try_view(edge.def) else { return false };
+                goals.push((term, operand, edge.result));
+            }
+            let has_both = term.operands.as_ref().is_some_and(|terms| terms.len() >= 2);
+            if self.is_commutative
+                && has_both
+                && commutes(node.opcode())
+                && node.operand(0) != node.operand(1)
+            {
+                let bound = self.bound.len();
+                if self.solve(goals.clone()) {
+                    return true;
+                }
+                self.bound.truncate(bound);
+                if let [.., (second_term, ..), (first_term, ..)] = &mut goals[..] {
+                    std::mem::swap(first_term, second_term);
+                }
+                let last = goals.len() - 1;
+                goals.swap(last - 1, last);
+            }
+        }
+        true
+    }
+
+    fn bind(&mut self, variable: usize, value: Value) -> bool {
+        let earlier =
+            self.bound.iter().find(|(known, _)| *known == variable).map(|(_, earlier)| *earlier);
+        self.bound.extend(earlier.is_none().then_some((variable, value)));
+        earlier.is_none_or(|earlier| earlier == value)
+    }
+}
+
+/// Whether the first two operands can change places.
+fn commutes(opcode: Opcode) -> bool {
+    use Opcode as O;
+    #[rustfmt::skip]
+    let commutes = matches!(
+        opcode,
+        O::ADD | O::MUL | O::AND | O::OR | O::XOR | O::SMIN | O::SMAX | O::UMIN | O::UMAX | O::MULHU | O::MULHS
+        | O::SMUL_LOHI | O::UMUL_LOHI | O::SADDO | O::UADDO | O::SMULO | O::UMULO | O::SADDO_CARRY | O::UADDO_CARRY
+        | O::ADDC | O::ADDE | O::SADDSAT | O::UADDSAT | O::ABDS | O::ABDU | O::CLMUL | O::CLMULR | O::CLMULH
+        | O::AVGFLOORS | O::AVGFLOORU | O::AVGCEILS | O::AVGCEILU | O::FADD | O::FMUL | O::FMA | O::FMAD | O::FMULADD
+        | O::FMINNUM | O::FMAXNUM | O::FMINNUM_IEEE | O::FMAXNUM_IEEE | O::FMINIMUM | O::FMAXIMUM
+        | O::FMINIMUMNUM | O::FMAXIMUMNUM
+    );
+    commutes
 }
 
 /// LLVM prints an `i8` of all ones as -1, and people write it as 255 too.

@@ -36,7 +36,7 @@ impl FromStr for Pattern {
         let mut parser = Parser { text, rest: text, names: Vec::new() };
         let root = parser.term(0)?;
         match parser.rest.trim_start() {
-            "" => Ok(Self { root, names: parser.names }),
+            "" => Ok(Self { root, names: parser.names, is_commutative: false }),
             _ => Err(parser.error("the end of the pattern")),
         }
     }

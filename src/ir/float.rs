@@ -41,6 +41,12 @@ impl Float {
         Some(u128::from(bits[1]) << 64 | u128::from(bits[0]))
     }
 
+    /// False for one that was read with other digits than LLVM's seven.
+    #[cfg(feature = "eval")]
+    pub(crate) fn prints_seven_digits(&self) -> bool {
+        matches!(self.0, Repr::Decimal(_))
+    }
+
     /// This constant as a value of `ty`.
     pub(crate) fn rounded(self, ty: ValueType) -> Self {
         match (self.to_bits(), self.to_f64().filter(|_| matches!(self.0, Repr::Decimal(_))), ty) {

@@ -44,6 +44,20 @@ impl Int {
         }
     }
 
+    /// The value of the low `bits` bits as an unsigned number, if it fits: −1 is 255 in 8 bits.
+    pub fn to_unsigned(&self, bits: u32) -> Option<u64> {
+        if bits == 0 {
+            return Some(0);
+        }
+        let signed = self.clone().wrapped(bits.into());
+        match (signed.to_i64(), &signed.to_words()[..]) {
+            (Some(value), _) if bits <= 64 => Some(value as u64 & u64::MAX >> (64 - bits)),
+            (Some(value), _) => value.try_into().ok(),
+            (None, &[low, 0]) => Some(low),
+            (None, _) => None,
+        }
+    }
+
     /// The two's complement words, least significant first. The last one holds the sign.
     pub fn to_words(&self) -> Vec<u64> {
         match &self.0 {
@@ -171,6 +185,15 @@ mod tests {
             assert_eq!(Int::from_decimal(&value.to_string()), Some(value.into()));
         }
         assert_eq!(Int::from(u128::MAX).to_string(), u128::MAX.to_string());
+    }
+
+    #[test]
+    fn the_unsigned_value_is_that_of_the_low_bits() {
+        assert_eq!(Int::from(-1).to_unsigned(8), Some(255));
+        assert_eq!(Int::from(i32::MIN).to_unsigned(32), Some(1 << 31));
+        assert_eq!(Int::from(-1).to_unsigned(64), Some(u64::MAX));
+        assert_eq!(Int::from(u64::MAX).to_unsigned(128), Some(u64::MAX));
+        assert_eq!(Int::from(-1).to_unsigned(65), None);
     }
 
     #[test]

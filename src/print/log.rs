@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::dag::{Dag, NodeId};
+use hashbrown::HashSet;
+
+use crate::dag::{Dag, Node, NodeId};
 use crate::ir::{Dialect, Ids, Phase, Title, quote};
 
 /// Writes one block's history as `-debug-only=isel` does, so that `sdag list`, `diff`, `trace` and
@@ -20,6 +22,20 @@ use crate::ir::{Dialect, Ids, Phase, Title, quote};
 pub struct PhaseLog<W> {
     out: W,
     title: Title,
+    /// The nodes from this persistent id on are in no dump.
+    first_undumped_id: u32,
+    /// Those of them that a rewrite has shown.
+    shown: HashSet<u32>,
+}
+
+/// One step of a pass.
+pub(crate) struct Rewrite<'a> {
+    pub(crate) rule: Option<&'a str>,
+    /// The line of the node that is replaced, which may be gone.
+    pub(crate) old: &'a str,
+    pub(crate) new: NodeId,
+    /// No node below this persistent id was made for it.
+    pub(crate) first_new_id: u32,
 }
 
 impl<W: Write> PhaseLog<W> {
@@ -35,7 +51,7 @@ impl<W: Write> PhaseLog<W> {
             function: Some(function.into()),
             block_name: Some(block_name.into()),
         };
-        Self { out, title }
+        Self { out, title, first_undumped_id: 0, shown: HashSet::new() }
     }
 
     /// Writes the DAG as it is after `phase`.
@@ -44,11 +60,14 @@ impl<W: Write> PhaseLog<W> {
     /// If writing fails.
     pub fn phase(&mut self, phase: Phase, dag: &Dag) -> io::Result<()> {
         self.title.phase = phase;
+        self.first_undumped_id = dag.next_id();
+        self.shown.clear();
         let dump = dag.display().dialect(Dialect::Llvm22).ids(Ids::Persistent);
         write!(self.out, "{}\n{dump}", self.title)
     }
 
-    /// Records that `new` is about to replace `old`, which a trace would otherwise have to infer.
+    /// Records that `new` is about to replace `old`, which a trace would otherwise have to infer. The
+    /// nodes that were made for `new` are recorded with it.
     ///
     /// # Errors
     /// If writing fails.
@@ -58,7 +77,7 @@ impl<W: Write> PhaseLog<W> {
         old: impl Into<NodeId>,
         new: impl Into<NodeId>,
     ) -> io::Result<()> {
-        self.write_replacement(dag, [old.into(), new.into()], "")
+        self.write_replacement(dag, old.into(), new.into(), None)
     }
 
     /// As [`replacing`](Self::replacing), with the name of the rule, which a trace then shows.
@@ -72,16 +91,60 @@ impl<W: Write> PhaseLog<W> {
         old: impl Into<NodeId>,
         new: impl Into<NodeId>,
     ) -> io::Result<()> {
-        self.write_replacement(
+        self.write_replacement(dag, old.into(), new.into(), Some(rule))
+    }
+
+    fn write_replacement(
+        &mut self,
+        dag: &Dag,
+        old: NodeId,
+        new: NodeId,
+        rule: Option<&str>,
+    ) -> io::Result<()> {
+        let first_new_id = old.persistent_id().max(self.first_undumped_id);
+        self.write_rewrite(
             dag,
-            [old.into(), new.into()],
-            &format!("by {} ", quote::quoted(rule)),
+            Rewrite { rule, old: &line(dag, old).to_string(), new, first_new_id },
         )
     }
 
-    fn write_replacement(&mut self, dag: &Dag, nodes: [NodeId; 2], rule: &str) -> io::Result<()> {
-        let [old, new] =
-            nodes.map(|node| dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent));
-        writeln!(self.out, "Combining: {old}\n ... {rule}into: {new}")
+    pub(crate) fn write_rewrite(&mut self, dag: &Dag, rewrite: Rewrite<'_>) -> io::Result<()> {
+        writeln!(self.out, "Combining: {}", rewrite.old)?;
+        for node in self.inner_nodes(dag, &rewrite) {
+            writeln!(self.out, "Creating new node: {}", line(dag, node))?;
+        }
+        self.shown.insert(rewrite.new.persistent_id());
+        let rule =
+            rewrite.rule.map(|rule| format!("by {} ", quote::quoted(rule))).unwrap_or_default();
+        writeln!(self.out, " ... {rule}into: {}", line(dag, rewrite.new))
     }
+
+    /// The nodes below a replacement that are new, and that nothing but it uses. Operands come first.
+    fn inner_nodes(&mut self, dag: &Dag, rewrite: &Rewrite<'_>) -> Vec<NodeId> {
+        let is_new = |node: &Node<'_>| {
+            node.persistent_id >= rewrite.first_new_id
+                && !self.shown.contains(&node.persistent_id)
+                && !node.is_leaf()
+        };
+        let mut own: Vec<Node<'_>> = dag.get(rewrite.new).into_iter().filter(is_new).collect();
+        let (mut ids, mut position): (HashSet<u32>, _) =
+            (own.iter().map(|node| node.persistent_id).collect(), 0);
+        // A node is taken when its last user is, so users come first.
+        while let Some(&user) = own.get(position) {
+            for operand in user.operand_nodes().filter(is_new) {
+                if operand.uses().all(|used| ids.contains(&used.user().persistent_id()))
+                    && ids.insert(operand.persistent_id)
+                {
+                    own.push(operand);
+                }
+            }
+            position += 1;
+        }
+        self.shown.extend(ids);
+        own.into_iter().skip(1).rev().map(Node::id).collect()
+    }
+}
+
+fn line(dag: &Dag, node: NodeId) -> super::Printer<'_> {
+    dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent)
 }

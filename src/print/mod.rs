@@ -16,6 +16,7 @@ pub use log::PhaseLog;
 pub(crate) use buffer::Buffer;
 pub(crate) use canonical::{Canonical, mask_addresses};
 pub(crate) use line::{LineWriter, flags};
+pub(crate) use log::Rewrite;
 pub(crate) use order::canonical_order;
 
 use std::fmt::{self, Write};

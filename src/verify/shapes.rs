@@ -67,6 +67,12 @@ fn shape_fault(node: Node<'_>, ty: ValueType) -> Option<String> {
     let unless = |holds: bool, should: &dyn Fn() -> String| (!holds).then(should);
     match node.opcode() {
         Opcode::BUILD_VECTOR => build_vector_fault(node, ty),
+        Opcode::CONSTANT
+        | Opcode::TARGET_CONSTANT
+        | Opcode::CONSTANT_FP
+        | Opcode::TARGET_CONSTANT_FP => unless(ty.lanes().is_none(), &|| {
+            format!("be a scalar, not {ty}; a vector of constants is a BUILD_VECTOR")
+        }),
         Opcode::BUILD_PAIR => {
             let half = operand(0)?;
             let holds = half.bits()? * 2 == ty.bits()? && is_scalar(ty);

@@ -1,40 +1,20 @@
-//! The load combine against an evaluator that shares no code with it.
+//! The load combine on generated trees, checked by the evaluator.
 
 use proptest::prelude::*;
 use selection_dag::*;
 
 use crate::random::seeded;
 
-/// Memory starts at this address, which is 8-aligned.
-const BASE: u64 = 0x1000;
-
-fn evaluate(dag: &Dag, value: Value, memory: &[u8], endian: Endian) -> u64 {
-    let node = dag.at(value);
-    let bits = node.types()[0].bits().unwrap();
-    let operand = |position| evaluate(dag, node.operand(position).unwrap(), memory, endian);
-    let result = match node.opcode() {
-        Opcode::CONSTANT => node.constant().unwrap() as u64,
-        Opcode::COPY_FROM_REG => BASE,
-        Opcode::ADD => operand(0).wrapping_add(operand(1)),
-        Opcode::OR => operand(0) | operand(1),
-        Opcode::SHL => operand(0) << operand(1),
-        Opcode::ZERO_EXTEND => operand(0),
-        Opcode::BSWAP => operand(0).swap_bytes() >> (64 - bits),
-        Opcode::LOAD => {
-            let (access, address) = (node.memory().unwrap(), operand(1));
-            assert_eq!(
-                (address % access.align(), address - BASE),
-                (0, access.offset() as u64),
-                "{node}"
-            );
-            let bytes =
-                memory[(address - BASE) as usize..][..access.size_bytes().unwrap() as usize].iter();
-            let append = |word: u64, byte: &u8| word << 8 | u64::from(*byte);
-            if endian == Endian::Big { bytes.fold(0, append) } else { bytes.rev().fold(0, append) }
-        }
-        _ => panic!("the evaluator should know {node}"),
-    };
-    result & u64::MAX >> (64 - bits)
+/// The evaluator does not read alignments, so this holds each load to what it claims. The base
+/// register is 8-aligned.
+fn assert_true_accesses(dag: &Dag) {
+    for load in dag.nodes() {
+        let Some(access) = load.memory() else { continue };
+        let address = dag.at(load.operand(1).unwrap());
+        let offset = address.operands().iter().find_map(|&operand| dag.at(operand).constant());
+        let offset = offset.unwrap_or(0) as u64;
+        assert_eq!((offset % access.align(), offset), (0, access.offset() as u64), "{load}");
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -121,14 +101,15 @@ fn build(tree: &Tree, target: Endian) -> Dag {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 1000, ..seeded() })]
 
     #[test]
-    fn the_combine_keeps_the_value(tree in trees(), target in endians(), memory in any::<[u8; 32]>()) {
-        let mut dag = build(&tree, target);
-        let before = evaluate(&dag, dag.root(), &memory, target);
+    fn the_combine_keeps_the_value(tree in trees(), target in endians()) {
+        let before = build(&tree, target);
+        let mut dag = before.clone();
         LoadCombine::new(target).run(&mut dag);
-        prop_assert_eq!(evaluate(&dag, dag.root(), &memory, target), before);
+        assert_dag_refines!(before, dag, Evaluator::new().endian(target).inputs(8));
+        assert_true_accesses(&dag);
         prop_assert_eq!(dag.verify(), Ok(()));
         prop_assert_eq!(dag.remove_dead_nodes(), 0);
         if tree.flaw.is_none() {

@@ -5,11 +5,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(feature = "eval")]
 mod backend;
 mod bad_input;
 mod build;
 mod canonical;
 mod combine;
+#[cfg(feature = "eval")]
 mod combine_model;
 mod cse;
 mod damage;

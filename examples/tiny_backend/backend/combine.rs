@@ -1,29 +1,26 @@
-//! The library's load combine, and one combine of Wren's own.
-
-use std::io::Write;
+//! Wren's combines: the library's load combine and constant folding, and three rules of its own.
 
 use selection_dag::{
-    Captures, Dag, Endian, LoadCombine, Opcode, Pattern, PhaseLog, Value, WideLoad,
+    Captures, Combiner, Dag, Endian, Evaluator, LoadCombine, Opcode, Value, WideLoad,
 };
 
-use super::{Result, WORD};
+use super::WORD;
 
-pub(super) fn combine(dag: &mut Dag, log: &mut PhaseLog<impl Write>) -> Result<()> {
-    LoadCombine::new(Endian::Little).legal_if(is_legal).run(dag);
-
-    let product: Pattern = "(mul $x, Constant:$factor)".parse()?;
-    for node in dag.topological_order() {
-        // An earlier rewrite may have merged this node into another.
-        let found = dag.get(node).ok().and_then(|node| product.captures(node));
-        if let Some((value, shift)) = found.and_then(|found| times_power_of_two(dag, &found)) {
-            let amount = dag.constant(shift, WORD);
-            let shifted = dag.node(Opcode::SHL, WORD, [value, amount]);
-            log.replacing(dag, node, shifted)?;
-            dag.replace_node(node, shifted)?;
-        }
-    }
-    dag.remove_dead_nodes();
-    Ok(())
+/// Each step is checked, so a wrong rule fails with its name, and with inputs that show it.
+pub(crate) fn add_rules(combiner: Combiner<'_>) -> Combiner<'_> {
+    let evaluator = Evaluator::new().endian(Endian::Little);
+    let loads = LoadCombine::new(Endian::Little).legal_if(is_legal);
+    combiner
+        .checked(evaluator.clone())
+        .rule("fold", "_", move |dag, found| evaluator.fold(dag, found.root()))
+        .rule("wide load", "or:$tree", move |dag, found| loads.combine(dag, found["tree"]).ok())
+        .rule("power of two", "(mul $x, Constant:$factor)", times_power_of_two)
+        .rule("rotate", "(or (shl $x, Constant:$left), (srl $x, Constant:$right))", rotate)
+        .rule(
+            "needless mask",
+            "(and (srl:$shifted _, Constant:$right), Constant:$mask)",
+            needless_mask,
+        )
 }
 
 /// Wren has no `bswap`, and traps on a misaligned load.
@@ -31,8 +28,22 @@ fn is_legal(load: &WideLoad) -> bool {
     !load.needs_swap() && Some(load.access().align()) >= load.access().size_bytes()
 }
 
-/// `x` and `n`, if the product is `x * 2^n`.
-fn times_power_of_two(dag: &Dag, product: &Captures<'_>) -> Option<(Value, u32)> {
-    let factor = u32::try_from(dag.at(product.get("factor")?).constant()?).ok()?;
-    Some((product.get("x")?, factor.is_power_of_two().then(|| factor.ilog2())?))
+fn times_power_of_two(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
+    let factor =
+        dag.at(found["factor"]).unsigned_constant().filter(|factor| factor.is_power_of_two())?;
+    let amount = dag.constant(factor.ilog2(), WORD);
+    Some(dag.node(Opcode::SHL, WORD, [found["x"], amount]))
+}
+
+pub(crate) fn rotate(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
+    let sum =
+        dag.at(found["left"]).unsigned_constant()? + dag.at(found["right"]).unsigned_constant()?;
+    (Some(sum) == WORD.bits()).then(|| dag.node(Opcode::ROTL, WORD, [found["x"], found["left"]]))
+}
+
+/// The mask keeps each bit that the shift leaves.
+fn needless_mask(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
+    let left = u64::from(u32::MAX)
+        .checked_shr(dag.at(found["right"]).unsigned_constant()?.try_into().ok()?)?;
+    (dag.at(found["mask"]).unsigned_constant()? & left == left).then_some(found["shifted"])
 }

@@ -3,8 +3,10 @@
 //! ```c
 //! unsigned scale(const unsigned char *p, unsigned *out) {  // p is 4-aligned
 //!     unsigned length = p[2] | p[3] << 8;
-//!     out[1] = length * 8;
-//!     return length + 5;
+//!     unsigned scaled = length * 0x80000000;
+//!     out[1] = scaled;
+//!     unsigned sum = scaled + length;
+//!     return (sum << 3 | sum >> 29) + (length >> 4 & 0xff) + ((int)sum >> 8 | sum << 24);
 //! }
 //! ```
 
@@ -12,7 +14,7 @@ use selection_dag::{Dag, Extension, MemOperand, Opcode, Value, ValueType};
 
 use super::{ARGUMENTS, RESULT, WORD};
 
-pub(super) fn lower() -> Dag {
+pub(crate) fn lower() -> Dag {
     let mut dag = Dag::new();
     let [p, out] = ARGUMENTS.map(|register| dag.copy_from_reg(dag.entry(), register, WORD));
 
@@ -21,13 +23,24 @@ pub(super) fn lower() -> Dag {
     let high = with_constant(&mut dag, Opcode::SHL, high, 8);
     let length = dag.node(Opcode::OR, WORD, [low, high]);
 
-    let scaled = with_constant(&mut dag, Opcode::MUL, length, 8);
+    let scaled = with_constant(&mut dag, Opcode::MUL, length, 0x8000_0000);
     let address = with_constant(&mut dag, Opcode::ADD, out, 4);
     let chain = dag.token_factor([low_chain, high_chain]);
     let access = MemOperand::store(WORD).with_pointer("%ir.out").with_offset(4);
     let chain = dag.store(chain, scaled, address, access);
 
-    let result = with_constant(&mut dag, Opcode::ADD, length, 5);
+    let sum = dag.node(Opcode::ADD, WORD, [scaled, length]);
+    let [rotated, smeared] = [(3, Opcode::SRL), (24, Opcode::SRA)].map(|(left, right_shift)| {
+        let parts = [
+            with_constant(&mut dag, Opcode::SHL, sum, left),
+            with_constant(&mut dag, right_shift, sum, 32 - left),
+        ];
+        dag.node(Opcode::OR, WORD, parts)
+    });
+    let field = with_constant(&mut dag, Opcode::SRL, length, 4);
+    let field = with_constant(&mut dag, Opcode::AND, field, 0xff);
+    let result = dag.node(Opcode::ADD, WORD, [rotated, field]);
+    let result = dag.node(Opcode::ADD, WORD, [result, smeared]);
     let (chain, glue) = dag.glued_copy_to_reg(chain, RESULT, result, None);
     let ret = dag.target_opcode("WrenISD::RET");
     let root = dag.node(ret, ValueType::CHAIN, [chain, glue]);

@@ -1,14 +1,14 @@
 //! The pipeline: lower, combine, select, emit.
 
-mod combine;
+pub(crate) mod combine;
 mod emit;
-mod lower;
+pub(crate) mod lower;
 mod select;
 
 use std::error::Error;
 use std::io::Write;
 
-use selection_dag::{Dag, Phase, PhaseLog, Register, ValueType};
+use selection_dag::{Combiner, Dag, Phase, PhaseLog, Register, ValueType};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -17,12 +17,12 @@ const WORD: ValueType = ValueType::I32;
 const ARGUMENTS: [Register; 2] = [Register::physical("a0"), Register::physical("a1")];
 const RESULT: Register = Register::physical("a0");
 
-/// Returns the assembly, and writes each phase to `log`.
-pub(crate) fn compile(log: impl Write) -> Result<String> {
+/// Returns the assembly, and writes each phase to `log`. `first_rules` are tried before Wren's own.
+pub(crate) fn compile(log: impl Write, first_rules: Combiner<'_>) -> Result<String> {
     let mut log = PhaseLog::new(log, "scale", 0, "entry");
     let mut dag = lower::lower();
     end_phase(Phase::INITIAL, &dag, &mut log)?;
-    combine::combine(&mut dag, &mut log)?;
+    combine::add_rules(first_rules).log(&mut log).run(&mut dag)?;
     end_phase(Phase::OPTIMIZED_LOWERED, &dag, &mut log)?;
     select::select(&mut dag)?;
     end_phase(Phase::SELECTED, &dag, &mut log)?;

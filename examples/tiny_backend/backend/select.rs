@@ -4,6 +4,17 @@ use selection_dag::{Dag, Node, NodeId, NodeSpec, Opcode, Value};
 
 use super::{Result, WORD};
 
+/// Each opcode's instruction, and its form with an immediate.
+const ARITHMETIC: [(Opcode, &str, &str); 7] = [
+    (Opcode::ADD, "ADD", "ADDI"),
+    (Opcode::AND, "AND", "ANDI"),
+    (Opcode::OR, "OR", "ORI"),
+    (Opcode::SHL, "SLL", "SLLI"),
+    (Opcode::SRL, "SRL", "SRLI"),
+    (Opcode::SRA, "SRA", "SRAI"),
+    (Opcode::ROTL, "ROL", "ROLI"),
+];
+
 /// Users go first, so that they can fold their operands before those are selected.
 pub(super) fn select(dag: &mut Dag) -> Result<()> {
     for node in dag.topological_order().into_iter().rev() {
@@ -50,8 +61,14 @@ fn select_node(dag: &mut Dag, id: NodeId) -> Result<()> {
 fn pattern(dag: &Dag, node: Node<'_>) -> Option<Instruction> {
     let operands: Vec<Value> = node.operands().collect();
     let (name, registers, immediate, order) = match (node.opcode(), &operands[..]) {
-        (Opcode::ADD, &[x, y]) => ("ADDI", vec![x], Some(dag.at(y).constant()?), vec![]),
-        (Opcode::SHL, &[x, y]) => ("SLLI", vec![x], Some(dag.at(y).constant()?), vec![]),
+        (opcode, &[x, y]) if node.memory().is_none() && opcode.is_generic() => {
+            let (_, plain, with_immediate) =
+                ARITHMETIC.into_iter().find(|(known, ..)| *known == opcode)?;
+            match dag.at(y).constant() {
+                Some(immediate) => (with_immediate, vec![x], Some(immediate), vec![]),
+                None => (plain, vec![x, y], None, vec![]),
+            }
+        }
         (Opcode::LOAD, &[chain, address, _]) => {
             let name = match node.memory()?.size_bytes()? {
                 1 => "LBU",

@@ -4,7 +4,9 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{combine, diff, explain, find, list, log, print, trace, verify, view};
+use crate::commands::{
+    check, combine, diff, eval, explain, find, list, log, print, trace, verify, view,
+};
 use crate::options::{File, Selectors};
 use crate::output::console::Console;
 use crate::output::outcome::Outcome;
@@ -21,6 +23,7 @@ use crate::output::outcome::Outcome;
 Examples:
   cargo build 2>&1 | sdag explain       what a crash of the code generator means
   sdag log bug.ll > isel.log            a log, from LLVM IR
+  sdag check isel.log                   which rewrite made the code wrong
   sdag list isel.log                    the DAGs in a log
   sdag diff isel.log --function main    what each phase changed
   sdag view isel.log -o isel.html       all of it, to click through
@@ -65,6 +68,8 @@ impl Cli {
             Command::Log(args) => log::run(args, console),
             Command::Find(args) => find::run(args, selectors, console),
             Command::Verify(file) => verify::run(file, selectors, console),
+            Command::Eval(args) => eval::run(args, selectors, console),
+            Command::Check(args) => check::run(args, selectors, console),
             Command::Combine(args) => combine::run(args, selectors, console),
             Command::Diff(args) => diff::run(args, selectors, console),
             Command::Trace(args) => trace::run(args, selectors, console),
@@ -124,6 +129,18 @@ Examples:
     /// Check the structure and the types of DAGs
     #[command(after_help = "Example:\n  sdag verify isel.log")]
     Verify(File),
+    /// Print DAGs with the value of each node, for inputs that are given or drawn
+    #[command(after_help = "\
+Examples:
+  sdag eval isel.log --function main --phase initial --set %0=0x2a --set %1=1,2,3,4
+  sdag eval isel.log --index 3 --seed 7 --format json")]
+    Eval(eval::Args),
+    /// Find the phase and the rewrite that changed what a block computes
+    #[command(after_help = "\
+Examples:
+  sdag log bug.ll --rewrites | sdag check
+  sdag check isel.log --triple aarch64-linux-gnu --function main --inputs 10000")]
+    Check(check::Args),
     /// Merge narrow loads into wide ones, and print the result
     #[command(after_help = "Example:\n  sdag combine isel.log --phase initial --why")]
     Combine(combine::Args),

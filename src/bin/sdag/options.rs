@@ -2,6 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use selection_dag::Evaluator;
+
+use crate::output::outcome::{Outcome, Stop};
+
 #[derive(clap::Args)]
 pub(crate) struct File {
     /// The log or the paste
@@ -18,6 +22,25 @@ pub(crate) fn is_standard(path: &Path) -> bool {
 pub(crate) enum TextOrJson {
     Text,
     Json,
+}
+
+/// What `eval` and `check` run DAGs with.
+#[derive(clap::Args)]
+pub(crate) struct Running {
+    /// The target, for its byte order and booleans. A log does not name it
+    #[arg(long, value_name = "TRIPLE")]
+    pub(crate) triple: Option<String>,
+    /// What inputs are drawn from
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Running {
+    pub(crate) fn evaluator(&self) -> Outcome<Evaluator<'static>> {
+        let evaluator = Evaluator::new().seed(self.seed);
+        let Some(triple) = &self.triple else { return Ok(evaluator) };
+        evaluator.triple(triple).map_err(|error| Stop::Error(format!("bad --triple: {error}")))
+    }
 }
 
 #[derive(Clone, clap::Args)]

@@ -22,6 +22,9 @@ pub(crate) struct Args {
     /// A log, a crash or a paste; - is standard input
     #[arg(value_name = "FILE", default_value = "-")]
     path: PathBuf,
+    /// Also match the operands of add, and, mul and their kin in the other order
+    #[arg(long)]
+    commutative: bool,
     /// Print only the number of matches
     #[arg(long)]
     count: bool,
@@ -45,8 +48,10 @@ struct MatchObject<'a> {
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     let pattern: Pattern =
         args.pattern.parse().map_err(|error| Stop::Error(format!("bad pattern: {error}")))?;
-    let mut count = 0_u64;
+    let pattern = if args.commutative { pattern.commutative() } else { pattern };
+    let (mut count, mut has_mirror) = (0_u64, false);
     for_each_dag(&args.path, selectors, console, |_, dump, console| {
+        has_mirror |= dump.dag().is_mirror();
         for node in dump.dag().nodes() {
             let Some(captures) = pattern.captures(node) else { continue };
             count += 1;
@@ -60,9 +65,10 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         writeln!(console, "{count}")?;
     }
     match count {
-        0 => Err(Stop::NothingFound(
-            "no node matches; opcodes are spelled as the log has them, and a list needs all its operands, or `...`".into(),
-        )),
+        0 => Err(Stop::NothingFound(match pattern.check_opcodes() {
+            Err(unknown) if !has_mirror => format!("no node matches, and {unknown}"),
+            _ => "no node matches; opcodes are spelled as the log has them, and a list needs all its operands, or `...`".into(),
+        })),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,9 @@
 //! One module for each command.
 
+pub(crate) mod check;
 pub(crate) mod combine;
 pub(crate) mod diff;
+pub(crate) mod eval;
 pub(crate) mod explain;
 pub(crate) mod find;
 pub(crate) mod list;

@@ -1,0 +1,97 @@
+//! Constant folding, by running a copy of one node.
+
+use super::datum::Shape;
+use super::{Doubt, Evaluator, Hints, Inputs, Program, Run, Undefined};
+use crate::dag::{Dag, Node, NodeId, Value};
+use crate::ir::{Float, Opcode, ValueType};
+
+impl Evaluator<'_> {
+    /// The constant that a node gives, if it has one result and only constants for operands. That of a
+    /// vector is a `BUILD_VECTOR`. It is created, and not yet put in the node's place.
+    ///
+    /// It is `None` for a node that is a constant already, and for one whose result is unknown, is
+    /// not wholly defined, or depends on what is not known of the target.
+    ///
+    /// ```
+    /// use selection_dag::{Dag, Evaluator};
+    ///
+    /// let mut dag: Dag = "t1: i8 = udiv Constant:i8<-1>, Constant:i8<2>".parse()?;
+    /// let quotient = dag.root();
+    /// let folded = Evaluator::new().fold(&mut dag, quotient).unwrap();
+    /// assert_eq!(dag.at(folded).constant(), Some(127));
+    /// # Ok::<(), selection_dag::Diagnostic>(())
+    /// ```
+    pub fn fold(&self, dag: &mut Dag, node: impl Into<NodeId>) -> Option<Value> {
+        let node =
+            dag.get(node).ok().filter(|node| !node.edges().is_empty() && !is_constant(*node))?;
+        let (&[ty], true) = (node.types(), node.operand_nodes().all(is_constant)) else {
+            return None;
+        };
+        let shape = Shape::of(ty)?;
+
+        // A constant is at most a vector of leaves, so this is no walk of the graph.
+        let mut copy = Dag::new();
+        let mut copy_constant = |constant: Node<'_>| {
+            let leaves = constant
+                .operand_nodes()
+                .map(|leaf| Some(copy.add_like(leaf, &[])?.value(0)))
+                .collect::<Option<Vec<_>>>()?;
+            Some(copy.add_like(constant, &leaves)?.value(0))
+        };
+        let operands = (0..node.edges().len())
+            .map(|position| copy_constant(node.operand_node(position)?))
+            .collect::<Option<Vec<_>>>()?;
+        let root = copy.add_like(node, &operands)?.value(0);
+        copy.set_root(root);
+
+        let mut inputs = Inputs::new(Hints::default());
+        inputs.record();
+        let mut run_on = |machine| {
+            let mut run = Run::new(Program::of_roots(&copy, &[dag]));
+            run.execute(
+                &run.program.schedule(0),
+                &self.mode(machine, Undefined::Tracked, Doubt::Unknown),
+                &mut inputs,
+                0,
+            );
+            run
+        };
+        let mut run = run_on(self.target.likeliest());
+        for machine in self.target.others(run.outcome.consulted) {
+            run.keep_common(&run_on(machine));
+        }
+        let is_pure = run.outcome.trap.is_none()
+            && run.outcome.accesses.is_empty()
+            && inputs.recorded().is_empty();
+        let lanes = run.value(root.output()).as_lanes().filter(|_| is_pure)?;
+        let bits = lanes.iter().map(|lane| lane.defined()).collect::<Option<Vec<_>>>()?;
+
+        let element: ValueType = ty.element();
+        let constants = bits.into_iter().map(|bits| match element.is_float() {
+            true => Some(dag.float(Float::from_bits(bits.to_u128()?), element)),
+            false => Some(dag.constant(bits.to_int(), element)),
+        });
+        let constants = constants.take(shape.lanes).collect::<Option<Vec<_>>>()?;
+        if ty == element {
+            constants.first().copied()
+        } else {
+            Some(dag.node(Opcode::BUILD_VECTOR, ty, constants))
+        }
+    }
+}
+
+/// A number, a vector of them, or an operand that only names a condition or a type.
+fn is_constant(node: Node<'_>) -> bool {
+    let is_leaf = |node: Node<'_>| {
+        node.edges().is_empty()
+            && matches!(
+                node.opcode(),
+                Opcode::CONSTANT
+                    | Opcode::TARGET_CONSTANT
+                    | Opcode::CONSTANT_FP
+                    | Opcode::COND_CODE
+                    | Opcode::VALUE_TYPE
+            )
+    };
+    is_leaf(node) || node.opcode() == Opcode::BUILD_VECTOR && node.operand_nodes().all(is_leaf)
+}
