@@ -1,83 +1,138 @@
-//! What the lines around a failure say: the stack dump, the backtrace and the matcher's trace.
+//! What the lines around a failure say of the compilation: the command, the stack dump, the target.
 
+use super::FrontEnd;
 use super::targets::{self, Target};
-use super::{Finding, FrontEnd};
 
-type Lines = [(u64, String)];
+/// A line's number and text.
+pub(super) type Line = (u64, String);
+pub(super) type Lines = [Line];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Context {
     pub(super) function: Option<String>,
     pub(super) pass: Option<String>,
+    /// The back end that was running.
     pub(super) target: Option<&'static Target>,
-    pub(super) command: Option<String>,
+    /// The one that the command or the driver names.
+    pub(super) requested_target: Option<&'static Target>,
+    pub(super) command: Option<Line>,
     pub(super) front_end: Option<FrontEnd>,
+    /// The module's name, if it is one that a linker gives.
+    pub(super) lto_module: Option<Line>,
 }
 
-fn after<'a>(line: &'a str, words: &str) -> Option<&'a str> {
+pub(super) fn after<'a>(line: &'a str, words: &str) -> Option<&'a str> {
     line.split_once(words).map(|(_, rest)| rest.trim())
+}
+
+pub(super) fn word_after<'a>(line: &'a str, words: &str) -> Option<&'a str> {
+    after(line, words)?.split(' ').next()
+}
+
+pub(super) fn has_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| text.contains(word))
+}
+
+/// The last line of which `part` finds something, and that part.
+pub(super) fn last_part(lines: &Lines, part: fn(&str) -> Option<&str>) -> Option<(u64, &str)> {
+    lines.iter().rev().find_map(|(number, text)| Some((*number, part(text)?)))
+}
+
+/// Whether a line can matter to a failure that comes long after it, or that has no message.
+pub(super) fn is_clue(line: &str) -> bool {
+    typed_command(line).is_some() || line.contains("is not a recognized") || frame(line).is_some()
+}
+
+/// `$ cargo build`
+fn typed_command(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix("$ ")
+}
+
+/// The function in a backtrace's line, if that is a part of SelectionDAG:
+/// `#10 0x7f05 llvm::SelectionDAG::UnrollVectorOp(…)`, and the like from gdb, lldb and Windows.
+pub(super) fn frame(line: &str) -> Option<&str> {
+    const CLASSES: [&str; 7] = [
+        "SelectionDAG",
+        "DAGCombiner::",
+        "DAGTypeLegalizer::",
+        "VectorLegalizer::",
+        "TargetLowering::",
+        "DAGToDAGISel::",
+        "llvm::SDNode",
+    ];
+    let is_frame =
+        line.trim_start().starts_with(|first: char| first == '#' || first.is_ascii_digit())
+            || line.contains("frame #");
+    if !is_frame || !has_any(line, &CLASSES) || has_any(line, &["Assertion", "Program arguments"]) {
+        return None;
+    }
+    let (start, _) = line.match_indices('(').find(|(at, _)| !line[*at..].starts_with("(anon"))?;
+    let name = line[..start].trim_end().rsplit([' ', '`', '!']).next()?;
+    Some(name.trim_start_matches("namespace)::").trim_start_matches("llvm::"))
 }
 
 impl Context {
     /// `own` starts with the line of the failure.
     pub(super) fn new(before: &Lines, own: &Lines) -> Self {
-        let texts = || own.iter().map(|(_, text)| text.as_str());
-        let running = texts()
-            .filter_map(|it| after(it, "Running pass '")?.split_once("' on function '"))
-            .next_back();
+        let running = last_part(own, |text| {
+            after(text, "Running pass '").filter(|rest| rest.contains("' on function '"))
+        });
+        let running = running.and_then(|(_, rest)| rest.split_once("' on function '"));
+        let pass = running.map(|(pass, _)| pass);
         let in_pass = running
             .map(|(_, name)| name.trim_start_matches('@').trim_end_matches('\'').trim_matches('"'));
         // `error: a.c:3:7: in function f void (ptr): …`
-        let in_message = || after(&own.first()?.1, ": in function ")?.split(' ').next();
-        let command = texts().find_map(|line| after(line, "Program arguments:"));
-        let pass = running.map(|(pass, _)| pass);
-        let all = || before.iter().map(|(_, text)| text.as_str()).chain(texts());
-        Self {
+        let in_message = || word_after(&own.first()?.1, ": in function ");
+
+        let command = last_part(own, |text| after(text, "Program arguments:"))
+            .or_else(|| {
+                last_part(own, |text| after(text, "didn't exit successfully: `")?.split('`').next())
+            })
+            .or_else(|| last_part(before, typed_command));
+        let lto_module = last_part(own, |text| {
+            let module = after(text, "' on module '")?.trim_end_matches(['\'', '.']);
+            // An archive's member is `libx.a(x.o at 48210)`.
+            let is_member = module.ends_with(')') && module.contains(" at ");
+            (is_member || module.ends_with("ld-temp.o")).then_some(module)
+        });
+        let owned = |(number, text): (u64, &str)| (number, text.to_owned());
+        let mut context = Self {
             function: in_pass.or_else(in_message).map(String::from),
             pass: pass.map(String::from),
-            target: pass.and_then(targets::of_pass).or_else(|| targets::of_command(command?)),
-            command: command.map(String::from),
-            front_end: command
-                .and_then(|it| FrontEnd::of_program(it.split(' ').next()?))
-                .or_else(|| all().find_map(FrontEnd::of_message)),
-        }
+            command: command.map(owned),
+            lto_module: lto_module.map(owned),
+            ..Self::default()
+        };
+        let in_source = || {
+            let places = own.iter().enumerate();
+            let mut places = places.filter(|(at, (_, text))| *at == 0 || frame(text).is_some());
+            places.find_map(|(_, (_, text))| targets::of_source(text))
+        };
+        context.target = pass.and_then(targets::of_pass).or_else(in_source);
+        let of_driver = || targets::of_triple(last_part(own, |text| after(text, "Target: "))?.1);
+        context.requested_target = context.triple().and_then(targets::of_triple).or_else(of_driver);
+        let in_words = || before.iter().chain(own).find_map(|(_, text)| FrontEnd::of_message(text));
+        context.front_end = context.program().and_then(FrontEnd::of_program).or_else(in_words);
+        context
     }
-}
 
-/// What the matcher's trace and the backtrace add.
-pub(super) fn facts(
-    before: &Lines,
-    own: &Lines,
-    context: &Context,
-) -> impl Iterator<Item = Finding> {
-    [last_match(before, context), first_frame(own)].into_iter().flatten().map(Finding::fact)
-}
+    /// The command's words, with each value of an option as a word of its own.
+    pub(super) fn words(&self) -> Vec<&str> {
+        let command = self.command.as_ref().map_or("", |(_, command)| command);
+        command.split([' ', '=', ',', '"', '\'']).filter(|word| !word.is_empty()).collect()
+    }
 
-/// `Match failed at index 412`, since selection last started on a node.
-fn last_match(before: &Lines, context: &Context) -> Option<String> {
-    let ends = |line: &str| line.contains("ISEL: Starting") || line.contains("Match complete");
-    let mut trace = before.iter().rev().take_while(|(_, line)| !ends(line));
-    let (number, index) =
-        trace.find_map(|(number, line)| Some((number, after(line, "Match failed at index ")?)))?;
-    let target = context.target.map_or("<Target>", |target| target.prefix);
-    Some(format!(
-        "The last pattern that was tried failed at index {index} of the matcher table (line {number}). \
-         That table is in {target}GenDAGISel.inc, in LLVM's build folder; llvm-tblgen writes each \
-         entry's index as a comment unless it is run with -omit-comments."
-    ))
-}
+    pub(super) fn program(&self) -> Option<&str> {
+        self.words().first().copied()
+    }
 
-/// `#10 0x7f05 llvm::SelectionDAG::UnrollVectorOp(…)`: the innermost frame in the code generator.
-fn first_frame(own: &Lines) -> Option<String> {
-    let frames = own.iter().filter_map(|(number, line)| {
-        let name = after(after(line, "#")?, " llvm::")?.split('(').next()?;
-        ["DAG", "Lowering", "Legaliz"]
-            .iter()
-            .any(|word| name.contains(word))
-            .then_some((number, name))
-    });
-    // These are in every failure of selection.
-    let (number, name) =
-        frames.into_iter().next().filter(|it| !it.1.starts_with("SelectionDAGISel"))?;
-    Some(format!("It happened in {name} (line {number})."))
+    /// `llc -mtriple=riscv64 …`, `clang -target bpf …`
+    pub(super) fn triple(&self) -> Option<&str> {
+        let words = self.words();
+        let names_target = |pair: &&[&str]| {
+            ["mtriple", "triple", "target", "march"].contains(&pair[0].trim_start_matches('-'))
+                && targets::of_triple(pair[1]).is_some()
+        };
+        words.windows(2).find(names_target).map(|pair| pair[1])
+    }
 }

@@ -2,10 +2,9 @@
 
 use std::io::BufRead;
 
-use super::context::{self, Context};
-use super::kinds::{self, Kind, NodePlace};
-use super::{Explanation, Finding};
-use crate::read::{Dump, DumpKind, ReadError, Reader};
+use super::context::{self, Context, Lines};
+use super::{Cause, Explanation, Finding, causes, facts, nodes, owner};
+use crate::read::{Dump, DumpKind, FailureKind, ReadError, Reader};
 
 /// Passes on a [`Reader`]'s dumps, and explains the failures among them at the end.
 ///
@@ -32,44 +31,44 @@ pub struct Explainer<'a, R> {
 impl<'a, R: BufRead> Explainer<'a, R> {
     /// From now on the reader [keeps events](Reader::with_events).
     pub fn new(reader: &'a mut Reader<R>) -> Self {
-        reader.keep_excerpts(|line| Kind::of(line).is_some());
+        reader.keep_excerpts(|line| FailureKind::of_line(line).is_some() || context::is_clue(line));
         Self { reader, crashes: Vec::new(), last: None, last_node: None }
+    }
+
+    /// For input with no failure of LLVM's: what it shows of another program's error.
+    pub fn other_error(&self) -> Option<Finding> {
+        self.reader.excerpts().find_map(owner::other_error)
     }
 
     /// Explains each failure that has been read, in the order of the input.
     pub fn finish(self) -> Vec<Explanation> {
         let Self { reader, crashes, last, last_node } = self;
         let lines = reader.take_excerpts();
-        let starts: Vec<(usize, &Kind)> = kinds::failures(&lines);
+        let starts = failure_starts(&lines);
 
         let mut found = Vec::new();
         let mut crashes = crashes.into_iter().peekable();
         for (position, &(at, kind)) in starts.iter().enumerate() {
             let start = position.checked_sub(1).map_or(0, |before| starts[before].0 + 1);
-            let end = starts.get(position + 1).map_or(lines.len(), |next| next.0);
+            let end = starts.get(position + 1).map_or(lines.len(), |(next, _)| *next);
             let (before, own) = (&lines[start..at], &lines[at..end]);
-            let mut failure = Explanation::new(kind.kind, &own[0], Context::new(before, own));
-            while let Some((dump, crash)) = crashes.next_if(|it| it.1.line() < failure.line) {
-                found.push(Explanation::of_crash_without_words(dump, crash));
+            let mut failure = Explanation::new(kind, &own[0], Context::new(before, own));
+            let line = failure.line;
+            while let Some((dump, crash)) = crashes.next_if(|(_, crash)| crash.line() < line) {
+                found.push(crash_without_words(dump, crash));
             }
-            match crashes.next_if(|it| kind.node == NodePlace::Tree && it.1.line() == failure.line)
-            {
+            match crashes.next_if(|(_, crash)| crash.line() == line) {
                 Some((dump, crash)) => failure.take_crash(dump, crash, before),
-                None => failure.find_node(kind.node, before, own, last.as_ref()),
+                None => failure.find_node(before, own, last.as_ref()),
             }
-            failure.findings.insert(0, Finding::fact((kind.meaning)(&failure)));
-            failure.findings.extend(context::facts(before, own, &failure.context));
-            failure.findings.extend((kind.reason)(&failure));
-            found.push(failure);
+            found.push(with_findings(failure, before, own));
         }
-        found.extend(crashes.map(|(dump, crash)| Explanation::of_crash_without_words(dump, crash)));
+        found.extend(crashes.map(|(dump, crash)| crash_without_words(dump, crash)));
         if found.is_empty() {
-            found.extend(kinds::hang(reader, last.as_ref()));
-        }
-        if found.is_empty() {
-            found.extend(
-                last_node.filter(|_| last.is_none()).map(|it| kinds::unfinished(&it, &lines)),
-            );
+            let excerpt =
+                || last_node.filter(|_| last.is_none()).map(|node| unfinished(&node, &lines));
+            found
+                .extend(hang(reader, last.as_ref()).or_else(|| backtrace(&lines)).or_else(excerpt));
         }
         found
     }
@@ -99,4 +98,90 @@ impl<R: BufRead> Iterator for Explainer<'_, R> {
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.reader.next()?.inspect(|dump| self.keep(dump.clone())))
     }
+}
+
+/// The position of each line that starts a failure.
+fn failure_starts(lines: &Lines) -> Vec<(usize, FailureKind)> {
+    let mut starts: Vec<(usize, FailureKind)> = Vec::new();
+    let mut lacks_stack_dump = false;
+    for (at, (number, text)) in lines.iter().enumerate() {
+        let Some(kind) = FailureKind::of_line(text) else { continue };
+        /// A message can be followed by a whole tree or function, which is seldom longer.
+        const NEAR: u64 = 2000;
+        let follows = lacks_stack_dump
+            && starts.last().is_some_and(|(last, _)| number - lines[*last].0 < NEAR);
+        let is_stack_dump = text.contains("Stack dump:");
+        lacks_stack_dump = !is_stack_dump;
+        if follows && (is_stack_dump || text.contains("UNREACHABLE")) {
+            continue;
+        }
+        // Only the stack dump shows that some assertions are LLVM's. A plea for a report is between.
+        let mut just_before = (at.saturating_sub(2)..at).filter(|_| is_stack_dump);
+        starts.push(match just_before.find(|before| lines[*before].1.contains("Assertion ")) {
+            Some(assertion) => (assertion, FailureKind::Assertion),
+            None => (at, kind),
+        });
+    }
+    starts
+}
+
+fn with_findings(mut failure: Explanation, before: &Lines, own: &Lines) -> Explanation {
+    if let Some(finding) = owner::outside_code_generator(&failure, own) {
+        (failure.kind, failure.dump, failure.node) = (FailureKind::Elsewhere, None, None);
+        failure.findings = vec![finding];
+        return failure;
+    }
+    let mut findings = facts::of(&failure, before, own);
+    findings.append(&mut failure.findings);
+    findings.append(&mut causes::of(&failure, before));
+    Explanation { findings, ..failure }
+}
+
+/// A tree that ends in `In function:`, and whose first words were not pasted.
+fn crash_without_words(before: Option<Dump>, crash: Dump) -> Explanation {
+    let line = (crash.line(), "Cannot select".into());
+    let mut failure = Explanation::new(FailureKind::CannotSelect, &line, Context::default());
+    failure.take_crash(before, crash, &[]);
+    with_findings(failure, &[], &[])
+}
+
+/// A log that ends in rewrites that go round.
+fn hang<R: BufRead>(reader: &Reader<R>, last: Option<&Dump>) -> Option<Explanation> {
+    let cycle = reader.rewrite_cycle().or_else(|| reader.last_turn())?;
+    let (line, _) = cycle.events().next()?;
+    let message = (line, "The log ends in a cycle of rewrites.".into());
+    let mut hang = Explanation::new(FailureKind::Loop, &message, Context::default());
+    hang.dump = last.cloned();
+    let turn = match cycle.turns() {
+        1 => format!(
+            "These rewrites end in a node with the shape of the one they started from:\n{cycle}"
+        ),
+        turns => format!("The same rewrites repeat {turns} times. One turn:\n{cycle}"),
+    };
+    hang.findings = vec![
+        Finding::fact(line, &turn),
+        Finding::guess(Cause::BackEnd, line, "These rewrites undo each other, and will never end."),
+        Finding::advice(
+            "Look for the combines that make these nodes. One of the two must leave alone what the other made.",
+        ),
+    ];
+    Some(hang)
+}
+
+/// What a debugger shows of a compiler that it has stopped.
+fn backtrace(lines: &Lines) -> Option<Explanation> {
+    let at = lines.iter().position(|(_, text)| context::frame(text).is_some())?;
+    let (before, own) = lines.split_at(at);
+    let failure = Explanation::new(FailureKind::Backtrace, &own[0], Context::new(before, own));
+    Some(with_findings(failure, before, own))
+}
+
+/// An excerpt that stops at a node, with no error.
+fn unfinished(last: &Dump, lines: &Lines) -> Explanation {
+    let fallback = (last.line(), last.dag().quote(last.dag().root_index()));
+    let any_node = || lines.iter().rfind(|(_, text)| nodes::node_text(text).is_some());
+    let line @ (_, text) = nodes::last_visit(lines).or_else(any_node).unwrap_or(&fallback);
+    let mut excerpt = Explanation::new(FailureKind::Unfinished, line, Context::new(&[], lines));
+    excerpt.take_lines(nodes::node_text(text).unwrap_or(text), lines);
+    with_findings(excerpt, &[], &[])
 }

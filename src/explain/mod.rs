@@ -3,19 +3,23 @@
 mod causes;
 mod context;
 mod explainer;
+mod facts;
+mod features;
+mod finding;
 mod front_end;
-mod kinds;
 mod nodes;
+mod owner;
 mod targets;
 
 pub use explainer::Explainer;
+pub use finding::{Cause, Finding, FindingKind};
 pub use front_end::FrontEnd;
 
 use std::io::BufRead;
 
 use crate::dag::{Node, NodeId};
 use crate::read::{Dump, FailureKind, ReadError, Reader};
-use context::Context;
+use context::{Context, Line};
 
 /// One failure of a code generator, explained.
 ///
@@ -24,7 +28,7 @@ use context::Context;
 ///
 /// let error = "LLVM ERROR: Cannot select: intrinsic %llvm.x86.aesni.aesenc\n";
 /// let found = Explanation::all(&mut Reader::new(error.as_bytes()))?;
-/// let causes: Vec<Cause> = found[0].findings().iter().filter_map(|it| it.cause()).collect();
+/// let causes: Vec<Cause> = found[0].findings().iter().filter_map(|finding| finding.cause()).collect();
 /// assert_eq!(causes, [Cause::MissingFeature]);
 /// # Ok::<(), selection_dag::ReadError>(())
 /// ```
@@ -39,77 +43,6 @@ pub struct Explanation {
     findings: Vec<Finding>,
 }
 
-/// One statement about a failure.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
-    kind: FindingKind,
-    cause: Option<Cause>,
-    text: String,
-}
-
-/// How far a [`Finding`] can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// A line of the input shows it, or it is what that line always means.
-    Fact,
-    /// It fits the evidence, and may be wrong.
-    Guess,
-    /// Something to try. It has not been checked.
-    Advice,
-}
-
-/// What a [guess](FindingKind::Guess) blames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Cause {
-    /// A feature is off, or the CPU lacks it.
-    MissingFeature,
-    /// The target has no such type, or no such operation on it.
-    Type,
-    /// The intrinsic is another target's.
-    OtherTarget,
-    /// An immediate is out of range.
-    Immediate,
-    /// The access or the address is in an address space that does not allow it.
-    AddressSpace,
-    /// The target does not have this kind of operation.
-    Unsupported,
-    /// The back end lacks a pattern, or is otherwise at fault.
-    BackEnd,
-    /// The evidence fits no one cause.
-    Unknown,
-}
-
-impl Finding {
-    fn fact(text: impl Into<String>) -> Self {
-        Self { kind: FindingKind::Fact, cause: None, text: text.into() }
-    }
-
-    fn guess(cause: Cause, text: impl Into<String>) -> Self {
-        Self { kind: FindingKind::Guess, cause: Some(cause), text: text.into() }
-    }
-
-    fn advice(text: impl Into<String>) -> Self {
-        Self { kind: FindingKind::Advice, cause: None, text: text.into() }
-    }
-
-    /// Whether it is a fact, a guess or advice.
-    pub fn kind(&self) -> FindingKind {
-        self.kind
-    }
-
-    /// What a guess blames.
-    pub fn cause(&self) -> Option<Cause> {
-        self.cause
-    }
-
-    /// One or more sentences. Their wording can change.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-}
-
 impl Explanation {
     /// Reads to the end, and explains each failure in the order of the input.
     ///
@@ -119,18 +52,22 @@ impl Explanation {
         Explainer::new(reader).read_to_end()
     }
 
-    fn new(kind: FailureKind, (line, message): &(u64, String), context: Context) -> Self {
+    fn new(kind: FailureKind, (line, message): &Line, context: Context) -> Self {
         let message = message.trim().into();
         Self { kind, line: *line, message, context, dump: None, node: None, findings: Vec::new() }
     }
 
-    /// A tree that ends in `In function:`, and whose first words were not pasted.
-    fn of_crash_without_words(before: Option<Dump>, crash: Dump) -> Self {
-        let line = (crash.line(), "Cannot select".into());
-        let mut failure = Self::new(FailureKind::CannotSelect, &line, Context::default());
-        failure.take_crash(before, crash, &[]);
-        failure.findings.extend(causes::of_node(&failure));
-        failure
+    /// The intrinsic that the error or the node names.
+    fn intrinsic(&self) -> Option<&str> {
+        let in_message = context::word_after(&self.message, "intrinsic %");
+        in_message.or_else(|| self.opcode().filter(|name| name.starts_with("llvm.")))
+    }
+
+    /// The node's opcode, which is all that some reports keep of it: `Cannot select: X86ISD::BT`.
+    fn opcode(&self) -> Option<&str> {
+        let in_message = || self.message.split(' ').find(|word| word.contains("ISD::"));
+        let is_selection = self.kind == FailureKind::CannotSelect;
+        self.node().map(|node| node.name()).or_else(|| in_message().filter(|_| is_selection))
     }
 
     /// What kind of failure it is.
@@ -160,13 +97,21 @@ impl Explanation {
 
     /// The target, as LLVM names it: `X86`, `RISC-V`.
     pub fn target(&self) -> Option<&'static str> {
-        let of_node = || targets::of_opcode(self.node()?.name());
-        self.context.target.or_else(of_node).map(|target| target.name)
+        let of_operands = || {
+            let dag = self.dump.as_ref()?.dag();
+            dag.nodes().find_map(|node| targets::of_opcode(node.name()))
+        };
+        let running = self.context.target.or_else(|| targets::of_opcode(self.opcode()?));
+        let of_intrinsic = self.intrinsic().and_then(targets::of_intrinsic);
+        // The command that builds a GPU's code can name only the host.
+        let of_gpu = of_intrinsic.filter(|target| target.is_gpu());
+        let target = running.or_else(of_operands).or(of_gpu).or(self.context.requested_target);
+        target.or(of_intrinsic).map(|target| target.name)
     }
 
     /// The compiler's command line.
     pub fn command(&self) -> Option<&str> {
-        self.context.command.as_deref()
+        self.context.command.as_ref().map(|(_, command)| command.as_str())
     }
 
     /// The program that failed, if the input shows which.

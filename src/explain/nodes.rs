@@ -1,13 +1,9 @@
 //! Finding the node that failed, and its operands, wherever the input shows them.
 
-use hashbrown::HashMap;
-
-use super::kinds::NodePlace;
+use super::context::{Line, Lines};
 use super::{Explanation, Finding};
 use crate::ir::Label;
-use crate::read::{Dump, Reader, Role, ids_in, node_in};
-
-type Lines = [(u64, String)];
+use crate::read::{Dump, FailureKind, Reader, Role, ids_in, node_in};
 
 impl Explanation {
     /// The dump before a crash has the chains and the deep operands that its tree leaves out.
@@ -27,92 +23,97 @@ impl Explanation {
                 "The node is newer than the last dump of its block, on line {}.",
                 dump.line()
             );
-            self.findings.push(Finding::fact(text));
+            self.findings.push(Finding::meaning(&text));
         }
         let Some(failed) = failed else {
-            self.findings.push(Finding::fact("The line of the node that failed is damaged."));
+            self.findings.push(Finding::meaning("The line of the node that failed is damaged."));
             self.dump = Some(crash);
             return;
         };
         // The lines before it are of use only if they define something that the tree does not.
         let dag = crash.dag();
         let missing: Vec<Label> =
-            dag.nodes().filter(|it| !it.is_shown()).filter_map(|it| it.label()).collect();
+            dag.nodes().filter(|node| !node.is_shown()).filter_map(|node| node.label()).collect();
         let defines =
-            |line: &(u64, String)| node_in(&line.1).is_some_and(|it| missing.contains(&it.1));
+            |(_, text): &Line| node_in(text).is_some_and(|(_, label)| missing.contains(&label));
         if lines.iter().any(defines) {
             let own = dag
                 .nodes()
-                .filter(|it| it.is_shown() && !it.is_leaf())
-                .map(|it| dag.quote(it.index));
+                .filter(|node| node.is_shown() && !node.is_leaf())
+                .map(|node| dag.quote(node.index));
             let all: Vec<_> = lines.iter().cloned().chain(own.map(|text| (0, text))).collect();
             return self.take_lines(&dag.quote(failed.index), &all);
         }
         (self.node, self.dump) = (Some(failed.id()), Some(crash.clone()));
     }
 
-    /// `own` starts with the line of the failure.
-    pub(super) fn find_node(
-        &mut self,
-        place: NodePlace,
-        before: &Lines,
-        own: &Lines,
-        last: Option<&Dump>,
-    ) {
-        let last = last.filter(|dump| dump.line() < self.line);
-        let last = last.filter(|dump| self.function().is_none_or(|it| dump.function() == Some(it)));
-        let text =
-            |line: &'_ (u64, String)| node_in(&line.1).map(|(at, _)| line.1[at..].to_owned());
-        let found = match place {
-            // LLVM prints it on the line before the error, but for an empty one.
-            NodePlace::Before => before.last().and_then(text),
-            NodePlace::After => own.get(1).and_then(text),
-            NodePlace::Tree | NodePlace::Nowhere => None,
+    /// For a failure that prints no tree. `own` starts with its line.
+    pub(super) fn find_node(&mut self, before: &Lines, own: &Lines, last: Option<&Dump>) {
+        let last = last.filter(|dump| {
+            dump.line() < self.line
+                && self.function().is_none_or(|name| dump.function() == Some(name))
+        });
+        // A build with assertions prints the node on the line before the error.
+        let line = match self.kind {
+            FailureKind::Legalizer => refused_by_legalizer(before).or(before.last()),
+            FailureKind::Assertion | FailureKind::Fatal => before.last(),
+            FailureKind::InvalidNode | FailureKind::Scheduling => own.get(1),
+            _ => None,
         };
-        if let Some(root) = found {
-            return self.take_lines(&root, &[before, own].concat());
+        if let Some(root) = line.and_then(|(_, text)| node_text(text)) {
+            return self.take_lines(root, &[before, own].concat());
         }
         let intrinsic = self.intrinsic();
         let named = |dump: &Dump| {
-            dump.dag().nodes().find(|it| Some(it.name()) == intrinsic).map(|it| it.id())
+            dump.dag().nodes().find(|node| Some(node.name()) == intrinsic).map(|node| node.id())
         };
         (self.node, self.dump) = (last.and_then(named), last.cloned());
     }
 
     /// Makes a DAG of `root` and of the latest line for each node below it.
     pub(super) fn take_lines(&mut self, root: &str, lines: &Lines) {
-        let mut latest: HashMap<Label, &str> = HashMap::new();
-        for (_, line) in lines {
-            // Ids start again in each block.
-            if line.contains("Initial selection DAG") {
-                latest.clear();
-            }
-            latest.extend(node_in(line).map(|(at, label)| (label, &line[at..])));
+        // Ids start again in each block.
+        let start = lines.iter().rposition(|(_, text)| text.contains("Initial selection DAG"));
+        let mut unused: Vec<(Label, &str)> = Vec::new();
+        for (_, text) in &lines[start.unwrap_or(0)..] {
+            unused.extend(node_in(text).map(|(at, label)| (label, &text[at..])));
         }
+        let mut take = |label: Label| {
+            let (_, latest) = *unused.iter().rfind(|(defined, _)| *defined == label)?;
+            unused.retain(|(defined, _)| *defined != label);
+            Some(latest)
+        };
+        ids_in(root).take(1).for_each(|(_, own)| _ = take(own));
         let (mut wanted, mut text) = (vec![root], String::from("Cannot select: "));
-        ids_in(root).take(1).for_each(|(_, own)| _ = latest.remove(&own));
         while let Some(line) = wanted.pop() {
             text.extend([line, "\n"]);
-            wanted.extend(ids_in(line).filter_map(|(_, label)| latest.remove(&label)));
+            wanted.extend(ids_in(line).filter_map(|(_, label)| take(label)));
         }
         let dump = Reader::of_any(&mut text.as_bytes()).next().and_then(Result::ok);
         self.node = dump.as_ref().map(|dump| dump.dag().root().node());
         self.dump = dump.map(|dump| dump.at_line(self.line));
     }
-
-    /// The intrinsic that the error or the node names.
-    pub(super) fn intrinsic(&self) -> Option<&str> {
-        let in_message =
-            self.message.split_once("intrinsic %").and_then(|it| it.1.split_whitespace().next());
-        in_message.or_else(|| Some(self.node()?.name()).filter(|name| name.starts_with("llvm.")))
-    }
 }
 
-/// The node that a pass last said it was working on, with its line.
-pub(super) fn last_worked_on(lines: &Lines) -> Option<(&(u64, String), usize)> {
-    let nodes = || lines.iter().rev().filter_map(|line| Some((line, node_in(&line.1)?.0)));
-    let is_work = |(line, at): &(&(u64, String), usize)| {
-        Role::after(&line.1[..*at]).is_some_and(Role::is_visit)
+/// A line from where its node starts.
+pub(super) fn node_text(line: &str) -> Option<&str> {
+    node_in(line).map(|(at, _)| &line[at..])
+}
+
+/// `PromoteFloatResult #0: t23: f16 = freeze t4`
+fn refused_by_legalizer(before: &Lines) -> Option<&Line> {
+    /// A front end can put a few lines of its own between the node and the message.
+    const MAX_BETWEEN: usize = 8;
+    let is_refusal = |(_, text): &&Line| {
+        let words = node_in(text).map_or("", |(at, _)| &text[..at]);
+        ["Result #", "Operand Op #", "op #"].iter().any(|sign| words.contains(sign))
     };
-    nodes().find(is_work).or_else(|| nodes().next())
+    before.iter().rev().take(MAX_BETWEEN).find(is_refusal)
+}
+
+/// The line of the node that a pass last said it was working on.
+pub(super) fn last_visit(lines: &Lines) -> Option<&Line> {
+    lines.iter().rfind(|(_, text)| {
+        node_in(text).and_then(|(at, _)| Role::after(&text[..at])).is_some_and(Role::is_visit)
+    })
 }

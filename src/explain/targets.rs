@@ -21,7 +21,13 @@ const fn target(
     Target { name, prefix, triples, intrinsics }
 }
 
-static TARGETS: [Target; 19] = [
+impl Target {
+    pub(super) fn is_gpu(&self) -> bool {
+        matches!(self.name, "AMDGPU" | "NVPTX")
+    }
+}
+
+static TARGETS: [Target; 20] = [
     target("X86", "X86", &["x86", "i386", "i586", "i686"], &["x86"]),
     target("AArch64", "AArch64", &["aarch64", "arm64"], &["aarch64"]),
     target("ARM", "ARM", &["arm", "thumb"], &["arm"]),
@@ -34,33 +40,28 @@ static TARGETS: [Target; 19] = [
     target("Mips", "Mips", &["mips"], &["mips"]),
     target("LoongArch", "LoongArch", &["loongarch"], &["loongarch"]),
     target("Hexagon", "Hexagon", &["hexagon"], &["hexagon"]),
-    target("BPF", "BPF", &["bpf"], &["bpf"]),
+    target("BPF", "BPF", &["bpf"], &["bpf", "preserve"]),
     target("AVR", "AVR", &["avr"], &[]),
     target("MSP430", "MSP430", &["msp430"], &[]),
     target("SPARC", "Sparc", &["sparc"], &[]),
     target("Xtensa", "Xtensa", &["xtensa"], &[]),
     target("M68k", "M68k", &["m68k"], &[]),
+    target("VE", "VE", &["ve-"], &["ve"]),
     target("XCore", "XCore", &["xcore"], &["xcore"]),
 ];
 
 /// `X86 DAG->DAG Instruction Selection`
 pub(super) fn of_pass(pass: &str) -> Option<&'static Target> {
     let word = pass.split(' ').next()?;
-    TARGETS
-        .iter()
-        .find(|it| [it.name, it.prefix].iter().any(|name| name.eq_ignore_ascii_case(word)))
+    let is_named = |target: &&Target| {
+        word.eq_ignore_ascii_case(target.name) || word.eq_ignore_ascii_case(target.prefix)
+    };
+    TARGETS.iter().find(is_named)
 }
 
-/// `llc -mtriple=riscv64 …`, `clang -target bpf …`
-pub(super) fn of_command(command: &str) -> Option<&'static Target> {
-    let words: Vec<&str> = command.split([' ', '=']).collect();
-    let is_option = |word: &str| {
-        ["mtriple", "triple", "target", "march"].contains(&word.trim_start_matches('-'))
-    };
-    let mut values = words.windows(2).filter(|pair| is_option(pair[0])).map(|pair| pair[1]);
-    values.find_map(|value| {
-        TARGETS.iter().find(|it| it.triples.iter().any(|start| value.starts_with(start)))
-    })
+/// `riscv64-unknown-elf`
+pub(super) fn of_triple(triple: &str) -> Option<&'static Target> {
+    TARGETS.iter().find(|target| target.triples.iter().any(|start| triple.starts_with(start)))
 }
 
 /// `X86ISD::CALL`
@@ -75,24 +76,14 @@ pub(super) fn of_intrinsic(name: &str) -> Option<&'static Target> {
     TARGETS.iter().find(|target| target.intrinsics.contains(&word))
 }
 
-/// The feature that a family of intrinsics or of target nodes is named for.
-pub(super) fn feature_for(name: &str) -> Option<&'static str> {
-    #[rustfmt::skip]
-    const FAMILIES: &[(&str, &str)] = &[
-        ("llvm.x86.aesni.", "aes"), ("llvm.x86.pclmulqdq", "pclmul"), ("llvm.x86.sse3.", "sse3"),
-        ("llvm.x86.ssse3.", "ssse3"), ("llvm.x86.sse41.", "sse4.1"), ("llvm.x86.sse42.", "sse4.2"),
-        ("llvm.x86.sse4a.", "sse4a"), ("llvm.x86.avx.", "avx"), ("llvm.x86.avx2.", "avx2"),
-        ("llvm.x86.fma.", "fma"), ("llvm.x86.sha1", "sha"), ("llvm.x86.sha256", "sha"),
-        ("llvm.x86.xop.", "xop"), ("llvm.x86.vgf2p8", "gfni"), ("llvm.x86.vcvtps2ph", "f16c"),
-        ("llvm.x86.bmi.pdep", "bmi2"), ("llvm.x86.bmi.pext", "bmi2"), ("llvm.x86.bmi.bzhi", "bmi2"),
-        ("X86ISD::PDEP", "bmi2"), ("X86ISD::PEXT", "bmi2"), ("X86ISD::RDRAND", "rdrnd"),
-        ("X86ISD::RDSEED", "rdseed"), ("X86ISD::PSHUFB", "ssse3"), ("X86ISD::FHADD", "sse3"),
-        ("llvm.aarch64.crc32", "crc"), ("llvm.aarch64.crypto.aes", "aes"),
-        ("llvm.aarch64.crypto.sha1", "sha2"), ("llvm.aarch64.crypto.sha256", "sha2"),
-        ("llvm.aarch64.crypto.sha512", "sha3"), ("AArch64ISD::SDOT", "dotprod"),
-        ("AArch64ISD::UDOT", "dotprod"), ("llvm.arm.crc32", "crc"), ("RISCVISD::CLMUL", "zbc"),
-        ("RISCVISD::ORC_B", "zbb"), ("llvm.riscv.aes32e", "zkne"), ("llvm.riscv.aes64e", "zkne"),
-        ("llvm.ppc.altivec.crypto.", "crypto"), ("llvm.wasm.relaxed.", "relaxed-simd"),
-    ];
-    FAMILIES.iter().find(|(start, _)| name.starts_with(start)).map(|(_, feature)| *feature)
+/// A line with a file or a class of one back end: `X86ISelLowering.cpp`, `ARMTargetLowering::`.
+pub(super) fn of_source(line: &str) -> Option<&'static Target> {
+    const ENDS: [&str; 6] =
+        ["ISel", "TargetLowering", "DAGToDAG", "InstrInfo", "FrameLowering", "RegisterInfo"];
+    line.split(|letter: char| !letter.is_ascii_alphanumeric()).find_map(|word| {
+        TARGETS.iter().find(|target| {
+            let rest = word.strip_prefix(target.prefix);
+            rest.is_some_and(|rest| ENDS.iter().any(|end| rest.starts_with(end)))
+        })
+    })
 }

@@ -112,6 +112,10 @@ impl<R: BufRead> Reader<R> {
         self.scanner.notes.excerpts = Some(scan::Excerpts::new(is_wanted));
     }
 
+    pub(crate) fn excerpts(&self) -> impl Iterator<Item = &(u64, String)> {
+        self.scanner.notes.excerpts.iter().flat_map(scan::Excerpts::lines)
+    }
+
     pub(crate) fn take_excerpts(&mut self) -> Vec<(u64, String)> {
         self.scanner.notes.excerpts.take().map(scan::Excerpts::into_lines).unwrap_or_default()
     }

@@ -38,6 +38,11 @@ impl Excerpts {
         }
     }
 
+    /// The lines so far.
+    pub(in crate::read) fn lines(&self) -> impl Iterator<Item = &(u64, String)> {
+        self.kept.iter().chain(&self.recent)
+    }
+
     /// Each line's number and text.
     pub(in crate::read) fn into_lines(mut self) -> Vec<(u64, String)> {
         self.kept.extend(self.recent);

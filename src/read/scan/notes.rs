@@ -52,7 +52,8 @@ impl Notes {
         let text = plain.as_deref().unwrap_or(&line.text);
         let Some(failure) = Failure::find(text, line.number) else { return false };
         let is_vaguer = |known: &Failure| {
-            known.kind() != FailureKind::Fatal && failure.kind() == FailureKind::Fatal
+            let is_specific = known.kind() != FailureKind::Fatal;
+            failure.kind() == FailureKind::Fatal && (is_specific || text.contains("Stack dump:"))
         };
         if !self.failure.as_ref().is_some_and(is_vaguer) {
             self.failure = Some(failure);

@@ -1,6 +1,6 @@
-//! The errors that end a log and show no DAG.
+//! The lines by which LLVM reports a failure.
 
-use super::landmark::locate;
+use super::landmark::{locate, node_in};
 
 /// An error in the input that comes with no DAG.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,8 +22,7 @@ pub enum FailureKind {
     NoDebugOption,
     /// Any other fatal error.
     Fatal,
-    /// `Cannot select`, with a node. Only an [`Explanation`](crate::Explanation) has this kind and
-    /// those after it.
+    /// `Cannot select`, of a node.
     CannotSelect,
     /// The legalizer's `Do not know how to …`.
     Legalizer,
@@ -35,29 +34,85 @@ pub enum FailureKind {
     Scheduling,
     /// The back end reported something that its target does not support.
     Unsupported,
-    /// The log ends in rewrites that go round.
+    /// The log ends in rewrites that go round. Only an [`Explanation`](crate::Explanation) has this
+    /// kind and those after it.
     Loop,
     /// An excerpt ends at a node, and reports no error.
     Unfinished,
+    /// A debugger's backtrace is in the code generator, and no error comes with it.
+    Backtrace,
+    /// LLVM failed outside the code generator, as in the optimizer or in a front end.
+    Elsewhere,
+}
+
+/// A line reports a failure of `kind` if it has one of `words`.
+struct Sign {
+    kind: FailureKind,
+    words: &'static [&'static str],
+    /// Where other programs use the same words, the line must also have one of these.
+    proofs: &'static [&'static str],
+}
+
+const fn sign(kind: FailureKind, words: &'static [&str], proofs: &'static [&str]) -> Sign {
+    Sign { kind, words, proofs }
+}
+
+/// The first that a line fits decides.
+#[rustfmt::skip]
+static SIGNS: [Sign; 15] = {
+    use FailureKind::*;
+    [
+        sign(Intrinsic, &["select: intrinsic ", "select: target intrinsic ", "select: unknown intrinsic"], &[]),
+        sign(CannotSelect, &["Cannot select:", "Cannot yet select:"], &["LLVM", "backend", " = ", "ISD::", ": 0x"]),
+        sign(GlobalIsel, &["cannot select: "], &["LLVM", "backend", "G_", "(in function"]),
+        sign(GlobalIsel, &["unable to legalize instruction", "unable to translate instruction", "unable to map instruction"], &[]),
+        sign(Legalizer, &["Do not know how to "], &[" this operat"]),
+        sign(Legalizer, &["Don't know how to custom", "Don't know how to legalize"], &[]),
+        sign(InvalidNode, &["invalid node: "], &["LLVM", "backend"]),
+        sign(Scheduling, &["*** Scheduling failed! ***"], &[]),
+        sign(NoDebugOption, &["nknown command line argument '-"], &["'-debug", "'--debug"]),
+        sign(Assertion, &["UNREACHABLE executed"], &[]),
+        sign(Assertion, &["Assertion `", "Assertion '", "Assertion failed: "], &[
+            "llvm::", "llvm/lib/", "llvm\\lib\\", "include/llvm/", "include\\llvm", "lib/CodeGen/",
+            "lib/Target/", "SelectionDAG", "DAGCombiner", "ISelLowering", "ISelDAGToDAG", "file Legalize",
+        ]),
+        sign(Fatal, &["LLVM ERROR: ", "error in backend: ", "LLVM error: "], &[]),
+        // `a.c:3:7: in function f void (ptr): …`. In GNU ld's ``in function `f':``, no type follows.
+        sign(Unsupported, &[": in function "], &["): "]),
+        // Clang prints the back ends' diagnostics like its own, so only their words tell them apart.
+        sign(Unsupported, &[
+            "A call to built-in function '", "SSE register return", "SSE2 register return",
+            "X87 register return", "Looks like the BPF stack limit", "aggregate returns are not supported",
+            "only small returns supported", "only integer returns supported", "stack arguments are not supported",
+            "intrinsic not supported on subtarget", "ran out of registers during", "assembly requires more registers",
+            "couldn't allocate input reg", "couldn't allocate output reg", "unsupported signed division",
+            "unsupported dynamic alloca", "unsupported dynamic stack", "unsupported call to ",
+            "unsupported atomic ", "Unsupported atomic ",
+        ], &["error"]),
+        sign(Fatal, &["Stack dump:"], &[]),
+    ]
+};
+
+impl FailureKind {
+    /// The kind of LLVM's failure that a line reports.
+    pub(crate) fn of_line(line: &str) -> Option<Self> {
+        // A name in a node's line can say anything, but for the ` = ` that it always has.
+        let lead = node_in(line).map_or(line, |(at, _)| {
+            &line[..line[at..].find(" = ").map_or(at, |equals| at + equals + " = ".len())]
+        });
+        let has_any = |words: &[&str]| words.iter().any(|word| locate(lead, word).is_some());
+        let fits =
+            |sign: &&Sign| has_any(sign.words) && (sign.proofs.is_empty() || has_any(sign.proofs));
+        let kind = SIGNS.iter().find(fits)?.kind;
+        // A warning has the form of an error, and a linker quotes the name that it reports.
+        let is_no_error = || has_any(&["warning: ", "remark: ", "note: ", "in function `"]);
+        (kind != Self::Unsupported || !is_no_error()).then_some(kind)
+    }
 }
 
 impl Failure {
     pub(in crate::read) fn find(text: &str, line: u64) -> Option<Self> {
-        const PHRASES: [(&str, FailureKind); 11] = [
-            ("select: intrinsic ", FailureKind::Intrinsic),
-            ("select: target intrinsic ", FailureKind::Intrinsic),
-            ("select: unknown intrinsic", FailureKind::Intrinsic),
-            ("cannot select: ", FailureKind::GlobalIsel),
-            ("unable to legalize instruction", FailureKind::GlobalIsel),
-            ("unable to translate instruction", FailureKind::GlobalIsel),
-            ("unable to map instruction", FailureKind::GlobalIsel),
-            ("nknown command line argument '-debug", FailureKind::NoDebugOption),
-            ("nknown command line argument '--debug", FailureKind::NoDebugOption),
-            ("LLVM ERROR: ", FailureKind::Fatal),
-            ("error in backend: ", FailureKind::Fatal),
-        ];
-        let (_, kind) = PHRASES.into_iter().find(|(phrase, _)| locate(text, phrase).is_some())?;
-        Some(Self { kind, line, message: text.trim().into() })
+        Some(Self { kind: FailureKind::of_line(text)?, line, message: text.trim().into() })
     }
 
     /// What it is about.
