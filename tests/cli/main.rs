@@ -10,6 +10,7 @@ mod explain;
 mod find;
 mod io;
 mod locations;
+mod log;
 mod manual;
 mod print;
 mod rerun;

@@ -1,10 +1,11 @@
-//! `explain --run` and `log`. The ignored tests need `llc-22`, Python and pip.
+//! `explain --run` and `--report`. The ignored tests need real compilers.
 
 use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::support::{fixture, fixture_path};
 use crate::{Run, command, run};
 
 /// A folder with `a.ll`, whose function only calls `intrinsic`.
@@ -70,19 +71,6 @@ fn an_intrinsic_of_another_target_has_no_fix() {
     assert_eq!(fixes(&aes(), "-mtriple=bpf"), json!([]));
 }
 
-#[test]
-#[ignore = "needs Python and pip, and downloads llvmlite"]
-fn a_module_leads_to_a_page_and_nothing_is_fetched_unasked() {
-    let folder = calling("i32", "llvm.bswap.i32", "i32 %a");
-    let refusal = in_folder(&folder, "log a.ll --llvm 20");
-    assert!(refusal.status == 2 && refusal.err.contains("--install"), "{refusal}");
-    assert!(!folder.path().join("cache").exists());
-    let log = in_folder(&folder, "log a.ll --triple x86_64 --rewrites --install");
-    assert!(log.status == 0 && log.out.contains("\nCombining: "), "{log}");
-    let page = crate::support::page_data(&crate::output("view -o -", log.out));
-    assert!(page[0]["texts"].to_string().contains("BSWAP32r"));
-}
-
 #[cfg(unix)]
 #[test]
 fn a_command_with_no_failure_of_the_code_generator_is_said_to_be_so() {
@@ -96,4 +84,172 @@ fn a_command_with_no_failure_of_the_code_generator_is_said_to_be_so() {
     }
     let run = crate::sdag("explain --run no-such-llc");
     assert!(run.status == 2 && run.err.contains("cannot run no-such-llc"), "{run}");
+}
+
+/// A copy of the programs that crash, with files that a careless rerun would overwrite.
+fn programs() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for entry in fs::read_dir(fixture_path("commands")).unwrap().map(Result::unwrap) {
+        fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+    }
+    for name in ["bug.asm", "bug.obj", "bug.o", "bug.s", "bug.d", "bug.dia", "a.out", "prog"] {
+        fs::write(folder.path().join(name), "mine").unwrap();
+    }
+    fs::write(folder.path().join("options"), "-o bug.s bug.ll").unwrap();
+    folder
+}
+
+fn contents(folder: &TempDir) -> Vec<(std::path::PathBuf, Option<Vec<u8>>)> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut all: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).ok())).collect();
+    all.sort();
+    all
+}
+
+/// The command, which may end in `< FILE`, gives `fix` first and leaves every file as it was.
+#[track_caller]
+fn check_fix(line: &str, fix: &str) {
+    let folder = programs();
+    let before = contents(&folder);
+    let (line, input) = match line.split_once(" < ") {
+        Some((line, name)) => (line, fixture(&format!("commands/{name}"))),
+        None => (line, Default::default()),
+    };
+    let run =
+        run(command(&format!("explain --format json --run {line}")).current_dir(&folder), input);
+    assert_eq!(run.status, 0, "{line}: {run}");
+    let answer: Value = serde_json::from_str(&run.out).unwrap();
+    assert_eq!(
+        answer["fixes"][0]["arguments"],
+        json!(fix.split(' ').collect::<Vec<_>>()),
+        "{line}"
+    );
+    assert_eq!(contents(&folder), before, "{line}");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn commands_of_llc() {
+    check_fix("llc-22 -mtriple=x86_64 < bug.ll", "-mattr=+aes");
+    check_fix("llc-22 -mtriple=x86_64 private.ll", "-mattr=+aes");
+    check_fix("nice -n 1 llc-22 -mtriple=x86_64 @options", "-mattr=+aes");
+    check_fix("llc-22 -mtriple=x86_64 -mattr=+aes,+soft-float bug.ll", "-mattr=-soft-float");
+    check_fix("llc-22 -mtriple=x86_64 -mattr=+soft-float bug.ll", "-mattr=-soft-float,+aes");
+}
+
+#[test]
+#[ignore = "needs clang-19, on x86-64"]
+fn commands_of_clang() {
+    check_fix("clang-19 -x c -c - < bug.c", "-maes");
+    check_fix("clang-19 -O2 -Werror bug.c main.c -lm -o prog", "-maes");
+    check_fix("clang-19 -c -- bug.c", "-maes");
+    check_fix("clang-19 -O2 -c bug.c -mllvm -optimize-regalloc", "-maes");
+    check_fix("clang-19 -c bug.c -MD -save-temps --serialize-diagnostics bug.dia", "-maes");
+    check_fix("clang-19 -cc1 -triple x86_64 -emit-obj bug.c", "-target-feature +aes");
+}
+
+#[test]
+#[ignore = "needs clang-19 and lld-19, on x86-64"]
+fn commands_that_fail_in_the_link() {
+    check_fix("clang-19 -O2 -flto -shared bug.c", "-maes");
+    check_fix("clang-19 -O2 -flto=thin -fuse-ld=lld -shared bug.c -Wl,-Map=bug.d", "-maes");
+}
+
+#[test]
+#[ignore = "needs clang-19, clang-cl-19 and lld-19"]
+fn commands_for_other_platforms() {
+    check_fix("clang-cl-19 --target=x86_64-windows-msvc /O2 /c /FA bug.c /Fobug.obj", "-maes");
+    check_fix("clang-19 --target=i686-pc-windows-msvc -c stdcall.c", "-mcrc32");
+    check_fix("clang-19 --target=x86_64-apple-darwin -c label.c", "-maes");
+    check_fix(
+        "clang-19 -c dot.hip --offload-arch=gfx900 -nogpulib -nogpuinc",
+        "--no-offload-arch=gfx900 --offload-arch=gfx906",
+    );
+}
+
+#[test]
+#[ignore = "needs rustup's stable rustc, on x86-64"]
+fn a_command_of_rustc() {
+    check_fix(
+        "env RUSTC_BOOTSTRAP=1 rustup run stable rustc -O --crate-type=lib --codegen incremental=inc crc.rs",
+        "-C target-feature=+sse4.2",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs clang-19, on x86-64"]
+fn a_compiler_is_known_by_its_answer_and_not_by_its_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let cc = folder.path().join("cc");
+    std::os::unix::fs::symlink("/usr/bin/clang-19", &cc).unwrap();
+    check_fix(&format!("{} -c bug.c", cc.display()), "-maes");
+}
+
+#[test]
+#[ignore = "needs clang-19 and llvm-19, on x86-64"]
+fn a_report_has_a_small_module_that_still_fails() {
+    let folder = programs();
+    let sound = |index| format!("int g{index}(int *p, int n) {{ return p[n] * {index}; }}\n");
+    let source: String = (0..20).map(sound).collect();
+    fs::write(folder.path().join("big.c"), source + &fixture("commands/bug.c")).unwrap();
+    let line = "explain --report bug --run clang-19 -O2 -c big.c";
+    let first = in_folder(&folder, line);
+    assert!(first.status == 0 && !first.err.contains("skipped"), "{first}");
+
+    let module = fs::read_to_string(folder.path().join("bug/bug.ll")).unwrap();
+    assert!(module.lines().count() <= 30 && module.contains("+sse2"), "{module}");
+    let llc = std::process::Command::new("llc-19").arg("bug/bug.ll").current_dir(&folder).output();
+    let error = String::from_utf8(llc.unwrap().stderr).unwrap();
+    assert!(error.contains("Cannot select: intrinsic %llvm.x86.aesni.aesenc"), "{error}");
+    let report = fs::read_to_string(folder.path().join("bug/report.md")).unwrap();
+    assert!(report.contains(&module) && report.contains("| fails in the same way |"), "{report}");
+
+    let again = in_folder(&folder, line);
+    assert!(again.status == 2 && again.err.contains("bug is not empty"), "{again}");
+}
+
+/// A folder with a shell script, `job`.
+#[cfg(unix)]
+fn script(text: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("job"), text).unwrap();
+    folder
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_that_cannot_be_varied_is_explained_and_its_report_says_what_it_lacks() {
+    let folder = script("echo 'LLVM ERROR: Cannot select: t1: i8 = abs t0' >&2; exit 1");
+    let run = in_folder(&folder, "explain --report bug --run sh job");
+    assert!(run.status == 0 && run.out.contains("No option was tried: sh does not"), "{run}");
+    assert!(
+        !run.out.contains("explain --run") && run.err.contains("skipped: Getting the IR"),
+        "{run}"
+    );
+    let report = fs::read_to_string(folder.path().join("bug/report.md")).unwrap();
+    assert!(report.starts_with("# `Cannot select: i8 = abs`"), "{report}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_flood_of_output_is_ended() {
+    let run = in_folder(&script("yes"), "explain --run sh job");
+    assert!(run.status == 1 && run.err.contains("256 MiB of output"), "{run}");
+}
+
+#[cfg(unix)]
+#[test]
+fn no_child_outlives_a_kill() {
+    use std::io::Read;
+    let folder = script("sleep 1000 > pipe & wait");
+    let made = std::process::Command::new("mkfifo").arg("pipe").current_dir(&folder).status();
+    assert!(made.unwrap().success());
+    let mut sdag = command("explain --run sh job").current_dir(&folder).spawn().unwrap();
+    // Opening waits until the grandchild has the pipe, and reading until it is gone.
+    let mut pipe = fs::File::open(folder.path().join("pipe")).unwrap();
+    sdag.kill().and_then(|()| sdag.wait()).unwrap();
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(pipe.read(&mut [0]).unwrap()));
+    assert_eq!(receiver.recv_timeout(std::time::Duration::from_secs(60)), Ok(0));
 }

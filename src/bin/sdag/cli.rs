@@ -106,7 +106,8 @@ Examples:
 Examples:
   sdag explain crash.txt
   cargo build 2>&1 | sdag explain
-  sdag explain --run clang -O2 -c bug.c")]
+  sdag explain --run clang -O2 -c bug.c
+  sdag explain --report bug --run clang -O2 -c bug.c")]
     Explain(explain::Args),
     /// Compile LLVM IR and write its log, even on a machine with no LLVM
     #[command(after_help = "\

@@ -15,7 +15,7 @@ static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 pub(crate) fn defer<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     let is_over = Arc::new(AtomicBool::new(false));
     #[cfg(unix)]
-    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
     #[cfg(not(unix))]
     let signals = [SIGINT, SIGTERM];
     for signal in signals {

@@ -9,6 +9,7 @@ mod input;
 mod interrupt;
 mod options;
 mod output;
+mod process;
 
 use std::process::ExitCode;
 

@@ -4,8 +4,8 @@ use std::fmt;
 use std::io::Write;
 
 use selection_dag::{
-    Dag, Dialect, Direction, Dump, Explanation, FailureKind, FindingKind, Ids, Layout, Node,
-    NodeId, Opcode,
+    Dag, Dialect, Direction, Dump, Explanation, FailureKind, Finding, FindingKind, Ids, Layout,
+    Node, NodeId, Opcode,
 };
 use serde::Serialize;
 
@@ -53,38 +53,51 @@ pub(super) fn write_text(
         ("Node", node.map(signature)),
         ("Source", node.zip(dump).map(|(node, dump)| source(node, dump.dag()))),
     ];
-    let rows: String =
-        rows.iter().filter_map(|(name, it)| Some(format!("{name:10}{}\n", it.as_ref()?))).collect();
+    let rows: String = rows
+        .iter()
+        .filter_map(|(name, value)| Some(format!("{name:10}{}\n", value.as_ref()?)))
+        .collect();
     write!(console, "{rows}{}", if rows.is_empty() { "" } else { "\n" })?;
     if let Some((dump, node)) = dump.zip(node) {
         writeln!(console, "The node, and each of its operands once:\n")?;
         write_operands(dump, node.id(), console)?;
         writeln!(console)?;
     }
-    // A rerun has settled what a guess and its advice were about.
-    let has_fix = search.is_some_and(|search| !search.fixes.is_empty());
-    for (kind, heading, _) in
-        SECTIONS.into_iter().filter(|it| !has_fix || it.0 == FindingKind::Fact)
-    {
-        let texts = failure.findings().iter().filter(|it| it.kind() == kind).map(|it| it.text());
-        let texts = texts.map(|text| match text.split_once("`sdag explain --run") {
-            Some((before, _)) if search.is_some() => before,
-            _ => text,
-        });
-        write_section(heading, texts, console)?;
+    for (kind, heading, _) in SECTIONS {
+        let is_elsewhere = failure.kind() == FailureKind::Elsewhere;
+        let heading = if is_elsewhere { "Whose it is" } else { heading };
+        let findings = findings(failure, search).filter(|finding| finding.kind() == kind);
+        // A checked fix has settled what a guess and its advice were about.
+        if kind == FindingKind::Fact || search.is_none_or(|search| search.fixes.is_empty()) {
+            write_section(heading, findings.map(with_line), console)?;
+        }
     }
     if let Some(search) = search {
         let fixes =
             search.fixes.iter().map(|fix| format!("It compiles with {}", fix.arguments.join(" ")));
-        let lines: Vec<String> = fixes.chain([search.summary.clone()]).collect();
-        write_section("Checked by rerunning", lines.iter().map(String::as_str), console)?;
+        write_section("Checked by rerunning", fixes.chain([search.summary.clone()]), console)?;
     }
     Ok(())
 }
 
-fn write_section<'a>(
+fn findings<'a>(
+    failure: &'a Explanation,
+    search: Option<&Search>,
+) -> impl Iterator<Item = &'a Finding> {
+    let has_rerun = search.is_some();
+    failure.findings().iter().filter(move |finding| !(has_rerun && finding.suggests_rerun()))
+}
+
+fn with_line(finding: &Finding) -> String {
+    match finding.line() {
+        Some(line) => format!("Line {line}: {}", finding.text()),
+        None => finding.text().into(),
+    }
+}
+
+fn write_section(
     heading: &str,
-    texts: impl Iterator<Item = &'a str>,
+    texts: impl Iterator<Item = String>,
     console: &mut Console,
 ) -> Outcome {
     // Flags and paths stay whole, so that they can be copied.
@@ -94,12 +107,11 @@ fn write_section<'a>(
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     let mut heading = Some(heading);
-    for text in texts.filter(|text| !text.is_empty()) {
+    for text in texts {
         heading.take().map_or(Ok(()), |heading| writeln!(console, "{heading}:"))?;
         // What follows a newline is lines of the log.
-        let (prose, lines) = text.split_once('\n').unwrap_or((text, ""));
-        let prose = prose.split_whitespace().collect::<Vec<_>>().join(" ");
-        writeln!(console, "{}", textwrap::fill(&prose, &bullet))?;
+        let (prose, lines) = text.split_once('\n').unwrap_or((&text, ""));
+        writeln!(console, "{}", textwrap::fill(prose, &bullet))?;
         lines.lines().try_for_each(|line| writeln!(console, "      {line}"))?;
     }
     Ok(())
@@ -142,8 +154,9 @@ fn write_operands(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome {
 
     let mark = |node: Node<'_>, out: &mut dyn fmt::Write| {
         let mut missing: Vec<NodeId> = node.operands().map(|operand| operand.node()).collect();
-        missing
-            .retain(|operand| dag.get(*operand).is_ok_and(|it| it.opcode() == Opcode::NOT_SHOWN));
+        missing.retain(|operand| {
+            dag.get(*operand).is_ok_and(|node| node.opcode() == Opcode::NOT_SHOWN)
+        });
         missing.dedup();
         let id = |node: &NodeId| dag.display_value(node.value(0)).ids(Ids::Persistent).to_string();
         match missing.iter().map(id).collect::<Vec<_>>().join(", ") {
@@ -160,7 +173,7 @@ fn write_operands(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome {
             .color(color)
             .to_string()
             .lines()
-            .map(|it| format!("  {it}\n"))
+            .map(|line| format!("  {line}\n"))
             .collect::<String>()
     })?;
     let more = line_count(&slice(usize::MAX)) - line_count(&shown);
@@ -198,6 +211,7 @@ struct FindingObject<'a> {
     kind: Option<&'static str>,
     cause: Option<String>,
     text: &'a str,
+    line: Option<u64>,
 }
 
 /// `missing-feature`, for `MissingFeature`.
@@ -212,10 +226,11 @@ pub(super) fn write_json(
     console: &mut Console,
 ) -> Outcome {
     let title = failure.dump().and_then(Dump::title);
-    let findings = failure.findings().iter().map(|finding| FindingObject {
-        kind: SECTIONS.iter().find(|it| it.0 == finding.kind()).map(|it| it.2),
+    let findings = findings(failure, search).map(|finding| FindingObject {
+        kind: SECTIONS.iter().find(|(kind, ..)| *kind == finding.kind()).map(|(.., name)| *name),
         cause: finding.cause().map(kebab_case),
         text: finding.text(),
+        line: finding.line(),
     });
     let line = |(dump, node): (&Dump, Node<'_>)| {
         dump.dag().display_node(node).dialect(Dialect::Llvm22).to_string()

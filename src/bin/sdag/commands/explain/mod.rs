@@ -1,15 +1,18 @@
 //! `sdag explain`
 
+mod answer;
 mod compiler;
-mod process;
 mod report;
 mod search;
+mod symptom;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
 use std::time::Duration;
 
-use selection_dag::{Explanation, FailureKind, Reader};
+use selection_dag::{Explainer, Explanation, FailureKind, Finding};
 
 use crate::input::select::Selection;
 use crate::input::{Input, cannot_read};
@@ -17,7 +20,8 @@ use crate::interrupt;
 use crate::options::{File, Selectors, TextOrJson};
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
-use compiler::Compiler;
+use crate::process::{self, End, Run};
+use compiler::{Compiler, Recognized};
 use search::Search;
 
 #[derive(clap::Args)]
@@ -27,9 +31,16 @@ pub(crate) struct Args {
     /// Prose, or a JSON object for each failure
     #[arg(long, default_value = "text")]
     format: TextOrJson,
-    /// With --run, how long each run of the compiler may take
+    /// With --run, how long each run of the compiler may take. The search gets ten times as long,
+    /// and shrinking five times
     #[arg(long, value_name = "SECONDS", default_value = "60")]
     timeout: u64,
+    /// With --run, shrink the IR, and write bug.ll and report.md to this new or empty folder
+    #[arg(long, value_name = "FOLDER", requires = "run")]
+    report: Option<PathBuf>,
+    /// How llvm-reduce asks whether FILE still fails, for --report
+    #[arg(long, hide = true)]
+    still_fails: Option<PathBuf>,
     /// Run this llc, clang or rustc command, and look for options that make it compile. It takes
     /// all the words after it
     #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true, conflicts_with = "path")]
@@ -37,19 +48,25 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    if !args.run.is_empty() {
-        let (failures, search) = interrupt::defer(|| rerun(args))??;
-        return write(&failures, search.as_ref(), args.format, console);
+    if let Some(test) = &args.still_fails {
+        return report::still_fails(test, &args.file.path);
+    } else if !args.run.is_empty() {
+        return rerun(args, console);
     }
     let mut input = Input::open(&args.file.path, console)?;
-    let mut failures =
-        Explanation::all(&mut input.reader).map_err(|error| cannot_read(&input.name, error))?;
+    let mut explainer = Explainer::new(&mut input.reader);
+    explainer
+        .try_for_each(|dump| dump.map(drop))
+        .map_err(|error| cannot_read(&input.name, error))?;
+    let other_error = explainer.other_error();
+    let mut failures = explainer.finish();
     if failures.is_empty() {
+        let hint = "looked for messages such as `Cannot select:`; LLVM writes them to standard error, so a pipe needs 2>&1";
         return Err(Stop::NothingFound(format!(
             "nothing to explain in {}: it has no error of LLVM's code generator and no cycle of \
              rewrites\n  {}",
             input.name,
-            "looked for messages such as `Cannot select:`; LLVM writes them to standard error, so a pipe needs 2>&1",
+            other_error.as_ref().map_or(hint, Finding::text).replace('\n', "\n    "),
         )));
     }
     let mut selection = Selection::new(selectors);
@@ -75,10 +92,10 @@ fn write(
 ) -> Outcome {
     for (position, failure) in failures.iter().enumerate() {
         if format == TextOrJson::Json {
-            report::write_json(failure, search, console)?;
+            answer::write_json(failure, search, console)?;
         } else {
             write!(console, "{}", if position > 0 { "\n----\n\n" } else { "" })?;
-            report::write_text(failure, search, console)?;
+            answer::write_text(failure, search, console)?;
         }
     }
     // A compiler that refused its options has not failed to generate code.
@@ -88,32 +105,74 @@ fn write(
     Ok(())
 }
 
-fn rerun(args: &Args) -> Outcome<(Vec<Explanation>, Option<Search>)> {
+fn rerun(args: &Args, console: &mut Console) -> Outcome {
     let program = args.run[0].to_string_lossy();
     let cannot_run = |error| Stop::Error(format!("cannot run {program}: {error}"));
-    let compiler =
-        Compiler::new(&args.run, Duration::from_secs(args.timeout)).map_err(cannot_run)?;
-    let first = compiler.run(&[]).map_err(cannot_run)?;
-    if first.has_succeeded {
-        return Err(Stop::NothingFound(
-            "the command succeeded, so there is nothing to explain".into(),
-        ));
-    }
-    let failures = Explanation::all(&mut Reader::new(first.output.as_bytes()))
-        .map_err(|error| Stop::Error(format!("cannot read the output of {program}: {error}")))?;
-    if failures.is_empty() {
-        /// Enough for an error and its source line.
-        const LAST_LINES: usize = 10;
-        let lines: Vec<&str> = first.output.lines().collect();
-        let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n  ");
-        return Err(Stop::NothingFound(match first.has_timed_out {
-            true => format!(
-                "the command did not end in {} s; raise --timeout, or see \"It hangs\" in the manual",
-                args.timeout
-            ),
-            false => format!("the command failed, but not in LLVM's code generator:\n  {last}"),
-        }));
-    }
-    let search = search::search(&compiler, &failures).map_err(cannot_run)?;
-    Ok((failures, Some(search)))
+    let limit = Duration::from_secs(args.timeout);
+    args.report.as_deref().map_or(Ok(()), report::check_folder)?;
+    let words: Option<Vec<String>> =
+        args.run.iter().map(|word| word.to_str().map(String::from)).collect();
+    let recognized = match &words {
+        Some(words) => Recognized::new(words, limit).map_err(cannot_run)?,
+        None => Err("a word of the command is not UTF-8".into()),
+    };
+    let words = words.unwrap_or_default();
+
+    let recognized = match recognized {
+        Ok(recognized) => recognized,
+        Err(reason) => {
+            // In a process group of its own, it would be stopped for reading the terminal.
+            let input = if io::stdin().is_terminal() { Stdio::null() } else { Stdio::inherit() };
+            let run = process::run_with(&mut compiler::command(&args.run), input, limit);
+            let run = run.map_err(cannot_run)?;
+            let (failures, search) = (failures_of(&run, limit)?, Search::skipped(&reason));
+            write(&failures, Some(&search), args.format, console)?;
+            let case =
+                report::Case { words: &words, run: &run, failure: &failures[0], search: &search };
+            return args.report.as_ref().map_or(Ok(()), |folder| case.write(None, folder, console));
+        }
+    };
+    let input = recognized.reads_standard_input().then(process::saved_input).transpose();
+    let input =
+        input.map_err(|error| Stop::Error(format!("cannot read standard input: {error}")))?;
+    interrupt::defer(|| {
+        let mut compiler = Compiler::new(recognized, input, limit).map_err(cannot_run)?;
+        let run = compiler.first_run().map_err(cannot_run)?;
+        let failures = failures_of(&run, limit)?;
+        let search = match failures[0].kind() {
+            FailureKind::Elsewhere | FailureKind::NoDebugOption => {
+                Search::skipped("features and CPUs matter only to the code generator")
+            }
+            _ => search::search(&compiler, &failures[0]).map_err(cannot_run)?,
+        };
+        write(&failures, Some(&search), args.format, console)?;
+        let case =
+            report::Case { words: &words, run: &run, failure: &failures[0], search: &search };
+        args.report.as_ref().map_or(Ok(()), |folder| case.write(Some(&compiler), folder, console))
+    })?
+}
+
+/// At least one, or else what happened instead.
+fn failures_of(run: &Run, limit: Duration) -> Outcome<Vec<Explanation>> {
+    let failures = symptom::failures_in(&run.output);
+    let message = match run.end {
+        End::Succeeded => "the command succeeded, or at least its code generation did, so there is nothing to explain".into(),
+        _ if !failures.is_empty() => return Ok(failures),
+        End::TimedOut => format!(
+            "the command did not end in {} s; raise --timeout, or see \"It hangs\" in the manual",
+            limit.as_secs()
+        ),
+        End::Flooded => format!(
+            "the command was ended after {} MiB of output, with no error of LLVM's code generator",
+            process::MAX_OUTPUT_BYTES >> 20
+        ),
+        End::Failed => {
+            /// Enough for an error and its source line.
+            const LAST_LINES: usize = 10;
+            let lines: Vec<&str> = run.output.lines().collect();
+            let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n  ");
+            format!("the command failed, but not in LLVM's code generator:\n  {last}")
+        }
+    };
+    Err(Stop::NothingFound(message))
 }

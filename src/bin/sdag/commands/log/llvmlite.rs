@@ -1,38 +1,62 @@
 //! The LLVM in Python's `llvmlite`, which is built with assertions and for about twenty targets.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs, io};
 
-use crate::interrupt;
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
+use crate::{interrupt, process};
 
-/// Each major version of LLVM, and the release of llvmlite that has it. The last is the default.
-const RELEASES: [(u32, &str); 3] = [(14, "0.43.0"), (20, "0.46.0"), (22, "0.50.0")];
+struct Release {
+    llvm: u32,
+    version: &'static str,
+    /// The versions of Python that it has wheels for.
+    pythons: &'static str,
+}
+
+/// The last is the default.
+const RELEASES: [Release; 3] = [
+    Release { llvm: 14, version: "0.43.0", pythons: "3.9 to 3.12" },
+    Release { llvm: 20, version: "0.46.0", pythons: "3.10 to 3.14" },
+    Release { llvm: 22, version: "0.50.0", pythons: "3.10 to 3.15" },
+];
+
+/// Enough to fetch 60 MB over a slow line.
+const MAX_INSTALL: Duration = Duration::from_secs(3600);
 
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
-pub(super) struct Llvmlite {
-    llvm: u32,
+pub(crate) struct Llvmlite {
+    pub(crate) llvm: u32,
     release: &'static str,
     folder: PathBuf,
 }
 
 impl Llvmlite {
     pub(super) fn new(llvm: Option<u32>) -> Outcome<Self> {
-        let found = RELEASES.into_iter().rfind(|release| llvm.is_none_or(|llvm| llvm == release.0));
-        let (llvm, release) = found.ok_or_else(|| {
-            let known = RELEASES.map(|(llvm, _)| llvm.to_string()).join(", ");
+        let found =
+            RELEASES.into_iter().rfind(|release| llvm.is_none_or(|llvm| llvm == release.llvm));
+        let Release { llvm, version: release, .. } = found.ok_or_else(|| {
+            let known = RELEASES.map(|release| release.llvm.to_string()).join(", ");
             Stop::Error(format!(
                 "there is no llc of that version with assertions, and --install offers LLVM {known}"
             ))
         })?;
-        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+        let cache =
+            env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
         let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
         let cache = cache
             .ok_or_else(|| Stop::Error("there is no cache folder; set XDG_CACHE_HOME".into()))?;
         Ok(Self { llvm, release, folder: cache.join("sdag").join(format!("llvmlite-{release}")) })
+    }
+
+    /// Those that have been downloaded, the newest first.
+    pub(crate) fn installed() -> impl Iterator<Item = Self> {
+        let all =
+            RELEASES.into_iter().rev().filter_map(|release| Self::new(Some(release.llvm)).ok());
+        all.filter(|llvmlite| llvmlite.folder.is_dir())
     }
 
     /// Downloads it if it is not there and `may_install`.
@@ -55,41 +79,55 @@ impl Llvmlite {
     }
 
     /// The folder appears whole, or not at all.
-    fn install(&self) -> std::io::Result<()> {
+    fn install(&self) -> io::Result<()> {
         let parent = self.folder.parent().unwrap_or(&self.folder);
         fs::create_dir_all(parent)?;
         let scratch = tempfile::tempdir_in(parent)?;
         let partial = scratch.path().join("llvmlite");
-        let mut pip = Command::new(PYTHON);
-        pip.args([
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--no-deps",
-            "--only-binary=:all:",
-            "--target",
-        ]);
-        let output = pip
-            .arg(&partial)
-            .arg(format!("llvmlite=={}", self.release))
-            .stdin(Stdio::null())
-            .output()?;
-        if !output.status.success() {
-            return Err(std::io::Error::other(
-                String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-            ));
+        let mut pip = python();
+        pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--only-binary=:all:"]);
+        pip.arg("--target").arg(&partial).arg(format!("llvmlite=={}", self.release));
+        let run = process::run(&mut pip, MAX_INSTALL)?;
+        if !run.has_succeeded() {
+            return Err(io::Error::other(self.why_not_installed(run.output.trim())?));
         }
         // Another sdag may have been quicker.
         fs::rename(partial, &self.folder)
             .or_else(|error| if self.folder.is_dir() { Ok(()) } else { Err(error) })
     }
 
-    /// The script, which wants the module and its other arguments next.
-    pub(super) fn command(&self) -> Command {
-        let mut command = Command::new(PYTHON);
-        // -I keeps a file in the current folder from standing in for a module of Python's.
-        command.args(["-I", "-c", include_str!("compile.py")]).arg(&self.folder);
+    /// pip lists the versions that have a wheel which fits: `(from versions: 0.44.0, 0.45.1)`.
+    fn why_not_installed(&self, said: &str) -> io::Result<String> {
+        let offered =
+            said.split_once("(from versions: ").and_then(|(_, rest)| rest.split_once(')'));
+        // It finds none, too, when it cannot reach the index.
+        let Some((offered, _)) = offered.filter(|_| !said.contains("Retrying")) else {
+            return Ok(said.into());
+        };
+        let ask = "import platform, sysconfig; print(platform.python_version(), 'on', sysconfig.get_platform())";
+        let here = process::run(python().args(["-c", ask]), MAX_INSTALL)?.output;
+        let mut text = format!("llvmlite {} has no wheel for Python {}", self.release, here.trim());
+        for Release { llvm, version, pythons } in RELEASES {
+            let has =
+                if offered.split(", ").any(|found| found == version) { "one" } else { "none" };
+            text += &format!(
+                "\n  --llvm {llvm} is llvmlite {version}, with wheels for Python {pythons}; pip finds {has} that fits here"
+            );
+        }
+        Ok(text)
+    }
+
+    /// The script, which wants the module and then options of llc.
+    pub(crate) fn command(&self) -> Command {
+        let mut command = python();
+        command.args(["-c", include_str!("compile.py")]).arg(&self.folder);
         command
     }
+}
+
+fn python() -> Command {
+    let mut command = Command::new(PYTHON);
+    // -I keeps a file in the current folder from standing in for a module, such as pip.
+    command.arg("-I");
+    command
 }

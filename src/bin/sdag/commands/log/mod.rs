@@ -5,11 +5,14 @@ mod llvmlite;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
+use crate::options::is_standard;
 use crate::output::console::Console;
 use crate::output::file::is_same_file;
 use crate::output::outcome::{Outcome, Stop};
-use llvmlite::Llvmlite;
+use crate::process::{self, Guarded};
+pub(crate) use llvmlite::Llvmlite;
 
 const REWRITE_CHANNELS: &str =
     "isel,dagcombine,legalize-types,legalizevectorops,legalizedag,selectiondag";
@@ -17,9 +20,12 @@ const REWRITE_CHANNELS: &str =
 /// The versions in the names of distributions' `llc-N` that are looked for, the newest first.
 const NUMBERED: std::ops::RangeInclusive<u32> = 11..=30;
 
+/// Far longer than an llc takes to give its version, even from a cold disk.
+const MAX_VERSION_WAIT: Duration = Duration::from_secs(60);
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// LLVM IR, as text or bitcode
+    /// LLVM IR, as text or bitcode, or - for standard input
     module: PathBuf,
     /// The target [default: the module's, or else this machine's]
     #[arg(long, value_name = "T")]
@@ -49,52 +55,54 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, console: &mut Console) -> Outcome {
     let module = args.module.display();
-    std::fs::File::open(&args.module)
-        .map_err(|error| Stop::Error(format!("cannot read {module}: {error}")))?;
+    let cannot_read = |error| Stop::Error(format!("cannot read {module}: {error}"));
     if is_same_file(&args.module, Path::new("-")) {
         return Err(Stop::Error(format!("{module} is also the output; send that to another file")));
     }
-    let target = [("-mtriple", &args.triple), ("-mcpu", &args.cpu), ("-mattr", &args.features)];
+    let (path, input) = if is_standard(&args.module) {
+        (args.module.clone(), process::saved_input().map_err(cannot_read)?.into())
+    } else {
+        std::fs::File::open(&args.module).map_err(cannot_read)?;
+        // A name that starts with `-` must not be taken for an option.
+        (Path::new(".").join(&args.module), Stdio::inherit())
+    };
     let mut command = match find_llc(args)? {
         Some(llc) => {
             let mut command = Command::new(llc);
-            command.args(
-                target.iter().filter_map(|(name, it)| Some(format!("{name}={}", it.as_ref()?))),
-            );
-            command.args(["-o", "-"]).arg(Path::new(".").join(&args.module));
+            command.args(["-o", if cfg!(windows) { "NUL" } else { "/dev/null" }]);
             command
         }
         None => {
             let llvmlite = Llvmlite::new(args.llvm)?;
             llvmlite.require(args.install, console)?;
-            let mut command = llvmlite.command();
-            command.arg(&args.module).args(target.map(|(_, it)| it.as_deref().unwrap_or("")));
-            command
+            llvmlite.command()
         }
     };
+    let target = [("-mtriple", &args.triple), ("-mcpu", &args.cpu), ("-mattr", &args.features)];
+    let target =
+        target.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
     let channels = if args.rewrites { REWRITE_CHANNELS } else { "isel" };
-    command.arg(format!("-debug-only={channels}")).args(&args.options);
-    relay(&mut command, console)
+    command.arg(path).args(target).arg(format!("-debug-only={channels}")).args(&args.options);
+    relay(command.stdin(input), console)
 }
 
 /// Copies the compiler's standard error, which is the log, to our standard output.
 fn relay(command: &mut Command, console: &mut Console) -> Outcome {
     let program = command.get_program().to_string_lossy().into_owned();
-    let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
-    let mut child =
-        spawned.map_err(|error| Stop::Error(format!("cannot run {program}: {error}")))?;
+    let cannot_run = |error| Stop::Error(format!("cannot run {program}: {error}"));
+    let refusal = tempfile::tempfile().map_err(cannot_run)?;
+    command.stdout(refusal.try_clone().map_err(cannot_run)?).stderr(Stdio::piped());
+    let mut running = Guarded::spawn(command).map_err(cannot_run)?;
+    let child = &mut running.child;
     let mut log = child.stderr.take().map(io::BufReader::new);
     let (mut line, mut last_lines) = (Vec::new(), std::collections::VecDeque::new());
     while let Some(log) = &mut log
         && io::BufRead::read_until(log, b'\n', &mut line)? > 0
     {
         // What a compiler that hangs has said so far must not stay in our buffer.
-        let written = console
-            .write_exactly(&line)
-            .and_then(|()| if log.buffer().is_empty() { console.flush() } else { Ok(()) });
-        if let Err(error) = written {
-            let _ = child.kill().and_then(|()| child.wait());
-            return Err(error.into());
+        console.write_exactly(&line)?;
+        if log.buffer().is_empty() {
+            console.flush()?;
         }
         /// An error in the IR takes this many lines.
         const SHOWN_LINES: usize = 4;
@@ -104,6 +112,10 @@ fn relay(command: &mut Command, console: &mut Console) -> Outcome {
     let status = child.wait()?;
     if status.success() {
         return Ok(());
+    }
+    let refusal = process::both_ends(&refusal).map_err(cannot_run)?;
+    if !refusal.is_empty() {
+        return Err(Stop::Error(refusal.trim_end().into()));
     }
     let last: String = last_lines
         .iter()
@@ -116,8 +128,7 @@ fn relay(command: &mut Command, console: &mut Console) -> Outcome {
 
 fn find_llc(args: &Args) -> Outcome<Option<PathBuf>> {
     let version_of = |llc: &Path| {
-        let output = Command::new(llc).arg("--version").stdin(Stdio::null()).output()?;
-        io::Result::Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        process::run(Command::new(llc).arg("--version"), MAX_VERSION_WAIT).map(|run| run.output)
     };
     if let Some(llc) = &args.llc {
         let name = llc.display();
@@ -134,7 +145,10 @@ fn find_llc(args: &Args) -> Outcome<Option<PathBuf>> {
         version.contains("with assertions")
             && args.llvm.is_none_or(|llvm| version.contains(&format!("version {llvm}.")))
     };
-    let names =
-        ["llc".into()].into_iter().chain(NUMBERED.rev().map(|number| format!("llc-{number}")));
-    Ok(names.map(PathBuf::from).find(|llc| version_of(llc).is_ok_and(fits)))
+    Ok(llc_names().map(PathBuf::from).find(|llc| version_of(llc).is_ok_and(fits)))
+}
+
+/// What an llc on the path can be called.
+pub(crate) fn llc_names() -> impl Iterator<Item = String> {
+    ["llc".into()].into_iter().chain(NUMBERED.rev().map(|number| format!("llc-{number}")))
 }

@@ -1,0 +1,128 @@
+//! `sdag log` with llvmlite, against a real llc. All need Python and pip, and download llvmlite.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use crate::support::{fixture, page_data};
+use crate::{Run, command, output, run};
+
+/// `sdag log -`, with a cache that all these tests share.
+fn log(options: &str, module: &str) -> Run {
+    let mut command = command(&format!("log - --install {options}"));
+    run(command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")), module)
+}
+
+/// The opcodes and physical registers of the instructions in a function's machine code.
+fn instructions(text: &str) -> Vec<String> {
+    let is_telling = |word: &&str| {
+        word.starts_with('$')
+            || word.len() > 2 && word.as_bytes()[..2].iter().all(u8::is_ascii_uppercase)
+    };
+    let lines = text.lines().filter(|line| line.starts_with("  ") && line.contains(['%', '$']));
+    lines
+        .flat_map(|line| line.split([' ', ',', ':']))
+        .filter(is_telling)
+        .map(String::from)
+        .collect()
+}
+
+#[track_caller]
+fn check_like_llc(options: &str, module: &str) {
+    let options = format!("{options} -print-after=finalize-isel");
+    let ours = log(&format!("--llvm 22 -- {options}"), module);
+    assert_eq!(ours.status, 0, "{ours}");
+    let mut llc = Command::new("llc-22");
+    llc.args(options.split(' ')).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    let printed = |text: &str| -> Vec<String> {
+        let dumps = text.split("IR Dump After").skip(1);
+        dumps.flat_map(|dump| instructions(dump.split("# End machine").next().unwrap())).collect()
+    };
+    let expected = printed(&run(&mut llc, module).err);
+    assert!(!expected.is_empty(), "{options}");
+    assert_eq!(printed(&ours.out), expected, "{options}");
+}
+
+const ADDRESS: &str = "@g = dso_local global i32 0\ndefine ptr @f() {\n  ret ptr @g\n}\n";
+
+fn with_flag(name: &str, value: u32) -> String {
+    format!("{ADDRESS}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"{name}\", i32 {value}}}\n")
+}
+
+#[test]
+#[ignore = "needs llc-22, and downloads llvmlite"]
+fn the_compilation_is_the_one_that_llc_does() {
+    let abi = fixture("commands/abi.ll");
+    for options in [
+        "-mtriple=x86_64-windows-msvc",
+        "-mtriple=x86_64-w64-mingw32",
+        "-mtriple=thumbv7em-none-eabihf -mcpu=cortex-m4",
+        "-mtriple=armv7-linux-gnueabihf",
+        "-mtriple=riscv64 -mattr=+f -mattr +m -target-abi=lp64f",
+        "-mtriple=x86_64 -O0",
+        "-mtriple=x86_64 -mcpu haswell",
+    ] {
+        check_like_llc(options, &abi);
+    }
+    check_like_llc("-mtriple=x86_64", &with_flag("Code Model", 4));
+    check_like_llc("-mtriple=x86_64 -relocation-model=pic", ADDRESS);
+    check_like_llc("-mtriple=i686-apple-darwin", ADDRESS);
+    let own_features = abi.replace("float %a){", "float %a) \"target-features\"=\"+sse3\" {");
+    check_like_llc("-mtriple=x86_64 -mattr=+avx", &own_features);
+    // Without the target's layout, an i64 is taken to be aligned to four bytes.
+    check_like_llc(
+        "-mtriple=riscv64",
+        "define i64 @f(ptr %p) {\n%v = load i64, ptr %p\nret i64 %v\n}",
+    );
+}
+
+#[test]
+#[ignore = "downloads llvmlite"]
+fn a_module_with_a_pic_level_is_compiled_as_pic() {
+    let is_pic = |module: &str| log("--llvm 22 --triple x86_64", module).out.contains("WrapperRIP");
+    assert!(is_pic(&with_flag("PIC Level", 2)) && !is_pic(ADDRESS));
+}
+
+#[test]
+#[ignore = "downloads llvmlite"]
+fn what_cannot_be_honoured_is_refused() {
+    for (options, module, reason) in [
+        ("-mcpuu=x", ADDRESS, "no option -mcpuu=x"),
+        ("-O7", ADDRESS, "not '7'"),
+        ("-fast-isel=maybe", ADDRESS, "'maybe' is invalid"),
+        ("", &fixture("commands/invalid.ll"), "is not valid IR"),
+        ("", "\ndefine x", "-:2:8: error"),
+    ] {
+        let run = log(&format!("--llvm 22 -- {options}"), module);
+        assert!(run.status == 2 && run.out.is_empty() && run.err.contains(reason), "{run}");
+    }
+}
+
+#[test]
+#[ignore = "downloads llvmlite"]
+fn each_version_logs_rewrites_for_a_bare_triple() {
+    for llvm in [14, 20, 22] {
+        let log = log(&format!("--llvm {llvm} --triple riscv64 --rewrites"), ADDRESS);
+        assert!(log.status == 0 && log.out.contains("\nCombining: "), "{log}");
+        assert!(
+            page_data(&output("view -o -", log.out))[0]["texts"].to_string().contains("PseudoRET")
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python and pip"]
+fn nothing_is_fetched_unasked_and_a_missing_wheel_is_explained() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("pip.py"), "open('hijacked', 'w')").unwrap();
+    let log = |options: &str| {
+        let mut command = command(&format!("log - --llvm 20 {options}"));
+        command.current_dir(&folder).env("XDG_CACHE_HOME", folder.path().join("cache"));
+        run(command.env("PIP_NO_INDEX", "1"), ADDRESS)
+    };
+    let refusal = log("");
+    assert!(refusal.status == 2 && refusal.err.contains("--install"), "{refusal}");
+    assert!(!folder.path().join("cache").exists());
+    let missing = log("--install");
+    assert!(missing.status == 2 && missing.err.contains("has no wheel for Python 3."), "{missing}");
+    assert!(missing.err.contains("--llvm 14 is") && !folder.path().join("hijacked").exists());
+}
