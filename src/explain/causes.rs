@@ -1,6 +1,6 @@
 //! The causes that follow from a line of the input, and the next experiment where none does.
 
-use super::context::{Lines, after, has_any, last_part};
+use super::context::{Lines, after, has_any, last_part, unrecognized};
 use super::{Cause, Explanation, Finding, FrontEnd, facts, features, nodes, targets};
 use crate::ir::{Opcode, ValueType};
 use crate::read::FailureKind;
@@ -16,7 +16,7 @@ type Rule = fn(&Explanation, &Lines) -> Option<Vec<Finding>>;
 /// The most telling evidence comes first.
 const RULES: [Rule; 9] = [
     other_target,
-    unknown_name,
+    unknown_processor,
     soft_float,
     immediate_out_of_range,
     missing_feature,
@@ -86,10 +86,8 @@ fn other_target(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
 }
 
 /// `'sm_137' is not a recognized processor for this target (ignoring processor)`
-fn unknown_name(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>> {
-    let (line, cpu) = last_part(before, |text| {
-        text.split_once("' is not a recognized processor")?.0.rsplit('\'').next()
-    })?;
+fn unknown_processor(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>> {
+    let (line, cpu) = last_part(before, |text| unrecognized(text, "processor"))?;
     let guess = format!(
         "This LLVM does not know the processor {cpu}, so it compiled without that one's features."
     );
@@ -116,8 +114,8 @@ fn soft_float(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
     let guess = format!(
         "{sign} means soft float: the registers for floats and vectors are off, and this code needs them."
     );
-    let advice = format!("Keep such code out of this build, or build it without {sign}.");
-    blame(Cause::MissingFeature, *line, &guess, &advice)
+    let advice = "Keep such code out of this build, or build it with hardware floats.";
+    blame(Cause::MissingFeature, *line, &guess, advice)
         .filter(|_| is_involved && lacks_instruction(failure))
 }
 
@@ -218,7 +216,9 @@ fn stack_address(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
 /// What no program and no option should be able to bring about.
 fn back_end_fault(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>> {
     let (line, fault) = match failure.kind {
-        FailureKind::InvalidNode => (failure.line, "its code and its description disagree".into()),
+        FailureKind::InvalidNode => {
+            (failure.line, "the code that made the node and its description disagree".into())
+        }
         FailureKind::Scheduling => (failure.line, "its nodes cannot be put in order".into()),
         _ if failure.node().is_some_and(|node| node.opcode() == Opcode::DELETED_NODE) => {
             (failure.line, "a node is still in use after it was deleted".into())
@@ -226,7 +226,7 @@ fn back_end_fault(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>>
         FailureKind::Assertion => retyping_combine(before)?,
         _ => return None,
     };
-    let guess = format!("This is a bug in LLVM: {fault}.");
+    let guess = format!("This is a bug in the code generator: {fault}.");
     Some(vec![Finding::guess(Cause::BackEnd, line, &guess), Finding::rerun(REPORT)])
 }
 

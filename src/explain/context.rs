@@ -43,9 +43,18 @@ pub(super) fn is_clue(line: &str) -> bool {
     typed_command(line).is_some() || line.contains("is not a recognized") || frame(line).is_some()
 }
 
-/// `$ cargo build`
+/// The name in `'sm_137' is not a recognized processor`.
+pub(super) fn unrecognized<'a>(line: &'a str, what: &str) -> Option<&'a str> {
+    let (start, rest) = line.split_once("' is not a recognized ")?;
+    start.rsplit('\'').next().filter(|_| rest.starts_with(what))
+}
+
+/// `$ cargo build`, or ``Running `rustc …` `` from `cargo -v`.
 fn typed_command(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix("$ ")
+    let line = line.trim();
+    let of_cargo = || line.strip_prefix("Running `")?.strip_suffix('`');
+    line.strip_prefix("$ ")
+        .or_else(|| of_cargo().filter(|command| command.contains("--crate-name")))
 }
 
 /// The function in a backtrace's line, if that is a part of SelectionDAG:

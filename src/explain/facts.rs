@@ -12,6 +12,7 @@ pub(super) fn of(failure: &Explanation, before: &Lines, own: &Lines) -> Vec<Find
         node_meaning(failure).map(|text| Finding::meaning(&text)),
         unreachable_message(failure, before),
         last_work(failure, before),
+        ignored_feature(before),
         link_time(failure),
         last_match(failure, before),
         innermost_frames(own),
@@ -72,7 +73,11 @@ const ACTIONS: [(&str, &str); 7] = [
 
 fn legalizer_meaning(failure: &Explanation) -> String {
     let part = if failure.message.contains("operand") { "an operand" } else { "the result" };
-    let node = failure.opcode().unwrap_or("some operation");
+    let mut node = String::from(failure.opcode().unwrap_or("some operation"));
+    let result = failure.node().and_then(|node| node.type_names().next());
+    if let Some(ty) = result.filter(|_| failure.message.contains("result")) {
+        node += &format!(" on {ty}");
+    }
     let rest = after(&failure.message, "how to ").unwrap_or("");
     match ACTIONS.iter().find(|(verb, _)| rest.starts_with(verb)) {
         Some((verb, what)) => format!(
@@ -88,8 +93,9 @@ fn assertion_meaning(message: &str) -> String {
     if let Some(file) = words.find(|word| context::has_any(word, &[".cpp", ".h:", ".h,"])) {
         text.extend([" in ", file.trim_end_matches([':', '!', ','])]);
     }
-    match message.rsplit('"').nth(1).filter(|_| message.contains("&& \"")) {
-        Some(claim) => text + ": " + claim,
+    // The claim can be several string literals in a row.
+    match after(message, "&& \"").and_then(|rest| rest.rsplit_once('"')) {
+        Some((claim, _)) => text + ": " + &claim.replace("\" \"", ""),
         None => text + ".",
     }
 }
@@ -100,7 +106,7 @@ fn node_meaning(failure: &Explanation) -> Option<String> {
         return None;
     }
     if failure.opcode()?.contains("ISD::") {
-        return Some("The back end made this node itself, from the program's operations.".into());
+        return Some("The back end made this node itself.".into());
     }
     let node = failure.node()?;
     let source = match node.opcode() {
@@ -159,6 +165,12 @@ fn last_work(failure: &Explanation, before: &Lines) -> Option<Finding> {
         text.extend(["\n", last.trim()]);
     }
     Some(Finding::fact(*number, &text))
+}
+
+/// `'+avx3' is not a recognized feature for this target (ignoring feature)`
+fn ignored_feature(before: &Lines) -> Option<Finding> {
+    let (number, name) = last_part(before, |text| context::unrecognized(text, "feature"))?;
+    Some(Finding::fact(number, &format!("This target has no feature {name}, so LLVM ignored it.")))
 }
 
 fn link_time(failure: &Explanation) -> Option<Finding> {

@@ -1,5 +1,7 @@
 //! Finding the node that failed, and its operands, wherever the input shows them.
 
+use hashbrown::HashMap;
+
 use super::context::{Line, Lines};
 use super::{Explanation, Finding};
 use crate::ir::Label;
@@ -56,6 +58,10 @@ impl Explanation {
         // A build with assertions prints the node on the line before the error.
         let line = match self.kind {
             FailureKind::Legalizer => refused_by_legalizer(before).or(before.last()),
+            // `llvm_unreachable` puts its message between the two.
+            FailureKind::Assertion if self.message.contains("UNREACHABLE") => {
+                before.iter().rev().take(2).find(|(_, text)| node_in(text).is_some())
+            }
             FailureKind::Assertion | FailureKind::Fatal => before.last(),
             FailureKind::InvalidNode | FailureKind::Scheduling => own.get(1),
             _ => None,
@@ -72,22 +78,19 @@ impl Explanation {
 
     /// Makes a DAG of `root` and of the latest line for each node below it.
     pub(super) fn take_lines(&mut self, root: &str, lines: &Lines) {
-        // Ids start again in each block.
-        let start = lines.iter().rposition(|(_, text)| text.contains("Initial selection DAG"));
-        let mut unused: Vec<(Label, &str)> = Vec::new();
-        for (_, text) in &lines[start.unwrap_or(0)..] {
-            unused.extend(node_in(text).map(|(at, label)| (label, &text[at..])));
+        let mut latest: HashMap<Label, &str> = HashMap::new();
+        for (_, line) in lines {
+            // Ids start again in each block.
+            if line.contains("Initial selection DAG") {
+                latest.clear();
+            }
+            latest.extend(node_in(line).map(|(at, label)| (label, &line[at..])));
         }
-        let mut take = |label: Label| {
-            let (_, latest) = *unused.iter().rfind(|(defined, _)| *defined == label)?;
-            unused.retain(|(defined, _)| *defined != label);
-            Some(latest)
-        };
-        ids_in(root).take(1).for_each(|(_, own)| _ = take(own));
         let (mut wanted, mut text) = (vec![root], String::from("Cannot select: "));
+        ids_in(root).take(1).for_each(|(_, own)| _ = latest.remove(&own));
         while let Some(line) = wanted.pop() {
             text.extend([line, "\n"]);
-            wanted.extend(ids_in(line).filter_map(|(_, label)| take(label)));
+            wanted.extend(ids_in(line).filter_map(|(_, label)| latest.remove(&label)));
         }
         let dump = Reader::of_any(&mut text.as_bytes()).next().and_then(Result::ok);
         self.node = dump.as_ref().map(|dump| dump.dag().root().node());

@@ -7,46 +7,42 @@ use crate::read::FailureKind;
 const OPTIMIZER: &str = "LLVM's optimizer";
 const CLANG: &str = "clang's front end";
 
-/// Entries of a stack dump, and folders of source files, that belong to other parts of a compiler.
-const PARTS: [(&str, &str); 11] = [
-    ("Running pass \"", OPTIMIZER),
-    ("\tOptimizer", OPTIMIZER),
-    (" Optimizer", OPTIMIZER),
-    ("Per-module optimization passes", OPTIMIZER),
-    ("Per-function optimization", OPTIMIZER),
-    ("/lib/Transforms/", OPTIMIZER),
-    ("current parser token", CLANG),
-    ("LLVM IR generation of declaration", CLANG),
-    ("/clang/lib/", CLANG),
-    ("/mlir/lib/", "MLIR"),
-    ("/mlir/include/", "MLIR"),
+/// What a line can show of the part that was running. `None` stands for the code generator. The
+/// entries of a stack dump come first, since the optimizer also calls into the back ends' files.
+const SIGNS: [(&[&str], Option<&str>); 8] = [
+    (&["Code generation", "Instruction Selection", "-isel\""], None),
+    (
+        &["Running pass \"", "\tOptimizer", " Optimizer", "Per-module optim", "Per-function optim"],
+        Some(OPTIMIZER),
+    ),
+    (&["current parser token", "LLVM IR generation of declaration"], Some(CLANG)),
+    (
+        &["SelectionDAG", "llvm/lib/CodeGen/", "llvm/lib/Target/", "llvm::Machine", "AsmPrinter"],
+        None,
+    ),
+    (
+        &["/lib/Transforms/Scalar/", "/lib/Transforms/Vectorize/", "llvm/lib/Transforms/"],
+        Some(OPTIMIZER),
+    ),
+    (&["/clang/lib/", " clang::Sema::", " clang::CodeGen::"], Some(CLANG)),
+    (&["/mlir/lib/", "/mlir/include/", " mlir::"], Some("MLIR")),
+    (&["/swift/lib/", " swift::SIL"], Some("Swift's front end")),
 ];
-
-/// Whether a line shows that the code generator was running.
-fn shows_code_generator(line: &str) -> bool {
-    let is_clangs = line.contains("clang/lib/CodeGen/");
-    let signs =
-        ["Code generation", "Instruction Selection", "-isel\"", "/lib/CodeGen/", "/lib/Target/"];
-    !is_clangs && has_any(line, &signs) || context::frame(line).is_some()
-}
 
 /// Any part of a compiler can assert, crash or stop with a fatal error. `own` starts with the line
 /// of the failure.
 pub(super) fn outside_code_generator(failure: &Explanation, own: &Lines) -> Option<Finding> {
     let may_be_anyones = matches!(failure.kind, FailureKind::Fatal | FailureKind::Assertion);
-    // The paths in a command say nothing of where it failed.
-    let lines = || own.iter().filter(|(_, text)| !text.contains("Program arguments:"));
-    if !may_be_anyones
-        || failure.node.is_some()
-        || failure.context.target.is_some()
-        || lines().any(|(_, text)| shows_code_generator(text))
-    {
+    let is_llc = failure.front_end() == Some(FrontEnd::Llc);
+    if !may_be_anyones || is_llc || failure.node.is_some() {
         return None;
     }
-    for (number, text) in lines().rev() {
-        if let Some((_, part)) = PARTS.iter().find(|(sign, _)| text.contains(sign)) {
+    // The paths in a command say nothing of where it failed.
+    let lines = || own.iter().filter(|(_, text)| !text.contains("Program arguments:"));
+    for (words, part) in SIGNS {
+        if let Some((number, line)) = lines().rfind(|(_, text)| has_any(text, words)) {
             let text =
-                format!("It failed in {part}, and not in the code generator:\n{}", text.trim());
+                format!("It failed in {}, and not in the code generator:\n{}", part?, line.trim());
             return Some(Finding::fact(*number, &text));
         }
     }
@@ -54,10 +50,12 @@ pub(super) fn outside_code_generator(failure: &Explanation, own: &Lines) -> Opti
     let (number, _) = context::last_part(own, |text| after(text, "Program arguments:"))?;
     let program = failure.context.program()?;
     let name = program.rsplit(['/', '\\']).next()?;
-    let is_opt = name.split(['-', '.']).next() == Some("opt");
-    let is_unknown = FrontEnd::of_program(program).is_none() && failure.pass().is_none();
+    let is_opt = name.split(['-', '.']).any(|part| part == "opt");
+    let may_generate_code = FrontEnd::of_program(program).is_some()
+        || failure.pass().is_some()
+        || failure.context.target.is_some();
     let text = format!("It is {name} that failed, and its stack dump shows no code generation.");
-    (is_opt || is_unknown).then(|| Finding::fact(number, &text))
+    (is_opt || !may_generate_code).then(|| Finding::fact(number, &text))
 }
 
 /// `python3: a.c:12: f: Assertion …`, `clang: error: …`, `a.c:3:1: error: …`

@@ -65,25 +65,47 @@ fn other_commands_take_the_short_ids() {
     }
 }
 
-#[test]
-fn each_kind_of_failure_is_answered_from_its_evidence() {
-    let expected = std::fs::read_to_string(fixture_path("errors/expected.tsv")).unwrap();
+/// Runs each row of a folder's `expected.tsv`, and returns how many there are.
+fn check_answers(folder: &str) -> usize {
+    let expected =
+        std::fs::read_to_string(fixture_path(&format!("{folder}/expected.tsv"))).unwrap();
     let phrases = |list: &str| -> Vec<String> {
-        list.split(" | ").filter(|it| *it != "-").map(str::to_lowercase).collect()
+        list.split(" | ").filter(|phrase| *phrase != "-").map(str::to_lowercase).collect()
     };
-    let mut count = 0;
     for row in expected.lines().skip(1) {
         let [file, command, must, must_not] = row.split('\t').collect::<Vec<_>>()[..] else {
             panic!("{row}")
         };
-        let run = sdag(&format!("{command} errors/{file}"));
+        let run = sdag(&format!("{command} {folder}/{file}"));
         let said = format!("{}{}", run.out, run.err).to_lowercase();
         assert_eq!(run.status, 0, "{file}: {run}");
-        assert!(phrases(must).iter().all(|it| said.contains(it)), "{file}: {run}");
-        assert!(!phrases(must_not).iter().any(|it| said.contains(it)), "{file}: {run}");
-        count += 1;
+        assert!(phrases(must).iter().all(|phrase| said.contains(phrase)), "{file}: {run}");
+        assert!(!phrases(must_not).iter().any(|phrase| said.contains(phrase)), "{file}: {run}");
     }
-    assert_eq!(count, 14);
+    expected.lines().count() - 1
+}
+
+#[test]
+fn each_kind_of_failure_is_answered_from_its_evidence() {
+    assert_eq!((check_answers("errors"), check_answers("reports")), (14, 18));
+}
+
+#[test]
+fn an_error_of_another_program_is_said_to_be_so() {
+    for (text, whose) in [
+        ("error: Unsupported Python version 2.7", "no sign of LLVM's code generator"),
+        ("clang: error: unsupported option '-mfoo'", "an error of clang"),
+        ("python3: a.c:3: f: Assertion `x' failed.", "a failed assertion of python3"),
+        (
+            "ld: a.o: in function `f(int)':\nld: a.c:(.text+0x5): undefined reference to `g'",
+            "of ld",
+        ),
+    ] {
+        let run = pipe("explain", text);
+        assert!(run.status == 1 && run.out.is_empty() && run.err.contains(whose), "{run}");
+    }
+    let optimizer = sdag("explain reports/not-code-generator.txt").out;
+    assert!(optimizer.contains("optimizer") && !optimizer.contains("Known"), "{optimizer}");
 }
 
 #[test]

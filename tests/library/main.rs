@@ -16,6 +16,7 @@ mod damage;
 mod diff;
 mod draw;
 mod embedding;
+mod explain;
 mod llvm_rules;
 mod mirror;
 mod mutation;

@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::json::{Json, object};
-use crate::explain::{Explanation, FindingKind};
+use crate::explain::{Explanation, Finding, FindingKind};
 use crate::read::{Dump, FailureKind};
 
 #[derive(Clone, Default)]
@@ -77,7 +77,11 @@ impl Contents {
     ) {
         let findings = |kind| {
             Json::from_iter(
-                failure.findings().iter().filter(|it| it.kind() == kind).map(|it| it.text()),
+                failure
+                    .findings()
+                    .iter()
+                    .filter(|finding| finding.kind() == kind)
+                    .map(Finding::text),
             )
         };
         // The node's line has a place of its own, with other ids if the input has addresses.
