@@ -73,7 +73,6 @@ TARGETS = {
     ),
     "mips": Target("mips64el", "dsp dspr2 msa"),
     "loongarch": Target("loongarch64", "f d lsx lasx frecipe"),
-    "ve": Target("ve", "vpu"),
 }
 
 # What is tried for the arguments that must be constants. x86's scales start at 1, and its

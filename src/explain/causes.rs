@@ -223,6 +223,12 @@ fn back_end_fault(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>>
         _ if failure.node().is_some_and(|node| node.opcode() == Opcode::DELETED_NODE) => {
             (failure.line, "a node is still in use after it was deleted".into())
         }
+        _ if failure
+            .node()
+            .is_some_and(|node| node.operand_nodes().any(|operand| operand.id() == node.id())) =>
+        {
+            (failure.line, "a node is its own operand".into())
+        }
         FailureKind::Assertion => retyping_combine(before)?,
         _ => return None,
     };

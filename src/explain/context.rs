@@ -53,7 +53,9 @@ pub(super) fn unrecognized<'a>(line: &'a str, what: &str) -> Option<&'a str> {
 fn typed_command(line: &str) -> Option<&str> {
     let line = line.trim();
     let of_cargo = || line.strip_prefix("Running `")?.strip_suffix('`');
-    line.strip_prefix("$ ")
+    ["$ ", "% ", "❯ "]
+        .iter()
+        .find_map(|prompt| line.strip_prefix(prompt))
         .or_else(|| of_cargo().filter(|command| command.contains("--crate-name")))
 }
 

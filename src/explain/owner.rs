@@ -7,26 +7,26 @@ use crate::read::FailureKind;
 const OPTIMIZER: &str = "LLVM's optimizer";
 const CLANG: &str = "clang's front end";
 
-/// What a line can show of the part that was running. `None` stands for the code generator. The
-/// entries of a stack dump come first, since the optimizer also calls into the back ends' files.
-const SIGNS: [(&[&str], Option<&str>); 8] = [
+/// Words that show which part was running. `None` stands for the code generator.
+type Sign = (&'static [&'static str], Option<&'static str>);
+
+/// In the entries of a stack dump. These outweigh all else, since the optimizer also calls into the
+/// back ends' files.
+#[rustfmt::skip]
+const ENTRIES: [Sign; 3] = [
     (&["Code generation", "Instruction Selection", "-isel\""], None),
-    (
-        &["Running pass \"", "\tOptimizer", " Optimizer", "Per-module optim", "Per-function optim"],
-        Some(OPTIMIZER),
-    ),
+    (&["Running pass \"", "\tOptimizer", " Optimizer", "Per-module optim", "Per-function optim"], Some(OPTIMIZER)),
     (&["current parser token", "LLVM IR generation of declaration"], Some(CLANG)),
-    (
-        &["SelectionDAG", "llvm/lib/CodeGen/", "llvm/lib/Target/", "llvm::Machine", "AsmPrinter"],
-        None,
-    ),
-    (
-        &["/lib/Transforms/Scalar/", "/lib/Transforms/Vectorize/", "llvm/lib/Transforms/"],
-        Some(OPTIMIZER),
-    ),
-    (&["/clang/lib/", " clang::Sema::", " clang::CodeGen::"], Some(CLANG)),
+];
+
+/// In the place of an assertion, or in a frame of a backtrace.
+#[rustfmt::skip]
+const PLACES: [Sign; 5] = [
+    (&["SelectionDAG", "llvm/lib/CodeGen/", "llvm/lib/Target/", "llvm::Machine", "AsmPrinter"], None),
+    (&["llvm/lib/Transforms/", "../lib/Transforms/", " llvm::PassManager<"], Some(OPTIMIZER)),
+    (&["clang/lib/Sema/", "clang/lib/AST/", "clang/lib/CodeGen/CG", " clang::Sema::"], Some(CLANG)),
     (&["/mlir/lib/", "/mlir/include/", " mlir::"], Some("MLIR")),
-    (&["/swift/lib/", " swift::SIL"], Some("Swift's front end")),
+    (&["/swift/lib/S", " swift::SIL"], Some("Swift's front end")),
 ];
 
 /// Any part of a compiler can assert, crash or stop with a fatal error. `own` starts with the line
@@ -39,12 +39,16 @@ pub(super) fn outside_code_generator(failure: &Explanation, own: &Lines) -> Opti
     }
     // The paths in a command say nothing of where it failed.
     let lines = || own.iter().filter(|(_, text)| !text.contains("Program arguments:"));
-    for (words, part) in SIGNS {
-        if let Some((number, line)) = lines().rfind(|(_, text)| has_any(text, words)) {
-            let text =
-                format!("It failed in {}, and not in the code generator:\n{}", part?, line.trim());
-            return Some(Finding::fact(*number, &text));
-        }
+    let shown_by = |signs: &[Sign], line: &str| {
+        signs.iter().find(|(words, _)| has_any(line, words)).map(|(_, part)| *part)
+    };
+    // A stack dump ends with its innermost entry, and a backtrace starts with it.
+    let entry = lines().rev().find_map(|line| Some((line, shown_by(&ENTRIES, &line.1)?)));
+    let place = || lines().find_map(|line| Some((line, shown_by(&PLACES, &line.1)?)));
+    if let Some(((number, line), part)) = entry.or_else(place) {
+        let text =
+            format!("It failed in {}, and not in the code generator:\n{}", part?, line.trim());
+        return Some(Finding::fact(*number, &text));
     }
     // Any program that is built on LLVM's libraries prints a stack dump.
     let (number, _) = context::last_part(own, |text| after(text, "Program arguments:"))?;

@@ -121,6 +121,9 @@ fn a_stack_address_in_the_wrong_space() {
 #[test]
 fn faults_of_the_back_end() {
     check_cause(&report("combine-type-mismatch"), (Cause::BackEnd, 3), ("i29", "i32"));
+    let cycle =
+        "t5: i8 = freeze t5\n\nNot in the map\nUNREACHABLE executed at LegalizeDAG.cpp:1!\n";
+    check_cause(cycle, (Cause::BackEnd, 4), ("freeze t5", "freeze t4"));
     let deleted = "Cannot select: t2: i32 = <<Deleted Node!>>\n";
     check_cause(deleted, (Cause::BackEnd, 1), ("<<Deleted Node!>>", "ctpop t1"));
     check_cause(&fixture("errors/invalid-node.txt"), (Cause::BackEnd, 1), ("invalid node", "odd"));
@@ -164,6 +167,10 @@ fn a_failure_outside_the_code_generator_is_said_to_be_so() {
     let optimizer = report("not-code-generator");
     assert_eq!(only(&optimizer).kind(), FailureKind::Elsewhere);
     assert_eq!(only(&optimizer.replace("Optimizer", "Code generation")).kind(), FailureKind::Fatal);
+    let frames =
+        "LLVM ERROR: odd\n#1 0x1 llvm::MachineFunctionPass::run()\n#2 0x2 mlir::Pass::run()\n";
+    assert_eq!(only(frames).kind(), FailureKind::Fatal);
+    assert_eq!(only(&frames.replace("llvm::Machine", "toy::")).kind(), FailureKind::Elsewhere);
     let crash = |program| format!("Stack dump:\n0.\tProgram arguments: {program} a.ll\n");
     assert_eq!(only(&crash("mlir-opt")).kind(), FailureKind::Elsewhere);
     assert_eq!(only(&crash("llc")).kind(), FailureKind::Fatal);

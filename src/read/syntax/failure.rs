@@ -87,7 +87,7 @@ static SIGNS: [Sign; 15] = {
             "intrinsic not supported on subtarget", "ran out of registers during", "assembly requires more registers",
             "couldn't allocate input reg", "couldn't allocate output reg", "unsupported signed division",
             "unsupported dynamic alloca", "unsupported dynamic stack", "unsupported call to ",
-            "unsupported atomic ", "Unsupported atomic ",
+            "unsupported atomic ", "Unsupported atomic ", "defined with too many args",
         ], &["error"]),
         sign(Fatal, &["Stack dump:"], &[]),
     ]
@@ -101,8 +101,12 @@ impl FailureKind {
             &line[..line[at..].find(" = ").map_or(at, |equals| at + equals + " = ".len())]
         });
         let has_any = |words: &[&str]| words.iter().any(|word| locate(lead, word).is_some());
-        let fits =
-            |sign: &&Sign| has_any(sign.words) && (sign.proofs.is_empty() || has_any(sign.proofs));
+        // Most lines fit nothing, which the shorter list shows sooner.
+        let fits = |Sign { words, proofs, .. }: &&Sign| match proofs.len() {
+            0 => has_any(words),
+            count if count < words.len() => has_any(proofs) && has_any(words),
+            _ => has_any(words) && has_any(proofs),
+        };
         let kind = SIGNS.iter().find(fits)?.kind;
         // A warning has the form of an error, and a linker quotes the name that it reports.
         let is_no_error = || has_any(&["warning: ", "remark: ", "note: ", "in function `"]);

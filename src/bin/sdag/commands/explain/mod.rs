@@ -154,7 +154,8 @@ fn rerun(args: &Args, console: &mut Console) -> Outcome {
 
 /// At least one, or else what happened instead.
 fn failures_of(run: &Run, limit: Duration) -> Outcome<Vec<Explanation>> {
-    let failures = symptom::failures_in(&run.output);
+    let mut failures = symptom::failures_in(&run.output);
+    failures.retain(|failure| failure.kind() != FailureKind::Unfinished);
     let message = match run.end {
         End::Succeeded => "the command succeeded, or at least its code generation did, so there is nothing to explain".into(),
         _ if !failures.is_empty() => return Ok(failures),

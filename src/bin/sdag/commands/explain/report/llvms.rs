@@ -1,5 +1,6 @@
 //! The LLVMs on this machine, and what each makes of a module.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -40,17 +41,22 @@ impl Llc {
         Ok(!run.has_succeeded() && symptom.is_in(&run.output))
     }
 
+    fn major(&self) -> Option<u32> {
+        self.version.split('.').next()?.parse().ok()
+    }
+
     /// Another tool of the same LLVM.
     pub(super) fn tool(&self, name: &str) -> Option<PathBuf> {
-        let major = self.version.split('.').next()?;
+        let major = self.major()?;
         let beside = self.path.with_file_name(name);
         find_program(beside.to_str()?).or_else(|| find_program(&format!("{name}-{major}")))
     }
 }
 
-/// `own` first, and then the others, each once.
+/// `own` first, and then the others from the newest, each once.
 pub(super) fn installed(own: Option<String>, limit: Duration) -> Vec<Llc> {
     let mut found: Vec<Llc> = Vec::new();
+    let own_path = own.as_deref().and_then(find_program).and_then(|path| path.canonicalize().ok());
     for name in own.into_iter().chain(llc_names()) {
         let Some(path) = find_program(&name).and_then(|path| path.canonicalize().ok()) else {
             continue;
@@ -64,6 +70,7 @@ pub(super) fn installed(own: Option<String>, limit: Duration) -> Vec<Llc> {
             found.push(Llc { path, version: format!("{number}{build}"), options: Vec::new() });
         }
     }
+    found.sort_by_key(|llc| Reverse((Some(&llc.path) == own_path.as_ref(), llc.major())));
     found
 }
 
