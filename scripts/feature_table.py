@@ -6,7 +6,8 @@
 
 It covers the intrinsics whose types are fixed, as only for those does the name settle the call. An
 intrinsic is left out if it needs no feature, or if no candidate makes it compile. The GPUs and
-Hexagon are left out, since there the processor decides which instructions exist.
+Hexagon are left out, since there the processor decides which instructions exist, and VE's intrinsics
+need nothing that is not on by default.
 """
 
 import argparse
@@ -82,6 +83,8 @@ IMMEDIATES = (0, 4, 1)
 RECENT = 3
 # A target's own node, and the next line of the tree, which is its first operand but for a chain.
 FAILED_NODE = re.compile(r"Cannot select: \w+: (\w+)\S* = (\w+ISD::\w+).*\n +\w+: (\w+)")
+# These need a constant without saying so, and llc's result without one changes from run to run.
+UNSTEADY = ("llvm.aarch64.settag", "llvm.aarch64.settag.zero")
 SCALARS = {
     "f16": "half",
     "bf16": "bfloat",
@@ -143,7 +146,7 @@ def fixed_intrinsics(records: Records) -> Iterator[Intrinsic]:
             entry["ArgNo"] - 1 for entry in properties if "ImmArg" in entry["!superclasses"]
         )
         name = record["LLVMName"] or "llvm." + key.removeprefix("int_").replace("_", ".")
-        if all(results + parameters) and record["TargetPrefix"] in TARGETS:
+        if all(results + parameters) and record["TargetPrefix"] in TARGETS and name not in UNSTEADY:
             yield Intrinsic(name, tuple(results), tuple(parameters), frozenset(constants))
 
 
