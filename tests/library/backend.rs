@@ -57,6 +57,6 @@ fn each_wrong_rule_is_named_from_the_log() {
         log.phase(selection_dag::Phase::OPTIMIZED_LOWERED, &dag).unwrap();
 
         let checks = Evaluator::new().endian(Endian::Little).check(&read(text));
-        assert_eq!(checks[0].culprits()[0].rule(), Some(name));
+        assert_eq!(checks[0].culprit().unwrap().rule(), Some(name));
     }
 }
