@@ -56,7 +56,8 @@ fn each_wrong_rule_is_named_from_the_log() {
             .unwrap();
         log.phase(selection_dag::Phase::OPTIMIZED_LOWERED, &dag).unwrap();
 
-        let checks = Evaluator::new().endian(Endian::Little).check(&read(text));
+        let dumps = read(text);
+        let checks = Evaluator::new().endian(Endian::Little).check(&dumps);
         assert_eq!(checks[0].culprit().unwrap().rule(), Some(name));
     }
 }

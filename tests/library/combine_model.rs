@@ -11,7 +11,7 @@ fn assert_true_accesses(dag: &Dag) {
     for load in dag.nodes() {
         let Some(access) = load.memory() else { continue };
         let address = dag.at(load.operand(1).unwrap());
-        let offset = address.operands().iter().find_map(|&operand| dag.at(operand).constant());
+        let offset = address.operands().find_map(|operand| dag.at(operand).constant());
         let offset = offset.unwrap_or(0) as u64;
         assert_eq!((offset % access.align(), offset), (0, access.offset() as u64), "{load}");
     }
