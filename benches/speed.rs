@@ -123,11 +123,29 @@ fn passes(criterion: &mut Criterion, shape: &str, size: u64, dag: &Dag) {
     }
 }
 
+/// Its throughput is in nodes.
+#[cfg(feature = "eval")]
+fn evaluating(criterion: &mut Criterion) {
+    let evaluator = selection_dag::Evaluator::new().endian(Endian::Little);
+    let mut group = criterion.benchmark_group("evaluate");
+    for (name, kind) in Workload::ALL {
+        for size in [SIZES[1], 10 * SIZES[1]] {
+            let dag = workload(kind, size);
+            group.throughput(criterion::Throughput::Elements(dag.node_count() as u64));
+            group.bench_function(BenchmarkId::new(name, size), |run| {
+                run.iter(|| evaluator.evaluate(&dag))
+            });
+        }
+    }
+}
+
 fn main() {
     let brief = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(300));
     let mut criterion = brief.measurement_time(Duration::from_secs(1)).configure_from_args();
     building(&mut criterion);
     layouts(&mut criterion);
+    #[cfg(feature = "eval")]
+    evaluating(&mut criterion);
     operations::repeated(&mut criterion);
     for size in SIZES {
         passes(&mut criterion, "mixed", size, &workload(Workload::Mixed, size));

@@ -101,7 +101,8 @@ impl Run<'_> {
         });
         let trap =
             (self.outcome.trap == Some(node.index)).then(|| "undefined behaviour".to_owned());
-        match shown.map(|(_, datum)| datum.to_string()).chain(trap).join(" | ") {
+        let taken = (self.outcome.branch == Some(node.index)).then(|| "taken".to_owned());
+        match shown.map(|(_, datum)| datum.to_string()).chain(trap).chain(taken).join(" | ") {
             text if text.is_empty() => Ok(()),
             text => write!(out, "   ; {text}"),
         }

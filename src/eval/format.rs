@@ -99,14 +99,15 @@ impl Format {
         Bits::from_u128(self.width(), bits)
     }
 
-    /// The nearest to `magnitude` times two to the `scale`, which must not be subnormal.
+    /// The nearest to `magnitude` times two to the `scale`.
     pub(super) fn nearest(self, magnitude: &Bits, scale: i32) -> Bits {
-        // Of the bits past 128, it only matters whether any is set.
-        let excess = (magnitude.width() - magnitude.leading_zeros()).saturating_sub(128);
+        // It goes through a `Quad`, and must be rounded only once. Of the bits that are not kept, it
+        // only matters whether any is set.
+        let most = if matches!(self, Self::Quad) { 128 } else { Quad::PRECISION as u32 };
+        let excess = (magnitude.width() - magnitude.leading_zeros()).saturating_sub(most);
         let sticky = u128::from(magnitude.trailing_zeros() < excess);
         let kept = magnitude.shr(excess).to_u128().unwrap_or(0) | sticky;
-        let bits = with_float!(self, F => F::from_u128(kept).value.scalbn(scale + excess as i32).to_bits());
-        Bits::from_u128(self.width(), bits)
+        self.encode(Quad::from_u128(kept).value.scalbn(scale + excess as i32))
     }
 
     /// It takes as many of `operands` as it needs, and zero for one that is missing.

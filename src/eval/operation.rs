@@ -262,6 +262,7 @@ impl<'a> Operation<'a> {
     pub(super) fn go_to(&mut self, successor: Successor) {
         if self.outcome.successor == Successor::Next && self.instruction.is_live {
             self.outcome.successor = successor;
+            self.outcome.branch = (successor != Successor::Unknown).then_some(self.node().index);
         }
     }
 

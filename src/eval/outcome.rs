@@ -20,6 +20,8 @@ pub(crate) struct Outcome {
     pub(crate) ended: Vec<(u32, Range<u64>)>,
     pub(crate) accesses: Vec<Access>,
     pub(crate) successor: Successor,
+    /// The branch that is known to be taken.
+    pub(crate) branch: Option<NodeIndex>,
     /// The first node with undefined behaviour.
     pub(crate) trap: Option<NodeIndex>,
     /// The nodes whose value is unknown, or guessed, through no fault of their operands.
@@ -36,6 +38,7 @@ impl Outcome {
         self.ended.clear();
         self.accesses.clear();
         self.blockers.clear();
+        self.branch = None;
         (self.is_memory_unknown, self.successor, self.trap) = (false, Successor::Next, None);
     }
 }

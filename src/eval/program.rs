@@ -12,7 +12,7 @@ use super::draw::Random;
 use super::lane::Lane;
 use super::symbols::{Symbol, pooled_lanes};
 use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
-use crate::ir::{Opcode, Payload, ValueType};
+use crate::ir::{Label, Opcode, Payload, ValueType};
 
 /// Where a run keeps one result of one node.
 #[derive(Clone, Copy)]
@@ -20,6 +20,8 @@ pub(super) struct Slot(pub(super) u32);
 
 /// It is never written. An operand that is missing, or that closes a cycle, reads it.
 const UNKNOWN: Slot = Slot(0);
+/// The chain of an entry token that has no line.
+const ENTRY: Slot = Slot(1);
 
 #[derive(Clone)]
 pub(super) struct Instruction<'a> {
@@ -91,7 +93,7 @@ impl<'a> Program<'a> {
             instructions: Vec::new(),
             operands: Vec::new(),
             slots: dag.table(None),
-            constants: vec![Datum::default()],
+            constants: vec![Datum::default(), Order::default().into()],
             assertions: HashMap::new(),
             floats: HashMap::new(),
             objects: Objects::default(),
@@ -114,7 +116,7 @@ impl<'a> Program<'a> {
             program.note_assertion(node);
             if let Some(value) = constant(node).filter(|_| !node.types().is_empty()) {
                 program.constants[results.0 as usize..].fill(value);
-            } else {
+            } else if !is_unshown_entry(node) {
                 let start = program.operands.len() as u32;
                 for edge in node.edges() {
                     program.operands.push(program.slot(edge.target()));
@@ -161,7 +163,12 @@ impl<'a> Program<'a> {
             .copied()
             .flatten()
             .filter(|_| self.dag.result_type(output).is_some());
-        first.map_or(UNKNOWN, |Slot(first)| Slot(first + output.result))
+
+        match first {
+            Some(Slot(first)) => Slot(first + output.result),
+            None if self.dag.try_view(output.node).is_some_and(is_unshown_entry) => ENTRY,
+            None => UNKNOWN,
+        }
     }
 
     pub(super) fn operands_of(&self, instruction: &Instruction<'_>) -> &[Slot] {
@@ -334,4 +341,9 @@ pub(super) fn asserted(assertion: Node<'_>, lane: &Lane) -> Option<Lane> {
     let sign =
         if assertion.opcode() == Opcode::ASSERT_ZEXT { Sign::Unsigned } else { Sign::Signed };
     Some(lane.resize(Shape::of(narrow.element())?.width, sign).resize(lane.width(), sign))
+}
+
+/// A few pasted lines, or those of a test, use `t0` without its line. It is always the entry token.
+fn is_unshown_entry(node: Node<'_>) -> bool {
+    !node.is_shown() && node.label() == Some(Label::Number(0))
 }

@@ -110,7 +110,13 @@ impl<'a> Run<'a> {
             if instruction.is_ordered {
                 operation.order = operation.incoming_order();
             }
-            let first = evaluate(&mut operation).unwrap_or_else(|| without_meaning(&mut operation));
+            let first = evaluate(&mut operation)
+                .filter(|first| {
+                    mode.undefined != Undefined::Chosen
+                        || !is_up_to_the_target(instruction.opcode, first)
+                        || operation.guess().is_some()
+                })
+                .unwrap_or_else(|| without_meaning(&mut operation));
             let order = operation.order;
 
             let results = &mut self.values[instruction.results.0 as usize..];
@@ -156,6 +162,14 @@ fn evaluate(operation: &mut Operation<'_>) -> Option<Datum> {
             .zip(further_types)
             .all(|(datum, ty)| fits(Shape::of(*ty), datum));
     all_fit.then_some(first)
+}
+
+/// A shift or a conversion out of range is poison, and yet back ends rely on what their own instruction
+/// gives there. So with poison overlooked, nothing is known of it.
+fn is_up_to_the_target(opcode: Opcode, result: &Datum) -> bool {
+    use Opcode as O;
+    matches!(opcode, O::SHL | O::SRL | O::SRA | O::FP_TO_SINT | O::FP_TO_UINT)
+        && result.as_lanes().unwrap_or_default().iter().any(|lane| lane.value().is_none())
 }
 
 fn choose(datum: &mut Datum, undefined: Undefined, choices: &mut Random) {

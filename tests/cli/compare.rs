@@ -71,7 +71,7 @@ fn a_trace_starts_from_a_register_or_a_source_line() {
 fn an_embedders_log_is_diffed_and_traced_like_llvms() {
     let mut log = Vec::new();
     wren::compile(&mut log, selection_dag::Combiner::new()).unwrap();
-    let runs = ["diff", "trace --node t15", "trace --node t11", "trace --node t17"];
+    let runs = ["diff", "trace --node t16", "trace --node t11", "trace --node t18"];
     snapshot!(
         "cli_backend",
         runs.map(|args| format!("$ sdag {args}\n{}\n", pipe(args, &log))).concat()

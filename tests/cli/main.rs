@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod check;
 mod compare;
 mod explain;
 mod find;
@@ -12,6 +13,7 @@ mod io;
 mod locations;
 mod log;
 mod manual;
+mod native;
 mod print;
 mod rerun;
 mod view;

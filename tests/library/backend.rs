@@ -38,7 +38,7 @@ fn each_wrong_rule_is_named_at_once() {
         let rules = Combiner::new().rule(name, pattern, apply);
         let error = wren::compile(std::io::sink(), rules).unwrap_err();
         assert_eq!(error.downcast_ref::<CombineError>().unwrap().rules(), [name], "{error}");
-        snapshot!(format!("backend_{name}"), error);
+        snapshot!(format!("backend_{}", name.replace(' ', "_")), error);
     }
 }
 

@@ -10,10 +10,18 @@ use crate::random::seeded;
 fn assert_true_accesses(dag: &Dag) {
     for load in dag.nodes() {
         let Some(access) = load.memory() else { continue };
-        let address = dag.at(load.operand(1).unwrap());
-        let offset = address.operands().find_map(|operand| dag.at(operand).constant());
-        let offset = offset.unwrap_or(0) as u64;
+        let offset = offset_of(dag, load.operand(1).unwrap());
         assert_eq!((offset % access.align(), offset), (0, access.offset() as u64), "{load}");
+    }
+}
+
+fn offset_of(dag: &Dag, address: Value) -> u64 {
+    let address = dag.at(address);
+    match address.opcode() {
+        Opcode::ADD => {
+            address.operands().map(|operand| offset_of(dag, operand)).fold(0, u64::wrapping_add)
+        }
+        _ => address.constant().unwrap_or(0) as u64,
     }
 }
 

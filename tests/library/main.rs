@@ -8,6 +8,8 @@ mod support;
 #[cfg(feature = "eval")]
 mod backend;
 mod bad_input;
+#[cfg(feature = "eval")]
+mod behavior;
 mod build;
 mod canonical;
 mod combine;
@@ -17,7 +19,10 @@ mod cse;
 mod damage;
 mod diff;
 mod draw;
+mod driver;
 mod embedding;
+#[cfg(feature = "eval")]
+mod eval;
 mod explain;
 mod llvm_rules;
 mod mirror;

@@ -21,9 +21,9 @@ use crate::eval::{Consulted, Evaluator, Machine};
 use crate::ir::{Opcode, ValueType};
 use trial::Finding;
 
-/// How many nodes are evaluated for one pair, over all its inputs.
+/// How many lanes are evaluated for one pair, over all its inputs.
 const WORK: usize = 4096;
-/// With 256 inputs, 98% of the changes that are planted in real DAGs show.
+/// Most changes that are planted in real DAGs show on the first few inputs, and few after the last.
 const INPUT_COUNTS: std::ops::RangeInclusive<usize> = 48..=512;
 /// Floats, vectors, odd widths and undefined operands have faults that show on few inputs, and few
 /// DAGs have them.
@@ -100,7 +100,9 @@ impl Evaluator<'_> {
             .others(consulted)
             .into_iter()
             .map(|machine| self.search(&mut trial, machine, count));
-        let is_settled = others.all(|other| other.is_err() == first.is_err());
+        let verdict =
+            |found: &Result<Comparison, Case>| found.as_ref().ok().map(Comparison::verdict);
+        let is_settled = others.all(|other| verdict(&other) == verdict(&first));
         match first {
             Err(case) if is_settled => Err(mismatch(&mut trial, case)),
             Ok(comparison) if is_settled => Ok(comparison),
@@ -165,10 +167,12 @@ fn usual_input_count(trial: &Trial<'_>) -> usize {
         let is_offset = || node.uses().all(|used| node.dag.at(used.user()).memory().is_some());
         !node.types().iter().all(is_usual) || node.opcode() == Opcode::UNDEF && !is_offset()
     };
-    let count = (WORK / (trial.old.program.len() + trial.new.program.len()).max(1))
-        .clamp(*INPUT_COUNTS.start(), *INPUT_COUNTS.end());
-    let has_rare = trial.old.program.nodes().any(is_rare) && count > *INPUT_COUNTS.start();
-    if has_rare { count * RARE_FACTOR } else { count }
+    let nodes = || trial.old.program.nodes().chain(trial.new.program.nodes());
+    let lanes =
+        |node: Node<'_>| node.types().first().and_then(|ty| ty.lanes()).unwrap_or(1) as usize;
+    let cost = nodes().map(lanes).sum::<usize>().max(1);
+    let factor = if trial.old.program.nodes().any(is_rare) { RARE_FACTOR } else { 1 };
+    (factor * WORK / cost).clamp(*INPUT_COUNTS.start(), factor * INPUT_COUNTS.end())
 }
 
 /// An opcode that only one DAG has is the likelier cause.

@@ -2,6 +2,7 @@
 
 use super::trial::{Case, Finding, Trial};
 use crate::eval::{Bits, Input, Place};
+use crate::sort;
 
 /// How many nodes may be evaluated for it: about a tenth of a second.
 const WORK: usize = 2_000_000;
@@ -46,6 +47,10 @@ pub(super) fn shrink(trial: &mut Trial<'_>, case: Case) -> Vec<Input> {
             None => lane += 1,
         }
     }
+    // Shorter names first, so that %9 comes before %10.
+    sort::by_key(&mut best, |input| {
+        (input.calls, matches!(input.place, Place::Memory(_)), input.name().len(), input.name())
+    });
     best
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct Trial<'a> {
     evaluator: &'a Evaluator<'a>,
     pub(crate) old: Run<'a>,
     pub(crate) new: Run<'a>,
+    /// The block's first dump, unless that is the old DAG.
+    origin: Option<&'a Dag>,
     pub(crate) inputs: Inputs,
     old_schedule: Vec<u32>,
     new_schedules: Vec<Vec<u32>>,
@@ -51,8 +53,9 @@ impl<'a> Trial<'a> {
         evaluator: &'a Evaluator<'a>,
         old: &'a Dag,
         new: &'a Dag,
-        block: &[&Dag],
+        block: &[&'a Dag],
     ) -> Self {
+        let origin = block.first().copied().filter(|first| !std::ptr::eq(*first, old));
         let [old, new] = [old, new].map(|dag| Run::new(Program::of_roots(dag, block)));
         let mut inputs = Inputs::new(Hints::new(old.program.nodes().chain(new.program.nodes())));
         inputs.give(&evaluator.given);
@@ -66,6 +69,7 @@ impl<'a> Trial<'a> {
             evaluator,
             old,
             new,
+            origin,
             inputs,
             old_schedule,
             new_schedules,
@@ -113,7 +117,11 @@ impl<'a> Trial<'a> {
             Some(tally) if tally.differences.is_empty() => {
                 Finding::Open { compared: tally.compared }
             }
-            Some(tally) if !self.has_aliases() && !self.has_race(case, doubt) => {
+            Some(tally)
+                if !self.has_aliases()
+                    && !self.has_race(case, doubt)
+                    && !self.origin_allows(case, doubt) =>
+            {
                 Finding::Different(tally.differences)
             }
             _ => Finding::Discarded,
@@ -177,6 +185,22 @@ impl<'a> Trial<'a> {
             open.push(access);
             is_alias
         })
+    }
+
+    /// Whether the block, as it was first built, allows what the new DAG has done. LLVM lowers poison to
+    /// undefined bits and goes on to treat those as poison, which harms no program.
+    fn origin_allows(&mut self, case: Case, doubt: Doubt) -> bool {
+        let Some(dag) = self.origin else { return false };
+        let mut origin = Run::new(Program::of_roots(dag, &[dag]));
+        let mode = self.evaluator.mode(case.machine, Undefined::Tracked, doubt);
+        origin.execute(&origin.program.schedule(0), &mode, &mut self.inputs, 0);
+        origin.outcome.trap.is_some()
+            || self.new.outcome.trap.is_none() && {
+                let outputs =
+                    Outputs { old: &origin, new: &self.new, doubt, tally: Tally::default() };
+                let tally = outputs.compare(&mut self.inputs);
+                tally.differences.is_empty() && tally.open == 0
+            }
     }
 
     /// Whether the old DAG's outputs depend on the order of its own accesses.

@@ -3,7 +3,10 @@
 //! They widen a value, or cut it in two. So a step is sound if each piece of its node's value is
 //! always the low part of some node that it, or the phase, has made.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
+use itertools::iproduct;
 
 use super::sketch::{Sketch, labelled};
 use super::{Blame, Inquiry};
@@ -62,7 +65,8 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
         later.nodes().flat_map(outputs).map(Candidate::Later).collect();
     let kept: hashbrown::HashMap<_, _> = labelled(later).collect();
 
-    let (mut created, mut changed_in_place, mut unchecked) = (Vec::new(), None, Vec::new());
+    let (mut created, mut changed_in_place) = (Vec::new(), None);
+    let (mut strays, mut unchecked) = (Vec::new(), Vec::new());
     for (number, (subject, made)) in steps.iter().enumerate() {
         let Some(subject) = subject.and_then(|subject| all.get(subject).ok()) else { continue };
         created.extend(made.iter().filter_map(|node| all.get(*node).ok()));
@@ -98,7 +102,8 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
                     || is_found(output, Piece::Low) && is_found(output, Piece::High)
             };
             match outputs(subject).all(is_kept) {
-                true => {}
+                true if !has_stray_result(&samples, subject, made) => {}
+                true => strays.push(number),
                 // A promoted float has other bits.
                 false
                     if matches!(subject.types()[0].element(), ValueType::F16 | ValueType::BF16) =>
@@ -109,11 +114,33 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
             }
         }
     }
-    match changed_in_place {
-        Some(number) => Blame::Culprit(number),
-        None if unchecked.is_empty() => Blame::Candidates(inquiry.steps_that_rewrite().collect()),
-        None => Blame::Candidates(unchecked),
+    let is_sure = unchecked.is_empty() || changed_in_place.is_some();
+    let suspects = strays
+        .into_iter()
+        .chain(changed_in_place)
+        .chain(unchecked.into_iter().filter(|_| changed_in_place.is_none()));
+    match suspects.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()[..] {
+        [] => Blame::Candidates(inquiry.steps_that_rewrite().collect()),
+        [only] if is_sure => Blame::Culprit(only),
+        ref several => Blame::Candidates(several.into()),
     }
+}
+
+/// Whether the step has ended on a node that is no piece of its subject. The right value may have been
+/// only a step on the way, as `sub` is in `abs (sub a, b)`.
+fn has_stray_result(samples: &[Sample<'_>], subject: Node<'_>, made: &[NodeId]) -> bool {
+    let is_last =
+        |node: &Node<'_>| !node.is_leaf() && node.uses().all(|used| !made.contains(&used.user()));
+    let is_piece = |node: Node<'_>| {
+        iproduct!(
+            outputs(subject),
+            [Piece::Whole, Piece::Low, Piece::High],
+            outputs(node).collect::<Vec<_>>()
+        )
+        .any(|(output, piece, made)| has_piece(samples, output, piece, Candidate::Created(made)))
+    };
+    let mut last = made.iter().filter_map(|node| subject.dag.get(*node).ok()).filter(is_last);
+    last.any(|node| outputs(node).next().is_some() && !is_piece(node))
 }
 
 fn outputs(node: Node<'_>) -> impl Iterator<Item = Output> {

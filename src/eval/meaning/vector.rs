@@ -71,7 +71,7 @@ pub(super) fn evaluate(operation: &mut Operation<'_>, opcode: O) -> Option<Datum
         O::VECTOR_REVERSE => {
             Some(operation.lanes(0)?.iter().rev().cloned().collect::<Vec<_>>().into())
         }
-        O::VECTOR_INTERLEAVE | O::VECTOR_DEINTERLEAVE => {
+        O::VECTOR_INTERLEAVE | O::VECTOR_DEINTERLEAVE if operation.count() > 0 => {
             let (lanes, parts) = (joined()?, operation.count());
             let source = |part: usize, number: usize| match opcode {
                 O::VECTOR_DEINTERLEAVE => number * parts + part,

@@ -52,12 +52,13 @@ pub(super) fn evaluate(operation: &mut Operation<'_>, name: &str) -> Option<Datu
         "UMULL" => operation.map([0, 1], |[a, b]| Some(wide_product(a, b, Unsigned))),
         "SMULL" => operation.map([0, 1], |[a, b]| Some(wide_product(a, b, Signed))),
         // Only lane 0 of the result is meant.
+        // The instructions clear the other lanes, and LLVM relies on it.
         "UADDV" | "SADDV" | "UMAXV" | "UMINV" | "SMAXV" | "SMINV" => {
             let step = O::generic(&name[..4].to_lowercase()).unwrap_or(O::ADD);
             let (head, rest) = first?.split_first()?;
             let all = rest.iter().try_fold(head.clone(), |all, next| lane(step, &[&all, next]))?;
             Datum::from_fn(count, |number| {
-                Some(if number == 0 { all.clone() } else { Lane::undefined(width) })
+                Some(if number == 0 { all.clone() } else { Lane::new(width, 0) })
             })
         }
         _ if name.starts_with("CM") || name.starts_with("FCM") => comparison(operation, name),

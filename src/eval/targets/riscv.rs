@@ -7,7 +7,7 @@ use crate::eval::bits::Sign::{Signed, Unsigned};
 use crate::eval::datum::Datum;
 use crate::eval::format::Format;
 use crate::eval::lane::Lane;
-use crate::eval::meaning::{compare, float_to_int, lane, saturate};
+use crate::eval::meaning::{self, compare, float_to_int, lane, saturate};
 use crate::eval::operation::Operation;
 use crate::ir::Opcode as O;
 
@@ -45,6 +45,18 @@ pub(super) fn evaluate(operation: &mut Operation<'_>, name: &str) -> Option<Datu
             bytes.collect::<Option<Vec<_>>>()?.into_iter().reduce(|low, byte| low.below(&byte))?
         }
 
+        "FMAX" => return meaning::evaluate(operation, O::FMAXIMUMNUM),
+        "FMIN" => return meaning::evaluate(operation, O::FMINIMUMNUM),
+        "FROUND" => {
+            let opcode = match rounding(operation.number(2)?)? {
+                Round::NearestTiesToEven => O::FROUNDEVEN,
+                Round::TowardZero => O::FTRUNC,
+                Round::TowardNegative => O::FFLOOR,
+                Round::TowardPositive => O::FCEIL,
+                Round::NearestTiesToAway => O::FROUND,
+            };
+            return meaning::evaluate(operation, opcode);
+        }
         "FMV_W_X_RV64" | "FMV_H_X" | "FMV_X_ANYEXTW_RV64" | "FMV_X_ANYEXTH" => a?.any_resize(width),
         "FMV_X_SIGNEXTH" => a?.resize(width, Signed),
         "BuildPairF64" => a?.below(b?),
