@@ -44,6 +44,6 @@ pub use read::{Diagnostic, Dump, DumpKind, Failure, FailureKind, ReadError, Read
 pub use verify::{Fault, FaultKind, Faults};
 
 /// Compiles and runs the README's code.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "eval"))]
 #[doc = include_str!("../README.md")]
 struct Readme;

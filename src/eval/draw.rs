@@ -86,20 +86,37 @@ fn compares(node: Node<'_>) -> bool {
         || !node.opcode().is_generic()
 }
 
+/// What the integers of one run have in common. A fault that needs several inputs to be special at once
+/// would hardly show if each were drawn by itself.
+#[derive(Clone, Copy)]
+enum Theme {
+    Mixed,
+    /// Each is zero, or near a constant.
+    Sparse,
+    /// Each is a likely amount of a shift.
+    Small,
+}
+
 pub(super) struct Dealer {
     pub(super) random: Random,
     hints: Hints,
+    theme: Theme,
     /// What has been drawn for this run.
     earlier: Vec<Bits>,
 }
 
 impl Dealer {
     pub(super) fn new(hints: Hints) -> Self {
-        Self { random: Random::new(0), hints, earlier: Vec::new() }
+        Self { random: Random::new(0), hints, theme: Theme::Mixed, earlier: Vec::new() }
     }
 
     pub(super) fn restart(&mut self, seed: u64) {
         self.random = Random::new(seed);
+        self.theme = match self.random.below(8) {
+            0..2 => Theme::Sparse,
+            2 => Theme::Small,
+            _ => Theme::Mixed,
+        };
         self.earlier.clear();
     }
 
@@ -124,7 +141,14 @@ impl Dealer {
             1 => bits.sub(&Bits::new(width, 1)),
             _ => bits,
         };
+        // A wide one may be a pointer, and runs in which those are equal are of no use.
+        let theme = if width < 64 || random.below(2) == 0 { self.theme } else { Theme::Mixed };
         let drawn = match random.below(16) {
+            kind if matches!(theme, Theme::Sparse) => match kind {
+                0..6 => Some(Bits::zero(width)),
+                _ => constant(random).map(|bits| near(bits, random)),
+            },
+            _ if matches!(theme, Theme::Small) => Some(Bits::new(width, random.below(33).into())),
             0..2 => None,
             2 => Some(Bits::zero(width)),
             3 => Some(Bits::new(width, random.below(5).into())),

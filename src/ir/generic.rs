@@ -3,6 +3,7 @@
 //! Intrinsic nodes print as the intrinsic's name, so they are declared like target opcodes.
 
 use super::Opcode;
+use super::summaries::summary;
 
 macro_rules! generic_opcodes {
     ($($constant:ident $name:literal,)*) => {
@@ -11,6 +12,7 @@ macro_rules! generic_opcodes {
 
         impl Opcode {
             $(
+                #[doc = summary!($constant)]
                 #[doc = concat!("Prints as `", $name, "`.")]
                 pub const $constant: Self = Self(Position::$constant as u64);
             )*

@@ -13,6 +13,7 @@ pub(crate) mod quote;
 mod register;
 mod spell;
 mod style;
+mod summaries;
 mod title;
 mod value_type;
 

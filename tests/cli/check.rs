@@ -70,8 +70,10 @@ fn real_miscompiles_are_found_until_they_were_fixed() {
         let [file, llvm, triple, fixed_in, phase, opcode, needs, _] = cells[..] else {
             panic!("{row}")
         };
-        let options = if needs == "poison" { "--poison" } else { "" };
-        let found = differences(file, llvm, triple, options);
+        let mut found = differences(file, llvm, triple, "");
+        if found.is_empty() && needs == "poison" {
+            found = differences(file, llvm, triple, "--poison");
+        }
         assert_eq!(found.first(), Some(&[phase, opcode].map(String::from)), "{file}");
         if fixed_in != "-" {
             assert_eq!(differences(file, fixed_in, triple, "").first(), None, "{file}");

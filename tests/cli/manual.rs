@@ -47,3 +47,20 @@ fn the_readme_shows_what_its_example_prints() {
         dag.display().ids(Ids::Persistent).to_string().trim_end()
     );
 }
+
+#[test]
+fn the_readme_shows_what_a_wrong_rule_and_a_miscompile_give() {
+    use selection_dag::{Combiner, Dag, Evaluator, Opcode, ValueType};
+
+    let text = "t1: i8,ch = CopyFromReg t0, Register:i8 %0\nt2: i8 = sdiv t1, Constant:i8<2>";
+    let mut combiner =
+        Combiner::new().checked(Evaluator::new()).rule("halve", "(sdiv $x, 2)", |dag, found| {
+            let one = dag.constant(1, ValueType::I8);
+            Some(dag.node(Opcode::SRA, ValueType::I8, [found["x"], one]))
+        });
+    let error = combiner.run(&mut text.parse::<Dag>().unwrap()).unwrap_err().to_string();
+    for shown in [error, sdag("check miscompiles/wide_gap.log").out] {
+        let start: String = shown.split_inclusive('\n').take(6).collect();
+        assert!(include_str!("../../README.md").contains(&start), "{start}");
+    }
+}

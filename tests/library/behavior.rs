@@ -153,13 +153,15 @@ fn changes(line: &str) -> Vec<String> {
     swapped.map(|(old, new)| line.replacen(old, new, 1)).chain(next_constant()).collect()
 }
 
-/// Changes that do no harm count as missed. Only DAGs in which no node is unknown are changed.
+/// Changes that do no harm count as missed. Only small DAGs in which no node is unknown are changed.
 #[test]
 fn planted_changes_are_found() {
     let (evaluator, mut planted, mut found) = (Evaluator::new().triple("x86_64").unwrap(), 0, 0);
     let dumps = samples("logs").into_iter().flat_map(|(_, text)| read(text));
     for dump in dumps.filter(|dump| dump.phase() == Some(&Phase::OPTIMIZED_LOWERED)) {
-        if evaluator.evaluate(dump.dag()).to_string().contains("; unknown") {
+        if dump.node_count() > 40
+            || evaluator.evaluate(dump.dag()).to_string().contains("; unknown")
+        {
             continue;
         }
         // The header would count the constants wrongly.

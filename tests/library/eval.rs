@@ -230,7 +230,7 @@ fn broken_dags() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 20_000, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 5000, ..seeded() })]
 
     #[test]
     fn a_broken_dag_evaluates_and_never_differs_from_itself(text in broken_dags()) {

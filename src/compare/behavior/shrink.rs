@@ -5,7 +5,7 @@ use crate::eval::{Bits, Input, Place};
 use crate::sort;
 
 /// How many nodes may be evaluated for it: about a tenth of a second.
-const WORK: usize = 2_000_000;
+const WORK: usize = 200_000;
 
 /// A pointer is not shrunk below this, since nobody would believe a witness that loads from null.
 const FIRST_PAGE: u64 = 0x1000;
