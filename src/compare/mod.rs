@@ -15,4 +15,6 @@ pub use blame::{Culprit, PhaseCheck};
 pub use diff::{Change, Diff, DiffOptions, Pair};
 pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 
-pub(crate) use history::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};
+#[cfg(feature = "eval")]
+pub(crate) use blame::{NodeValues, WitnessValues};
+pub(crate) use history::{LifeIndex, Lineage, Moment, Part};

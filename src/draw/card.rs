@@ -150,7 +150,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
 }
 
 /// Breaks at spaces where it can.
-fn wrap(mut text: &str, rows: &mut Vec<String>) {
+pub(super) fn wrap(mut text: &str, rows: &mut Vec<String>) {
     for row in 1..=MAX_ROWS {
         let Some((limit, _)) = text.char_indices().nth(ROW_CHARS) else {
             return rows.extend((!text.is_empty()).then(|| text.into()));

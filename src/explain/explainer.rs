@@ -2,6 +2,8 @@
 
 use std::io::BufRead;
 
+use itertools::Itertools;
+
 use super::context::{self, Context, Lines};
 use super::{Cause, Explanation, Finding, causes, facts, nodes, owner};
 use crate::read::{Dump, DumpKind, FailureKind, ReadError, Reader};
@@ -46,7 +48,7 @@ impl<'a, R: BufRead> Explainer<'a, R> {
         let lines = reader.take_excerpts();
         let starts = failure_starts(&lines);
 
-        let mut found = Vec::new();
+        let (mut found, mut events) = (Vec::new(), reader.trailing_events().iter().peekable());
         let mut crashes = crashes.into_iter().peekable();
         for (position, &(at, kind)) in starts.iter().enumerate() {
             let start = position.checked_sub(1).map_or(0, |before| starts[before].0 + 1);
@@ -60,6 +62,11 @@ impl<'a, R: BufRead> Explainer<'a, R> {
             match crashes.next_if(|(_, crash)| crash.line() == line) {
                 Some((dump, crash)) => failure.take_crash(dump, crash, before),
                 None => failure.find_node(before, own, last.as_ref()),
+            }
+            // The rewrites that led to it. Those before the failure before are not its own.
+            if let (Some(_), Some(dump)) = (&failure.unfinished_block, &mut failure.dump) {
+                dump.events =
+                    events.peeking_take_while(|event| event.line < line).cloned().collect();
             }
             found.push(with_findings(failure, before, own));
         }
@@ -128,6 +135,7 @@ fn failure_starts(lines: &Lines) -> Vec<(usize, FailureKind)> {
 fn with_findings(mut failure: Explanation, before: &Lines, own: &Lines) -> Explanation {
     if let Some(finding) = owner::outside_code_generator(&failure, own) {
         (failure.kind, failure.dump, failure.node) = (FailureKind::Elsewhere, None, None);
+        failure.unfinished_block = None;
         failure.findings = vec![finding];
         return failure;
     }

@@ -1,6 +1,8 @@
 //! One statement about a failure, and how far it can be trusted.
 
-/// One statement about a failure.
+use std::fmt;
+
+/// One statement about a failure. It displays as its text, after its line if it has one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     kind: FindingKind,
@@ -103,5 +105,12 @@ impl Finding {
     /// input.
     pub fn text(&self) -> &str {
         &self.text
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.map_or(Ok(()), |line| write!(f, "Line {line}: "))?;
+        f.write_str(&self.text)
     }
 }

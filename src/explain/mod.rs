@@ -2,6 +2,7 @@
 
 mod causes;
 mod context;
+mod details;
 mod explainer;
 mod facts;
 mod features;
@@ -39,6 +40,8 @@ pub struct Explanation {
     message: String,
     context: Context,
     dump: Option<Dump>,
+    /// The last dump of the block that LLVM was working on, if `dump` is made of lines after that.
+    pub(crate) unfinished_block: Option<Dump>,
     node: Option<NodeId>,
     findings: Vec<Finding>,
 }
@@ -54,7 +57,8 @@ impl Explanation {
 
     fn new(kind: FailureKind, (line, message): &Line, context: Context) -> Self {
         let message = message.trim().into();
-        Self { kind, line: *line, message, context, dump: None, node: None, findings: Vec::new() }
+        let (dump, unfinished_block, node, findings) = Default::default();
+        Self { kind, line: *line, message, context, dump, unfinished_block, node, findings }
     }
 
     /// The intrinsic that the error or the node names.
@@ -87,7 +91,8 @@ impl Explanation {
 
     /// The function that was being compiled, as the compiler spelled it.
     pub fn function(&self) -> Option<&str> {
-        self.context.function.as_deref().or_else(|| self.dump.as_ref()?.function())
+        let dump = self.unfinished_block.as_ref().or(self.dump.as_ref());
+        self.context.function.as_deref().or_else(|| dump?.function())
     }
 
     /// The pass that was running.

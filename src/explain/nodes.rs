@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::context::{Line, Lines};
 use super::{Explanation, Finding};
-use crate::ir::Label;
+use crate::ir::{Label, Phase};
 use crate::read::{Dump, FailureKind, Reader, Role, ids_in, node_in};
 
 impl Explanation {
@@ -67,6 +67,9 @@ impl Explanation {
             _ => None,
         };
         if let Some(root) = line.and_then(|(_, text)| node_text(text)) {
+            let is_unfinished =
+                |dump: &&Dump| dump.phase().is_some_and(|phase| *phase != Phase::SELECTED);
+            self.unfinished_block = last.filter(is_unfinished).cloned();
             return self.take_lines(root, &[before, own].concat());
         }
         let intrinsic = self.intrinsic();

@@ -141,6 +141,11 @@ impl Dump {
         parse(&section).dag
     }
 
+    /// The size of its text.
+    pub(crate) fn byte_count(&self) -> usize {
+        self.section.byte_count()
+    }
+
     /// The line that defines each id.
     pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
         let id = |row| super::syntax::starts_node(self.section.text(row));

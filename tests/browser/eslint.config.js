@@ -4,4 +4,12 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+  {
+    // `script.rs` tells comments and imports by how a line starts, which a string's line could imitate.
+    files: ["src/draw/page/script/*.js"],
+    rules: {
+      "no-multi-str": "error",
+      "no-restricted-syntax": ["error", { selector: "TemplateElement[value.raw=/\\n/]", message: "Keep a string on one line." }],
+    },
+  },
 ];

@@ -156,7 +156,9 @@ Examples:
     #[command(after_help = "Example:\n  sdag trace isel.log --function main --block 0 --node t30")]
     Trace(trace::Args),
     /// Write one offline web page that draws every selected DAG
-    #[command(after_help = "Example:\n  sdag view isel.log --function main -o main.html")]
+    #[command(
+        after_help = "Examples:\n  sdag view isel.log --function main -o main.html\n  sdag view isel.log --check -o fault.html"
+    )]
     View(view::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(sdag completions bash)")]

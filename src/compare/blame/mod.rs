@@ -6,6 +6,9 @@
 mod pieces;
 mod replay;
 mod sketch;
+mod values;
+
+pub(crate) use values::{NodeValues, WitnessValues};
 
 use super::behavior::{Comparison, Mismatch, Trial, Verdict, Witness};
 use crate::dag::Dag;

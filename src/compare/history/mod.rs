@@ -1,6 +1,7 @@
 //! Following one node through the phases of its block.
 
 mod assemble;
+mod each;
 mod hang;
 mod lineage;
 mod owners;
@@ -14,7 +15,7 @@ mod tracer;
 pub use hang::RewriteCycle;
 pub use trace::{Step, StepKind, Trace};
 
-pub(crate) use lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};
+pub(crate) use lineage::{LifeIndex, Lineage, Moment, Part};
 
 use std::fmt;
 use std::sync::OnceLock;

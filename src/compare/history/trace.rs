@@ -93,6 +93,30 @@ impl Step {
     pub fn loses_location(&self) -> bool {
         self.loses_location
     }
+
+    /// The words before its text.
+    pub(crate) fn verb(&self) -> &'static str {
+        match self.kind {
+            StepKind::Origin => "made from",
+            StepKind::Absorbed => "took in",
+            StepKind::Start => "starts as",
+            StepKind::Changed => "changed to",
+            StepKind::Replaced => "became",
+            StepKind::Part => "gave",
+            StepKind::Folded => "folded into",
+            StepKind::Removed => "removed",
+            StepKind::Lost => "lost here",
+        }
+    }
+
+    /// The words after its text, each remark set off by spaces.
+    pub(crate) fn remarks(&self) -> String {
+        let rule = self.rule().map(|rule| format!("   (by {rule})"));
+        let losses: Vec<_> =
+            self.lost_flags.names().chain(self.loses_location.then_some("its location")).collect();
+        let losses = (!losses.is_empty()).then(|| format!("   (loses {})", losses.join(", ")));
+        rule.into_iter().chain(losses).collect()
+    }
 }
 
 /// A node's story. It displays as a tree of steps; a phase that left the node alone has none.
@@ -189,29 +213,13 @@ impl Table {
 
     fn write_row(&self, step: &Step, indent: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { phase_width, line_width } = *self;
-        let verb = match step.kind {
-            StepKind::Origin => "made from ",
-            StepKind::Absorbed => "took in ",
-            StepKind::Start => "starts as ",
-            StepKind::Changed => "changed to ",
-            StepKind::Replaced => "became ",
-            StepKind::Part => "gave ",
-            StepKind::Folded => "folded into ",
-            StepKind::Removed => "removed",
-            StepKind::Lost => "lost here",
-        };
+        let (verb, space) = (step.verb(), if step.text.is_empty() { "" } else { " " });
         let (phase, line, text) = (phase_name(step), step.line, &step.text);
         let evidence = if step.is_logged { "logged" } else { "inferred" };
-        write!(
+        writeln!(
             f,
-            "{phase:phase_width$}  line {line:<line_width$}  {evidence:8}  {indent}{verb}{text}"
-        )?;
-        step.rule().map_or(Ok(()), |rule| write!(f, "   (by {rule})"))?;
-        let losses: Vec<_> =
-            step.lost_flags.names().chain(step.loses_location.then_some("its location")).collect();
-        if !losses.is_empty() {
-            write!(f, "   (loses {})", losses.join(", "))?;
-        }
-        writeln!(f)
+            "{phase:phase_width$}  line {line:<line_width$}  {evidence:8}  {indent}{verb}{space}{text}{}",
+            step.remarks()
+        )
     }
 }

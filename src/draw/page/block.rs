@@ -5,17 +5,22 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::pictures::{Entry, Pictures};
-use super::{links, rewrites};
-use crate::compare::{DiffOptions, History, Lineage};
-use crate::dag::{NodeId, NodeIndex};
+use super::rewrites::Rewrites;
+use super::traces;
+use super::witness::{Values, Witnesses};
+use crate::compare::{DiffOptions, History, LifeIndex, Lineage};
+use crate::dag::{NodeId, NodeIndex, NodeTable};
 use crate::draw::card::cards;
 use crate::draw::layout::{Earlier, Layout};
 use crate::ir::Ids;
 use crate::read::{Dump, DumpKind};
 
+type Lives = NodeTable<Option<LifeIndex>>;
+
 /// The last picture, for the next to keep to.
 struct Drawn {
     stage: usize,
+    has_values: bool,
     layout: Layout,
     entries: Vec<Entry>,
 }
@@ -29,26 +34,32 @@ struct Block {
 }
 
 /// The dumps that `history` has kept. What they changed is judged by all that the block had.
-pub(super) fn of_history(history: &History) -> Json {
+/// A `failure` is the DAG of an explanation, which comes after them all.
+pub(super) fn of_history(history: &History, witnesses: &Witnesses, failure: Option<&Dump>) -> Json {
     let whole = history.unfiltered();
-    let (dumps, lineage) = (whole.dumps(), whole.lineage());
-    let mut kept = history.dumps().iter().map(|dump| (dump.index(), dump.line())).peekable();
-    let rewrites = rewrites::Rewrites::new(dumps, lineage);
+    let lineage = whole.lineage();
+    let extended =
+        failure.map(|failure| whole.dumps().iter().chain([failure]).cloned().collect_vec());
+    let dumps = extended.as_deref().unwrap_or(whole.dumps());
+    let mut kept =
+        history.dumps().iter().chain(failure).map(|dump| (dump.index(), dump.line())).peekable();
+    let rewrites = Rewrites::new(dumps, lineage, witnesses);
     let mut block = Block::default();
     for (stage, dump) in dumps.iter().enumerate() {
         if kept.next_if_eq(&(dump.index(), dump.line())).is_some() {
             let rewrites = rewrites.of_stage(stage, &mut block.shared);
-            block.add_phase(dumps, stage, lineage, rewrites);
+            block.add_phase(dumps, stage, lineage, rewrites, witnesses.dumps.get(&dump.line()));
         }
     }
-    let links = links::write(whole, &mut block.shared.texts);
-    block.finish(dumps.iter().map(stage_name).collect(), links)
+    let traces = traces::write(whole, &mut block.shared.texts);
+    let names = whole.dumps().iter().map(stage_name).chain(failure.map(|_| "failure".into()));
+    block.finish(names.collect(), traces)
 }
 
 /// A DAG that an explanation is about, with the ids that the explanation uses.
 pub(super) fn of_failure(dump: &Dump) -> Json {
     let mut block = Block::default();
-    block.draw(dump, 0, Ids::Persistent, None);
+    block.draw(dump, 0, Ids::Persistent, None, None);
     block.phases.push(
         object! { stage: 0_usize, picture: 0_usize, line: dump.line(), nodes: dump.node_count() },
     );
@@ -73,18 +84,45 @@ fn stage_name(dump: &Dump) -> String {
     }
 }
 
+/// A crash's tree is no part of a history. Its nodes are those that the dump before has by the same
+/// id and opcode.
+fn lives_in_crash(crash: &Dump, before: &Dump, lives: &Lives) -> Lives {
+    let known = before.dag().nodes().map(|node| ((node.label(), node.name()), lives[node.index]));
+    let known: HashMap<_, _> = known.collect();
+    let mut found = crash.dag().table(None);
+    for node in crash.dag().nodes() {
+        found[node.index] = known.get(&(node.label(), node.name())).copied().flatten();
+    }
+    found
+}
+
 impl Block {
-    fn add_phase(&mut self, dumps: &[Dump], stage: usize, lineage: &Lineage, rewrites: Json) {
+    fn add_phase(
+        &mut self,
+        dumps: &[Dump],
+        stage: usize,
+        lineage: &Lineage,
+        rewrites: Json,
+        values: Option<&Values>,
+    ) {
         let dump = &dumps[stage];
         let is_crash = dump.kind() == DumpKind::CannotSelect;
         let is_whole = dump.kind() == DumpKind::Dump;
-        let is_same = |last: &Drawn| dumps[last.stage + 1..=stage].iter().all(Dump::is_unchanged);
+        let is_same = |last: &Drawn| {
+            let has_values = last.has_values || values.is_some();
+            !has_values && dumps[last.stage + 1..=stage].iter().all(Dump::is_unchanged)
+        };
         if let Some(last) = self.last.as_mut().filter(|last| is_same(last)) {
             last.stage = stage;
         } else {
             // A crash or a lone node shows too little of its block to keep its places.
             self.last.take_if(|_| !is_whole);
-            self.draw(dump, stage, ids_of(dump), Some(lineage));
+            let before = stage.checked_sub(1).filter(|_| is_crash);
+            let in_crash = before.and_then(|before| {
+                Some(lives_in_crash(dump, &dumps[before], lineage.dumps.get(before)?))
+            });
+            let lives = in_crash.as_ref().or(lineage.dumps.get(stage));
+            self.draw(dump, stage, ids_of(dump), lives, values);
         }
         let before = stage.checked_sub(1).filter(|_| is_whole).map(|before| &dumps[before]);
         let changes = before.filter(|_| !dump.is_unchanged()).map(|it| self.changes(it, dump));
@@ -101,15 +139,24 @@ impl Block {
         });
     }
 
-    fn draw(&mut self, dump: &Dump, stage: usize, ids: Ids, lineage: Option<&Lineage>) {
+    fn draw(
+        &mut self,
+        dump: &Dump,
+        stage: usize,
+        ids: Ids,
+        lives: Option<&Lives>,
+        values: Option<&Values>,
+    ) {
         let dag = dump.dag();
-        let lives = lineage.and_then(|lineage| lineage.dumps.get(stage));
         let entries = cards(&dag.svg().ids(ids)).into_iter().map(|card| Entry {
             life: lives.and_then(|lives| lives[card.node]),
             original: (card.is_shown && ids != dag.message_ids()).then(|| dag.quote(card.node)),
-            card,
+            ..card.into()
         });
-        let entries = entries.collect_vec();
+        let mut entries = entries.collect_vec();
+        if let Some(values) = values {
+            entries.iter_mut().for_each(|entry| values.show_on(entry));
+        }
         let earlier = self.last.as_ref().map(|last| {
             let lives = last.entries.iter().enumerate().filter_map(|(at, it)| Some((it.life?, at)));
             let positions: HashMap<_, _> = lives.collect();
@@ -118,7 +165,7 @@ impl Block {
         });
         let (picture, layout) = self.shared.draw(&entries, earlier.as_ref());
         self.pictures.push(picture);
-        self.last = Some(Drawn { stage, layout, entries });
+        self.last = Some(Drawn { stage, has_values: values.is_some(), layout, entries });
     }
 
     /// What `sdag diff` says of the phase whose picture is the last.
@@ -139,14 +186,14 @@ impl Block {
         }))
     }
 
-    fn finish(self, stages: Json, links: Json) -> Json {
+    fn finish(self, stages: Json, traces: Json) -> Json {
         object! {
             texts: self.shared.texts.into_list(),
             cards: self.shared.cards.into_list(),
             stages: stages,
             phases: Json::List(self.phases),
             pictures: Json::List(self.pictures),
-            history: links,
+            history: traces,
         }
     }
 }

@@ -3,18 +3,41 @@
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::failures::Failure;
 use super::json::{Json, object};
-use crate::explain::{Explanation, Finding, FindingKind};
-use crate::read::{Dump, FailureKind};
+use super::pack::Position;
+use crate::read::Dump;
 
 #[derive(Clone, Default)]
 pub(super) struct Contents {
-    functions: Vec<Json>,
-    blocks: Vec<Json>,
+    functions: Vec<Heading>,
+    blocks: Vec<Listing>,
     failures: Vec<Json>,
     /// How many functions have had each name.
     namesakes: HashMap<String, usize>,
     last: Option<Function>,
+}
+
+#[derive(Clone)]
+struct Heading {
+    name: String,
+    /// As the log spells it, if that is otherwise.
+    symbol: Option<String>,
+    /// Its place among its namesakes, from 1.
+    ordinal: usize,
+    first_line: u64,
+}
+
+#[derive(Clone)]
+struct Listing {
+    function: usize,
+    name: String,
+    line: u64,
+    /// In its largest DAG.
+    nodes: u64,
+    /// What a link calls each of its DAGs.
+    keys: Vec<String>,
+    data: Position,
 }
 
 /// What tells whether a block is of the same function as the one before.
@@ -26,26 +49,51 @@ struct Function {
 }
 
 impl Contents {
-    /// `keys` are what a link calls each of the `dumps`, and `place` is where their data is.
-    pub(super) fn add_block(
+    /// There is at least one dump. Returns the block's number.
+    pub(super) fn add_block(&mut self, function: &str, dumps: &[Dump], data: Position) -> usize {
+        let title = dumps.iter().find_map(Dump::title);
+        self.enter(function, dumps, title.and_then(|title| title.block_number()));
+        let keys = dumps.iter().map(|dump| dump.index().to_string()).collect();
+        self.list(self.functions.len() - 1, dumps, keys, data);
+        self.blocks.len() - 1
+    }
+
+    /// Lists a failure's own DAG, under the function that comes before it if that has its name.
+    pub(super) fn add_lone_dag(
         &mut self,
         function: &str,
-        dumps: &[Dump],
-        keys: impl Iterator<Item = String>,
-        (chunk, line): (usize, usize),
+        dump: &Dump,
+        key: String,
+        data: Position,
     ) {
+        let dumps = std::slice::from_ref(dump);
+        let before = self.functions.iter().rposition(|heading| heading.first_line <= dump.line());
+        let known = before.filter(|at| self.functions[*at].name == function);
+        let function = known.unwrap_or_else(|| {
+            self.enter(function, dumps, None);
+            self.functions.len() - 1
+        });
+        self.list(function, dumps, vec![key], data);
+    }
+
+    /// Gives a block one more DAG. `data` has them all.
+    pub(super) fn extend_block(&mut self, block: usize, key: String, data: Position) {
+        self.blocks[block].keys.push(key);
+        self.blocks[block].data = data;
+    }
+
+    fn list(&mut self, function: usize, dumps: &[Dump], keys: Vec<String>, data: Position) {
         let title = dumps.iter().find_map(Dump::title);
         let number = title.and_then(|title| title.block_number());
-        self.enter(function, dumps, number);
+        let number = number.map(|number| format!("%bb.{number}"));
         let name = title.and_then(|title| title.block_name()).map(String::from);
-        self.blocks.push(object! {
-            function: self.functions.len() - 1,
-            name: number.map(|it| format!("%bb.{it}")).into_iter().chain(name).join(" "),
-            line: dumps.first().map(Dump::line),
-            nodes: dumps.iter().map(Dump::node_count).max(),
-            dags: Json::from_iter(keys),
-            chunk: chunk,
-            row: line,
+        self.blocks.push(Listing {
+            function,
+            name: number.into_iter().chain(name).join(" "),
+            line: dumps[0].line(),
+            nodes: dumps.iter().map(Dump::node_count).max().unwrap_or(0),
+            keys,
+            data,
         });
     }
 
@@ -60,49 +108,24 @@ impl Contents {
         let mut function = self.last.take().filter(is_same).unwrap_or_else(|| {
             let count = self.namesakes.entry(name.into()).or_default();
             *count += 1;
-            self.functions.push(object! { name: name, ordinal: *count });
+            self.functions.push(Heading {
+                name: name.into(),
+                symbol: dumps
+                    .iter()
+                    .find_map(Dump::function)
+                    .filter(|symbol| *symbol != name)
+                    .map(String::from),
+                ordinal: *count,
+                first_line: dumps[0].line(),
+            });
             Function { names, line, blocks: HashSet::new() }
         });
         function.blocks.extend(block);
         self.last = Some(function);
     }
 
-    /// `dag` is the key of the DAG that shows it, and `node` the id of the node that failed.
-    pub(super) fn add_failure(
-        &mut self,
-        function: &str,
-        failure: &Explanation,
-        dag: Option<String>,
-        node: Option<String>,
-    ) {
-        let findings = |kind| {
-            Json::from_iter(
-                failure
-                    .findings()
-                    .iter()
-                    .filter(|finding| finding.kind() == kind)
-                    .map(Finding::text),
-            )
-        };
-        // The node's line has a place of its own, with other ids if the input has addresses.
-        let message = match (failure.kind(), failure.node()) {
-            (FailureKind::CannotSelect, Some(node)) => format!("Cannot select {}", node.name()),
-            (FailureKind::Unfinished, _) => "The text ends at this node".into(),
-            _ => failure.message().into(),
-        };
-        self.failures.push(object! {
-            line: failure.line(),
-            message: message,
-            function: function,
-            target: failure.target(),
-            pass: failure.pass(),
-            facts: findings(FindingKind::Fact),
-            guesses: findings(FindingKind::Guess),
-            advice: findings(FindingKind::Advice),
-            dag: dag,
-            node: node,
-            isError: failure.kind() != FailureKind::Unfinished,
-        });
+    pub(super) fn add_failure(&mut self, failure: Failure) {
+        self.failures.push(failure.into());
     }
 
     pub(super) fn counts(&self) -> (usize, usize) {
@@ -110,11 +133,24 @@ impl Contents {
     }
 
     pub(super) fn to_json(&self) -> Json {
-        let list = |items: &[Json]| Json::List(items.into());
+        let function = |heading: &Heading| {
+            object! { name: &*heading.name, symbol: heading.symbol.as_deref(), ordinal: heading.ordinal }
+        };
+        let block = |listing: &Listing| {
+            object! {
+                function: listing.function,
+                name: &*listing.name,
+                line: listing.line,
+                nodes: listing.nodes,
+                dags: Json::from_iter(listing.keys.iter().map(String::as_str)),
+                chunk: listing.data.chunk,
+                row: listing.data.row,
+            }
+        };
         object! {
-            functions: list(&self.functions),
-            blocks: list(&self.blocks),
-            failures: list(&self.failures),
+            functions: Json::from_iter(self.functions.iter().map(function)),
+            blocks: Json::from_iter(self.blocks.iter().map(block)),
+            failures: Json::List(self.failures.clone()),
         }
     }
 }

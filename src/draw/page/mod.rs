@@ -4,52 +4,37 @@
 //! is compressed JSON, which the script puts into text nodes, so none of it is ever parsed as markup.
 
 mod block;
+#[cfg(feature = "eval")]
+mod check;
 mod contents;
+mod failures;
 mod json;
-mod links;
 mod pack;
 mod pictures;
 mod rewrites;
+mod room;
+mod script;
+mod traces;
+mod witness;
 
+pub use room::PageFull;
+
+use std::borrow::Borrow;
 use std::fmt;
 
 use hashbrown::HashSet;
-use itertools::Itertools;
 
 use super::markup::Escaped;
 use super::svg;
 use crate::compare::History;
 use crate::explain::Explanation;
-use crate::ir::Ids;
+use crate::ir::{Ids, Phase};
 use crate::read::Dump;
 use contents::Contents;
+use failures::{Failure, Place};
 use pack::Chunks;
-
-/// A picture of this many nodes takes up to 10 s and 1 GB to lay out, and seconds to open.
-const MAX_DAG_NODES: usize = 100_000;
-/// Counted with the lines of rewrites. The page is then 100 to 150 MB, which a browser still opens.
-const MAX_NODES: usize = 10_000_000;
-
-/// The script's modules, each after those whose values it needs as it starts.
-const SCRIPT: [&str; 17] = [
-    include_str!("script/dom.js"),
-    include_str!("script/data.js"),
-    include_str!("script/scene.js"),
-    include_str!("script/state.js"),
-    include_str!("script/history.js"),
-    include_str!("script/camera.js"),
-    include_str!("script/wires.js"),
-    include_str!("script/graph.js"),
-    include_str!("script/overview.js"),
-    include_str!("script/list.js"),
-    include_str!("script/search.js"),
-    include_str!("script/blocks.js"),
-    include_str!("script/panel.js"),
-    include_str!("script/lines.js"),
-    include_str!("script/screen.js"),
-    include_str!("script/commands.js"),
-    include_str!("script/main.js"),
-];
+use room::Room;
+use witness::Witnesses;
 
 /// A self-contained web page that shows blocks phase by phase. It displays as its HTML.
 ///
@@ -71,30 +56,35 @@ pub struct Page {
     contents: Contents,
     /// The dumps that are drawn with the ids that an explanation uses.
     explainable: HashSet<(usize, u64, u64)>,
-    nodes: usize,
+    room: Room,
+    unfinished: Option<Unfinished>,
 }
 
-/// A [`Page`] has no room for a block: it draws at most 100,000 nodes in a DAG, and 10,000,000 in all.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PageFull;
-
-impl fmt::Display for PageFull {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "too large for one page, which draws at most {MAX_DAG_NODES} nodes in a DAG and {MAX_NODES} in all"
-        )
-    }
+/// The last block, if its selection is not logged. A failure may follow, and it is then drawn again.
+#[derive(Clone)]
+struct Unfinished {
+    number: usize,
+    history: History,
+    witnesses: Witnesses,
 }
-
-impl std::error::Error for PageFull {}
 
 impl Page {
     /// A page with no blocks yet.
     pub fn new(title: &str) -> Self {
-        let (chunks, contents, explainable) = Default::default();
-        Self { title: title.into(), chunks, contents, explainable, nodes: 0 }
+        let (chunks, contents, explainable, room) = Default::default();
+        Self { title: title.into(), chunks, contents, explainable, room, unfinished: None }
+    }
+
+    /// Whether one page has room for these blocks. It takes little more time than reading them, and
+    /// stops at the first that does not fit.
+    ///
+    /// # Errors
+    /// If [adding](Self::add) them would fail.
+    pub fn check_room(
+        blocks: impl IntoIterator<Item = impl Borrow<History>>,
+    ) -> Result<(), PageFull> {
+        let mut room = Room::default();
+        blocks.into_iter().try_for_each(|history| room.take(history.borrow().dumps()))
     }
 
     /// Adds a block, to be listed under the name `function`. Unchanged phases take no room.
@@ -105,14 +95,21 @@ impl Page {
     /// # Errors
     /// If the block does not fit. The page is then as it was.
     pub fn add(&mut self, function: &str, history: &History) -> Result<(), PageFull> {
+        self.room.take(history.dumps())?;
+        self.draw(function, history, Witnesses::default());
+        Ok(())
+    }
+
+    fn draw(&mut self, function: &str, history: &History, witnesses: Witnesses) {
         let dumps = history.dumps();
-        self.make_room(dumps)?;
-        let place = self.chunks.push(&block::of_history(history));
-        let keys = dumps.iter().map(|dump| dump.index().to_string());
-        self.contents.add_block(function, dumps, keys, place);
+        let data = self.chunks.push(&block::of_history(history, &witnesses, None));
+        let number = self.contents.add_block(function, dumps, data);
         let has_short_ids = |dump: &&Dump| block::ids_of(dump) == Ids::Persistent;
         self.explainable.extend(dumps.iter().filter(has_short_ids).map(identity));
-        Ok(())
+        let phase = history.unfiltered().dumps().last().and_then(Dump::phase);
+        let is_unfinished = phase.is_some_and(|phase| *phase != Phase::SELECTED);
+        self.unfinished =
+            is_unfinished.then(|| Unfinished { number, history: history.clone(), witnesses });
     }
 
     /// Adds a failure in the function called `function`. The page opens on the first, with its
@@ -121,37 +118,42 @@ impl Page {
     /// # Errors
     /// If its DAG is not on the page yet and does not fit. The page is then as it was.
     pub fn add_failure(&mut self, function: &str, failure: &Explanation) -> Result<(), PageFull> {
-        let key = match failure.dump() {
-            None => None,
-            Some(dump) if self.explainable.contains(&identity(dump)) => {
-                Some(dump.index().to_string())
-            }
-            Some(dump) => {
-                let dumps = std::slice::from_ref(dump);
-                self.make_room(dumps)?;
-                let key = format!("failure{}", self.contents.counts().1 + 1);
-                let place = self.chunks.push(&block::of_failure(dump));
-                self.contents.add_block(function, dumps, [key.clone()].into_iter(), place);
-                Some(key)
-            }
-        };
-        let node = failure.dump().zip(failure.node());
-        let node = node.map(|(dump, node)| block::short_id(dump, node.id()));
-        self.contents.add_failure(function, failure, key, node);
+        let place = failure.dump().map(|dump| {
+            let node = failure.node().map(|node| block::short_id(dump, node.id()));
+            let dag = self.dag_of_failure(function, failure, dump)?;
+            Ok(Place { dag, rewrite_line: None, node })
+        });
+        self.contents.add_failure(Failure::new(function, failure, place.transpose()?));
         Ok(())
     }
 
-    fn make_room(&mut self, dumps: &[Dump]) -> Result<(), PageFull> {
-        let mut nodes = self.nodes;
-        for (at, dump) in dumps.iter().enumerate() {
-            let drawn = if at > 0 && dump.is_unchanged() { 0 } else { dump.dag().node_count() };
-            nodes += drawn + dump.events.len();
-            if drawn > MAX_DAG_NODES || nodes > MAX_NODES {
-                return Err(PageFull);
+    /// The key of the DAG that shows a failure, which is drawn if the page lacks it.
+    fn dag_of_failure(
+        &mut self,
+        function: &str,
+        failure: &Explanation,
+        dump: &Dump,
+    ) -> Result<String, PageFull> {
+        if self.explainable.contains(&identity(dump)) {
+            return Ok(Place::of_dump(dump).dag);
+        }
+        self.room.take(std::slice::from_ref(dump))?;
+        let key = format!("failure{}", self.contents.counts().1 + 1);
+        let follows = |block: &mut Unfinished| {
+            let last = block.history.unfiltered().dumps().last();
+            last.map(identity) == failure.unfinished_block.as_ref().map(identity)
+        };
+        match self.unfinished.take_if(follows) {
+            Some(Unfinished { number, history, witnesses }) => {
+                let data = self.chunks.push(&block::of_history(&history, &witnesses, Some(dump)));
+                self.contents.extend_block(number, key.clone(), data);
+            }
+            None => {
+                let data = self.chunks.push(&block::of_failure(dump));
+                self.contents.add_lone_dag(function, dump, key.clone(), data);
             }
         }
-        self.nodes = nodes;
-        Ok(())
+        Ok(key)
     }
 }
 
@@ -166,15 +168,9 @@ impl fmt::Display for Page {
         writeln!(f, "<title>{}</title>", Escaped(&self.title))?;
         writeln!(f, "<style>\n{}{}</style>", svg::STYLE, include_str!("page.css"))?;
         f.write_str(include_str!("body.html"))?;
-        self.chunks.write(&[self.contents.to_json().to_string(), script()], f)?;
+        self.chunks.write(&[self.contents.to_json().to_string(), script::joined()], f)?;
         writeln!(f, "<script>\n{}</script>\n</html>", include_str!("script/loader.js"))
     }
-}
-
-/// The modules as one, which needs neither their imports nor their comments.
-fn script() -> String {
-    let is_code = |line: &&str| !["import ", "//", "/*", "*"].iter().any(|it| line.starts_with(it));
-    SCRIPT.iter().flat_map(|module| module.lines()).map(str::trim).filter(is_code).join("\n")
 }
 
 impl fmt::Debug for Page {

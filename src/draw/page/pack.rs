@@ -11,6 +11,13 @@ const CHUNK_BYTES: usize = 128 << 10;
 /// The usual balance of size and time, on a scale to 10.
 const LEVEL: u8 = 6;
 
+/// Where a value is: its chunk, and its line in that.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub(super) chunk: usize,
+    pub(super) row: usize,
+}
+
 /// Values, one to a line.
 #[derive(Clone, Default)]
 pub(super) struct Chunks {
@@ -20,9 +27,8 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    /// Returns the value's chunk, and its line in that.
-    pub(super) fn push(&mut self, value: &Json) -> (usize, usize) {
-        let place = (self.packed.len(), self.open_count);
+    pub(super) fn push(&mut self, value: &Json) -> Position {
+        let place = Position { chunk: self.packed.len(), row: self.open_count };
         // Writing to a string cannot fail.
         let _ = writeln!(self.open, "{value}");
         self.open_count += 1;

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::json::{Json, object};
+use super::witness::Shown;
 use crate::compare::LifeIndex;
 use crate::draw::card::{Card, Wire};
 use crate::draw::layout::{Earlier, Layout, Shape, layout};
@@ -35,17 +36,28 @@ impl<T: Eq + Hash + Into<Json>> Numbering<T> {
     }
 }
 
+impl Numbering<String> {
+    /// Copies the text only if it is new.
+    pub(super) fn number_of(&mut self, text: &str) -> usize {
+        let next = self.0.len();
+        *self.0.entry_ref(text).or_insert(next)
+    }
+}
+
 /// A card, and what the page knows of its node besides.
 pub(super) struct Entry {
     pub(super) card: Card,
     pub(super) life: Option<LifeIndex>,
     /// Its line with the input's ids, if the card has others.
     pub(super) original: Option<String>,
+    pub(super) value: Option<Shown>,
+    /// Classes besides the card's own.
+    pub(super) marks: Vec<&'static str>,
 }
 
 impl From<Card> for Entry {
     fn from(card: Card) -> Self {
-        Self { card, life: None, original: None }
+        Self { card, life: None, original: None, value: None, marks: Vec::new() }
     }
 }
 
@@ -91,7 +103,7 @@ impl Pictures {
         (picture, layout)
     }
 
-    fn card(&mut self, Entry { card, original, .. }: &Entry, shape: &Shape) -> usize {
+    fn card(&mut self, Entry { card, original, value, marks, .. }: &Entry, shape: &Shape) -> usize {
         let wire = |wire| match wire {
             Wire::Value => "value",
             Wire::Chain => "chain",
@@ -101,13 +113,15 @@ impl Pictures {
             id: &*card.id,
             name: &*card.name,
             rows: Json::from_iter(card.rows.iter().map(String::as_str)),
-            text: self.texts.number(&card.line),
+            text: self.texts.number_of(&card.line),
             original: original.as_ref().map(|line| self.texts.number(line)),
             operands: card.operands.len(),
             isBundling: shape.is_bundling.then_some(true),
             results: Json::from_iter(card.results.iter().map(|port| &*port.label)),
             wires: Json::from_iter(card.results.iter().map(|port| wire(port.wire))),
-            marks: card.marks().join(" "),
+            marks: card.marks().chain(marks.iter().copied()).join(" "),
+            value: value.as_ref().map(|value| &*value.text),
+            valueRows: value.as_ref().map(|value| value.rows),
             width: shape.width,
             height: shape.height,
         })

@@ -7,9 +7,11 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::pictures::{Entry, Pictures};
+use super::witness::{Values, Witnesses};
 use crate::compare::{Lineage, Moment, Part};
+use crate::dag::Node;
 use crate::draw::card::{Card, cards};
-use crate::ir::Ids;
+use crate::ir::{Ids, Label};
 use crate::read::{Dump, DumpKind, Event, Outline, Role, ids_in};
 use crate::sort;
 
@@ -20,6 +22,15 @@ pub(super) struct Rewrites<'a> {
     dumps: &'a [Dump],
     /// The creations of nodes that a pass tried out and dropped.
     discarded: HashSet<Moment>,
+    witnesses: &'a Witnesses,
+}
+
+/// All that the log says from one visited node to the next.
+struct Rewrite<'a> {
+    events: &'a [Event],
+    /// If the visited node stays, the line that next shows it.
+    survivor: Option<String>,
+    values: Option<&'a Values>,
 }
 
 /// A node's card, and for each operand that has an id, the card that says only that.
@@ -37,10 +48,10 @@ struct Latest<'a> {
 }
 
 impl<'a> Rewrites<'a> {
-    pub(super) fn new(dumps: &'a [Dump], lineage: &Lineage) -> Self {
+    pub(super) fn new(dumps: &'a [Dump], lineage: &Lineage, witnesses: &'a Witnesses) -> Self {
         let discarded = lineage.lives.iter().filter(|life| life.is_discarded);
         let discarded = discarded.filter_map(|life| Some(life.sightings.first()?.moment)).collect();
-        Self { dumps, discarded }
+        Self { dumps, discarded, witnesses }
     }
 
     /// Those that lead to a dump, if there are any. An excerpt has them all at its first line.
@@ -61,6 +72,7 @@ impl<'a> Rewrites<'a> {
         let cards = known.map(|it| (it.id.clone(), as_context(it))).collect();
         let mut latest = Latest { dump, cards, events: HashMap::new() };
         let (mut rewrites, mut start) = (Vec::new(), 0);
+        let survivors = Survivors::new(&all, dump);
         for events in all.chunk_by(|_, next| !is_visit(next)) {
             let is_work = |(at, event): (usize, &Event)| match event.role {
                 Role::Result | Role::Replacement | Role::Selected => true,
@@ -70,13 +82,60 @@ impl<'a> Rewrites<'a> {
                 }
                 _ => false,
             };
-            if is_visit(&events[0]) && (start..).zip(events).any(is_work) {
-                rewrites.push(draw(events, &mut latest, pictures));
+            let values = self.witnesses.rewrites.get(&events[0].line);
+            if is_visit(&events[0]) && (values.is_some() || (start..).zip(events).any(is_work)) {
+                let rewrite = Rewrite { events, survivor: survivors.next_line(events), values };
+                rewrites.push(draw(&rewrite, &mut latest, pictures));
             }
             latest.events.extend(events.iter().map(|event| (event.label.to_string(), event)));
             start += events.len();
         }
         Json::List(rewrites)
+    }
+}
+
+/// Where the nodes of a phase are seen again.
+struct Survivors<'a> {
+    visits: HashMap<Label, Vec<&'a Event>>,
+    dump: &'a Dump,
+    in_dump: HashMap<Label, Node<'a>>,
+}
+
+impl<'a> Survivors<'a> {
+    fn new(events: &'a [Event], dump: &'a Dump) -> Self {
+        let mut visits: HashMap<Label, Vec<&Event>> = HashMap::new();
+        for event in events.iter().filter(|event| is_visit(event)) {
+            visits.entry(event.label).or_default().push(event);
+        }
+        let whole =
+            dump.dag().nodes().filter(|node| node.is_shown() && dump.kind() == DumpKind::Dump);
+        Self {
+            visits,
+            dump,
+            in_dump: whole.filter_map(|node| Some((node.label()?, node))).collect(),
+        }
+    }
+
+    /// The next line of a rewrite's visited node, if nothing replaces it and it is seen again. After
+    /// `Promote integer operand`, for one, a node can stay and only have a new operand.
+    fn next_line(&self, events: &[Event]) -> Option<String> {
+        let subject = &events[0];
+        let replaces = |event: &Event| match event.role {
+            Role::Result | Role::Selected => true,
+            Role::Replaced => event.label == subject.label,
+            _ => false,
+        };
+        if events.iter().any(replaces) {
+            return None;
+        }
+        let visits = &self.visits[&subject.label];
+        let line = match visits.get(visits.partition_point(|visit| visit.line <= subject.line)) {
+            Some(visit) => visit.text.to_string(),
+            None => self.dump.dag().quote(self.in_dump.get(&subject.label)?.index),
+        };
+        // An address can be another node's by then.
+        let name = |text| Outline::parse(text, self.dump.dag().conventions()).map(|node| node.name);
+        (name(&line) == name(&subject.text)).then_some(line)
     }
 }
 
@@ -89,7 +148,19 @@ fn is_leaf(event: &Event, dump: &Dump) -> bool {
         .is_none_or(|node| node.operands.is_empty())
 }
 
-fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> Json {
+/// What the log says has taken a node's place. Where it says nothing, or only what took the place of
+/// some results, as the type legalizer does, these are all the new nodes.
+fn results(events: &[Event]) -> HashSet<Label> {
+    let is_logged =
+        |event: &Event| matches!(event.role, Role::Result | Role::Replacement | Role::Selected);
+    let has_all = events[0].role != Role::Retyped && events.iter().any(is_logged);
+    let results =
+        events.iter().filter(|event| is_logged(event) || !has_all && event.role == Role::Created);
+    results.map(|event| event.label).collect()
+}
+
+fn draw(rewrite: &Rewrite<'_>, latest: &mut Latest<'_>, pictures: &mut Pictures) -> Json {
+    let Rewrite { events, survivor, values } = rewrite;
     let is_old = |event: &Event| is_visit(event) || event.role == Role::Replaced;
     let shown = events.iter().filter(|it| it.role != Role::Created || !is_leaf(it, latest.dump));
     let (old, new): (Vec<_>, Vec<_>) = shown.partition(|event| is_old(event));
@@ -103,6 +174,7 @@ fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> J
         old.into_iter().rev().partition(|it| operands.contains(&it.label));
     let new = new.iter().map(|it| it.label).unique().map(|label| last_lines[&label]);
 
+    let results = results(events);
     let (mut entries, mut changes) = (Vec::<Entry>::new(), Vec::new());
     let mut positions: HashMap<String, usize> = HashMap::new();
     for event in first.into_iter().chain(new).chain(last) {
@@ -116,10 +188,20 @@ fn draw(events: &[Event], latest: &mut Latest<'_>, pictures: &mut Pictures) -> J
             *operand = entries[def].card.port_of(result).map(|port| (def, port));
         }
         let text = Some(pictures.texts.number(&*event.text));
-        let (before, after) = if is_old(event) { (text, None) } else { (None, text) };
-        changes.push((event.line, object! { before: before, after: after, node: entries.len() }));
+        let later = survivor.as_deref().filter(|_| event.line == events[0].line);
+        let (before, after) = match is_old(event) {
+            true => (text, later.map(|line| pictures.texts.number_of(line))),
+            false => (None, text),
+        };
+        let is_result = (before.is_none() && results.contains(&event.label)).then_some(true);
+        let change =
+            object! { before: before, after: after, node: entries.len(), isResult: is_result };
+        changes.push((event.line, change));
         positions.insert(card.id.clone(), entries.len());
         entries.push(card.into());
+    }
+    if let Some(values) = values {
+        entries.iter_mut().for_each(|entry| values.show_on(entry));
     }
     object! {
         line: events[0].line,

@@ -7,8 +7,8 @@ pub(crate) mod select;
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, IsTerminal, Read};
-use std::path::Path;
+use std::io::{self, BufReader, Cursor, IsTerminal, Read, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -35,6 +35,30 @@ pub(crate) struct Input {
 
 impl Input {
     pub(crate) fn open(path: &Path, console: &mut Console) -> Outcome<Self> {
+        Self::open_with(path, console, Ok)
+    }
+
+    /// Opens an input for a first look, and says how to read it again after that has reached its end.
+    /// What comes from a pipe waits in a temporary file.
+    pub(crate) fn open_twice(path: &Path, console: &mut Console) -> Outcome<(Self, Again)> {
+        let mut copy = None;
+        let first = Self::open_with(path, console, |text| {
+            if !is_standard(path) && path.is_file() {
+                return Ok(text);
+            }
+            let file = tempfile::tempfile()?;
+            copy = Some(file.try_clone()?);
+            Ok(Box::new(Copying { text, file }))
+        })?;
+        let again = Again { path: path.into(), name: first.name.clone(), copy };
+        Ok((first, again))
+    }
+
+    fn open_with(
+        path: &Path,
+        console: &mut Console,
+        wrap: impl FnOnce(Bytes) -> io::Result<Bytes>,
+    ) -> Outcome<Self> {
         let name = if is_standard(path) { "<stdin>".into() } else { path.display().to_string() };
         if is_standard(path) && io::stdin().is_terminal() {
             console.note("sdag: reading standard input; paste the text, then press Ctrl-D");
@@ -44,7 +68,7 @@ impl Input {
                 "{name} is also the output; send that to another file"
             )));
         }
-        let text = open_text(path, &console.progress);
+        let text = open_text(path, &console.progress).and_then(wrap);
         let text = text.map_err(|error| cannot_read(&name, error))?;
         let is_file = !is_standard(path) && path.is_file();
         Ok(Self { name, reader: Reader::new(BufReader::new(text)), is_file })
@@ -52,6 +76,36 @@ impl Input {
 
     pub(crate) fn with_events(self) -> Self {
         Self { reader: self.reader.with_events(), ..self }
+    }
+}
+
+/// The second reading of an input.
+pub(crate) struct Again {
+    path: PathBuf,
+    name: String,
+    copy: Option<File>,
+}
+
+impl Again {
+    pub(crate) fn open(self, console: &mut Console) -> Outcome<Input> {
+        let Self { path, name, copy } = self;
+        let Some(mut copy) = copy else { return Input::open(&path, console) };
+        copy.rewind().map_err(|error| cannot_read(&name, error))?;
+        Ok(Input { name, reader: Reader::new(BufReader::new(Box::new(copy))), is_file: true })
+    }
+}
+
+/// Keeps what is read in a file.
+struct Copying {
+    text: Bytes,
+    file: File,
+}
+
+impl Read for Copying {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.text.read(buffer)?;
+        self.file.write_all(&buffer[..len])?;
+        Ok(len)
     }
 }
 

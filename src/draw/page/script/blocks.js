@@ -17,13 +17,12 @@ export const filter = byId("filter", HTMLInputElement);
 export const blockList = { order: "log", active: -1, rows: /** @type {Row[]} */ ([]) };
 
 const blockRows = new List(part("block-list"));
-const failing = new Map(contents.failures.toReversed().map((it) => [placeOfDag.get(it.dag ?? "")?.listing, it]));
+const failing = new Map(contents.failures.toReversed().map((it) => [placeOfDag.get(it.target?.dag ?? "")?.listing, it]));
+/** The functions that have been visited. If one closed again, the rows below it would move. */
+const opened = new Set();
 
 /** @type {(listing: Listing) => Target} A block opens on its failure, or else on its first phase. */
-export function targetOf(listing) {
-  const failure = failing.get(listing);
-  return { dag: failure?.dag ?? listing.dags[0], node: failure?.node };
-}
+export const targetOf = (listing) => failing.get(listing)?.target ?? { dag: listing.dags[0] };
 
 /** @type {() => Listing[]} Those that have every word of the filter, in the chosen order. */
 export function listedBlocks() {
@@ -58,20 +57,28 @@ function groupedRows(listed) {
       marks: classes({ function: true, failed }),
       target: targetOf(failed ?? listings[0]),
     };
-    const isOpen = showsAll || number === view.listing.function;
+    const isOpen = showsAll || opened.has(number);
     return [head, ...(isOpen ? listings.map((it) => blockRow(it, blockName(it), "block")) : [])];
   });
 }
 
-/** @type {(startsAtTop?: boolean) => void} */
-export function drawBlocks(startsAtTop = false) {
+/** @type {(order: string) => void} The list then starts at its top. */
+export function sortBlocks(order) {
+  Object.assign(blockList, { order, active: -1 });
+  drawBlocks();
+  part("block-list").scrollTop = 0;
+}
+
+export function drawBlocks() {
+  opened.add(view.listing.function);
   const listed = listedBlocks();
   const flatRow = (/** @type {Listing} */ it) => blockRow(it, `${functionName(it)} ${blockName(it)}`, "");
   const rows = blockList.order === "size" ? listed.map(flatRow) : groupedRows(listed);
   if (rows.length === 0) rows.push({ text: "No block matches." });
   blockList.rows = rows;
   const { active } = blockList;
-  const wanted = active >= 0 ? active : startsAtTop ? 0 : rows.findIndex((row) => row.marks?.includes("selected"));
-  blockRows.show(rows.length, (at) => (at === active ? { ...rows[at], marks: `${rows[at].marks} active` } : rows[at]), wanted);
+  const wanted = active >= 0 ? active : rows.findIndex((row) => row.marks?.includes("selected"));
+  const row = (/** @type {number} */ at) => (at === active ? { ...rows[at], marks: `${rows[at].marks} active` } : rows[at]);
+  blockRows.show(`${blockList.order} ${filter.value}`, rows.length, row, wanted);
   press("order", blockList.order);
 }

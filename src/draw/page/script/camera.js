@@ -65,6 +65,14 @@ export function reveal() {
   else if (!encloses(viewport(), areaOf(box))) centreOn(box, scale);
 }
 
+/** For a camera that was set in another window: keeps its scale, if the selected node fits at that. */
+export function recentre() {
+  const box = view.scene.byKey.get(state.node);
+  if (!box) return;
+  centreOn(box, Math.min(state.camera.scale, graph.clientWidth / box.card.width, graph.clientHeight / box.card.height));
+  reveal();
+}
+
 /** @type {(before: Scene) => void} After a phase, puts the nodes that were in view back where they were. */
 export function holdStill(before) {
   const now = new Map(view.scene.boxes.map((box) => [box.life, box]));

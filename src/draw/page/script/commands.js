@@ -1,19 +1,20 @@
 // What the user can do. Each command changes the state, and `run` then draws it.
 
+import { parseHash, saveAddress, windowSize } from "./address.js";
 import { ORDERS, blockList, listedBlocks, targetOf } from "./blocks.js";
-import { holdStill, openScene, reveal } from "./camera.js";
+import { holdStill, openScene, recentre, reveal } from "./camera.js";
 import { contents, loadBlock, placeOfDag } from "./data.js";
 import { part } from "./dom.js";
-import { follow } from "./history.js";
+import { counterparts } from "./history.js";
 import { TABS, strip } from "./lines.js";
 import { rootOf } from "./scene.js";
-import { drawContent, drawControls, isDark } from "./screen.js";
-import { search } from "./search.js";
-import { moveTo, parseHash, saveAddress, state, view } from "./state.js";
+import { drawContent, drawControls, isDark, noteFocus } from "./screen.js";
+import { orderHits, search } from "./search.js";
+import { moveTo, rewriteThatMakes, state, view } from "./state.js";
 /** @import { Target } from "./state.js" */
 
-/** The node that was selected in each phase, so that stepping back retraces the steps. */
-const trail = /** @type {Map<string, string>} */ (new Map());
+/** @type {import("./scene.js").Box | undefined} The node that the reader chose, while the selection follows it through the phases. */
+let followed;
 
 /** The view from which the reader went into the rewrites. */
 let outside = { dag: "", node: "", camera: state.camera };
@@ -21,26 +22,33 @@ let outside = { dag: "", node: "", camera: state.camera };
 let queue = Promise.resolve();
 let waiting = 0;
 
-/** @type {(message: string) => void} */
-function report(message) {
-  part("status").textContent = message;
+/** @type {(message: string, kind?: "warning") => void} A warning stays until it is clicked, or the reader goes elsewhere. */
+export function report(message, kind) {
+  Object.assign(part("status"), { textContent: message, className: kind ?? "" });
 }
 
-/** @type {(command: () => unknown, cause?: "address" | "link") => void} A block unpacks in its own time, so commands queue. */
+/** Back returns to the view before a change of any of these. */
+const landmarks = () => [state.dag, state.rewrite > 0, state.depth, state.showsChanges].join();
+
+/**
+ * A block unpacks in its own time, so commands queue. The cause is a key, unless it is given.
+ * @type {(command: () => unknown, cause?: "address" | "click" | "layout") => void}
+ */
 export function run(command, cause) {
   waiting += 1;
   document.body.ariaBusy = "true";
   queue = queue.then(async () => {
-    const [dag, wasInRewrites] = [state.dag, state.rewrite > 0];
+    const [before, { node, rewrite }, restoreFocus] = [landmarks(), state, noteFocus()];
     if (cause !== "address") saveAddress();
-    report("");
+    if (cause !== "layout" && part("status").className !== "warning") report("");
     await command();
     drawControls();
     drawContent();
-    const hasLeft = dag !== state.dag || wasInRewrites !== state.rewrite > 0;
-    saveAddress(cause === "link" || (hasLeft && cause !== "address"));
+    restoreFocus();
+    const hasLeft = before !== landmarks() || (cause === "click" && (node !== state.node || rewrite !== state.rewrite));
+    saveAddress(hasLeft && cause !== "address" ? "new" : "same");
   }).catch((error) => {
-    report(`Something went wrong: ${error}`);
+    report(`Something went wrong: ${error}`, "warning");
     console.error(error);
   }).finally(() => {
     waiting -= 1;
@@ -50,6 +58,7 @@ export function run(command, cause) {
 
 /** @type {(target: Target) => Promise<void>} Within a block, what is in view stays in view. */
 async function show(target) {
+  report("");
   const before = view;
   if (!before.rewrite) outside = { dag: state.dag, node: state.node, camera: state.camera };
   await moveTo(target);
@@ -68,9 +77,18 @@ async function show(target) {
 }
 
 /** @type {(target: Target) => Promise<void>} */
-export function go(target) {
-  trail.clear();
-  return show(target);
+export async function go(target) {
+  const { dag } = state;
+  followed = undefined;
+  await show(target);
+  if (state.dag !== dag) orderHits();
+}
+
+/** @type {(at: number) => Promise<void>} The hits keep their order, so that the next is a new one. */
+export function goToHit(at) {
+  const { dags, rewrite, id } = (search.hits ?? [])[at];
+  [followed, search.at, strip.tab] = [undefined, at, "found"];
+  return show({ dag: dags[0], rewrite, node: id });
 }
 
 /** @type {(node: string) => Promise<void>} */
@@ -78,27 +96,25 @@ export const select = (node) => go({ dag: state.dag, rewrite: state.rewrite, nod
 
 /** @type {(to: number) => Promise<void>} Goes to another phase, and takes the selection along. */
 export async function goToPhase(to) {
-  const { block, listing, at, selected, rewrite } = view;
+  const { block, listing, selected, rewrite } = view;
   const dag = listing.dags[to];
   if (dag === undefined) return;
-  if (!selected || rewrite) return go({ dag, node: block.phases[to].failed });
-  trail.set(state.dag, selected.key);
-  const found = selected.life === null ? undefined : follow(block, selected.life, at, to);
-  // A crash's tree has no history, and LLVM shows it with the ids of the dump before.
-  const isCrash = block.phases[to].failed !== undefined || view.phase.failed !== undefined;
-  const retraced = trail.get(dag);
-  await show({ dag, node: retraced ?? found?.id ?? (isCrash ? selected.key : "") });
-  if (state.node === "") report(`${selected.key} has no counterpart here`);
-  else if (state.node !== selected.key && !retraced) {
-    report(`Followed ${selected.key} to ${state.node} (${found?.isInferred ? "inferred" : "logged"})`);
-  }
+  const box = rewrite ? undefined : (followed ??= selected);
+  if (!box) return go({ dag, node: block.phases[to].failed });
+  // A node without a history can still be there under its id.
+  const { ids, isInferred } = box.life === null ? { ids: [box.key], isInferred: false } : counterparts(block, box.life, to);
+  await show({ dag, node: ids[0] });
+  orderHits();
+  state.partners = ids.slice(1);
+  if (state.node === "") report(`${box.key} has no counterpart here`);
+  else if (state.node !== box.key) report(`Followed ${box.key} to ${ids.join(", ")} (${isInferred ? "inferred" : "logged"})`);
 }
 
 /** @type {(target: Target) => Promise<void>} In the phase that is on screen, if it has that and has not failed. */
 export async function openBlock(target) {
   const name = view.block.stages[view.phase.stage];
   const listing = placeOfDag.get(target.dag)?.listing;
-  if (!listing || target.node) return go(target);
+  if (!listing || target.node || target.rewriteLine) return go(target);
   const { phases, stages } = await loadBlock(listing);
   return go({ dag: listing.dags[phases.findIndex((it) => stages[it.stage] === name)] ?? target.dag });
 }
@@ -141,25 +157,20 @@ export function stepRewrite(by) {
 
 /** Into the rewrites, at the one that made the selected node if there is one, or back to the DAG. */
 export async function toggleRewrites() {
-  const { block, phase, rewrite, selected } = view;
+  const { rewrite, selected } = view;
   if (rewrite) {
     const before = selected || outside.dag !== state.dag ? undefined : outside;
     await go({ dag: state.dag, node: selected?.card.id ?? before?.node });
     state.camera = before?.camera ?? state.camera;
     return;
   }
-  const makes = (/** @type {import("./data.js").Rewrite} */ { changes, picture }) =>
-    changes.some((it) => it.after !== undefined && block.cards[picture.cards[it.node ?? 0]].id === state.node);
-  return go({ dag: state.dag, rewrite: (phase.rewrites?.findIndex(makes) ?? -1) + 1 || 1 });
+  return go({ dag: state.dag, rewrite: rewriteThatMakes(state.node) || 1 });
 }
 
 /** @type {(by: number) => unknown} */
 export function stepHit(by) {
   const { hits = [], at } = search;
-  if (hits.length === 0) return;
-  search.at = (Math.max(at + by, -1) + hits.length) % hits.length;
-  strip.tab = "found";
-  return go({ dag: hits[search.at].dags[0], node: hits[search.at].id });
+  return hits.length > 0 && goToHit((Math.max(at + by, -1) + hits.length) % hits.length);
 }
 
 /** @type {(depth: number) => unknown} With no selection, the root is the node. */
@@ -188,14 +199,17 @@ export const nextTab = () => after(Object.keys(TABS), strip.tab);
 
 /** Shows what the address names, or else the first failure, or else the first block. */
 export async function restore() {
-  const { depth, showsChanges, theme, camera, ...named } = parseHash(location.hash);
+  const { depth, showsChanges, theme, size, camera, ...named } = parseHash(location.hash);
   // Back does not undo the choice of a theme.
   Object.assign(state, { depth, showsChanges, theme: state.theme || theme });
-  const failure = contents.failures.find((it) => it.dag !== undefined);
-  const first = { dag: failure?.dag ?? contents.blocks[0].dags[0], node: failure?.node };
+  const first = contents.failures.find((failure) => failure.target)?.target ?? { dag: contents.blocks[0].dags[0] };
   await go(placeOfDag.has(named.dag) ? named : first);
-  if (camera && named.dag === state.dag) state.camera = camera;
-  if (showsChanges && strip.tab === "nodes") strip.tab = "changes";
-  if (named.dag && named.dag !== state.dag) report(`This page has no DAG ${named.dag}`);
-  else if (named.node && !view.selected) report(`This DAG has no node ${named.node}`);
+  if (camera && named.dag === state.dag) {
+    state.camera = camera;
+    if (size !== windowSize()) recentre();
+  }
+  if (["nodes", "changes"].includes(strip.tab)) strip.tab = showsChanges ? "changes" : "nodes";
+  if (named.dag && named.dag !== state.dag) report(`This page has no DAG ${named.dag}`, "warning");
+  else if (named.rewrite && !view.rewrite) report(`This phase has no rewrite ${named.rewrite}`, "warning");
+  else if (named.node && !view.selected) report(`This DAG has no node ${named.node}`, "warning");
 }

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {object} Contents
- * @property {{name: string, ordinal: number}[]} functions
+ * @property {{name: string, symbol?: string, ordinal: number}[]} functions
  * @property {Listing[]} blocks
  * @property {Failure[]} failures
  *
@@ -16,9 +16,16 @@
  * @property {number} chunk
  * @property {number} row
  *
- * @typedef {{line: number, message: string, function: string, target?: string, pass?: string,
- *   facts: string[], guesses: string[], advice: string[], dag?: string, node?: string,
- *   isError: boolean}} Failure
+ * @typedef {object} Failure A crash or a miscompile.
+ * @property {number} line
+ * @property {string} message
+ * @property {[string, string][]} details
+ * @property {string} [tree]
+ * @property {{name: string, heading: string, items: string[]}[]} sections
+ * @property {import("./state.js").Target} [target]
+ * @property {{text: string, target: import("./state.js").Target}[]} links
+ * @property {boolean} isError
+ * @property {boolean} isMismatch
  *
  * @typedef {object} Block
  * @property {string[]} texts
@@ -26,18 +33,20 @@
  * @property {string[]} stages The name of every dump, also of one that the page leaves out.
  * @property {Phase[]} phases
  * @property {Picture[]} pictures
- * @property {{links: Link[], morphs: Morph[], ends: End[]}} [history]
+ * @property {{steps: StepRow[], traces: (Trace | null)[], maxSteps: number}} [history] The traces are by life.
  *
- * @typedef {{life: number, stage: number, line: number}} Morph A line that says a node was changed in place.
- * @typedef {{life: number, stage: number, isLost: boolean}} End
+ * @typedef {[stage: number, line: number, isLogged: number, life: number | null, verb: number, text: number,
+ *   remarks: number]} StepRow
+ * @typedef {[future: number[], past: number[], counterparts: number[][], ends: string]} Trace The first two have a row
+ *   and a depth for each step. Counterparts are a stage, 1 if they are inferred, and then their lives.
  *
  * @typedef {{id: string, name: string, rows: string[], text: number, original?: number,
  *   operands: number, isBundling?: true, results: string[], wires: string[], marks: string,
- *   width: number, height: number}} Card
+ *   width: number, height: number, value?: string, valueRows?: number}} Card
  *
  * @typedef {{stage: number, picture: number, line: number, nodes: number, isUnchanged?: true, failed?: string,
  *   changes?: Change[], rewrites?: Rewrite[]}} Phase
- * @typedef {{before?: number, after?: number, node?: number}} Change
+ * @typedef {{before?: number, after?: number, node?: number, isResult?: true}} Change
  * @typedef {{line: number, lastLine: number, rule?: string, changes: Change[], picture: Picture}} Rewrite
  *
  * @typedef {object} Picture The first four lists have an item for each node, the next two for each operand.
@@ -49,16 +58,6 @@
  * @property {number[]} ports
  * @property {number[][]} trunks A node, its port, and then how far x moves in each layer below it.
  * @property {number[]} bands The gap above each layer, and its height.
- *
- * @typedef {object} Link
- * @property {number} source
- * @property {number} successor
- * @property {"replaced" | "part" | "folded"} kind
- * @property {boolean} isOwn Whether the successor was made for the source.
- * @property {number} stage
- * @property {number} [line] The line of the log that shows it. Without one, it is inferred.
- * @property {number} before
- * @property {number} after
  */
 
 /* global unpack -- from `loader.js` */

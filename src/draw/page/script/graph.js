@@ -30,13 +30,14 @@ function drawPorts(box, labels, top, rule) {
 
 /** @type {(box: Box) => SVGElement[]} */
 function drawText(box) {
-  const { id, name, rows, operands, isBundling, results, marks, height } = box.card;
+  const { id, name, rows, operands, isBundling, results, marks, height, valueRows = 0 } = box.card;
   const top = operands === 0 ? 0 : PORTS_HEIGHT;
   const numbers = isBundling ? [`${operands} operands`] : Array.from({ length: operands }, (_, at) => String(at));
   return [
     ...drawPorts(box, numbers, 0, top),
     svg("text", { x: PADDING, y: top + 14 }, `${id} `, svg("tspan", { class: "name" }, name), marks.includes("root") && " (root)"),
-    ...rows.map((row, at) => svg("text", { class: "row", x: PADDING, y: top + 15 + (at + 1) * ROW_HEIGHT }, row)),
+    ...rows.map((row, at) =>
+      svg("text", { class: at < rows.length - valueRows ? "row" : "row computed", x: PADDING, y: top + 15 + (at + 1) * ROW_HEIGHT }, row)),
     ...drawPorts(box, results, height - PORTS_HEIGHT, height - PORTS_HEIGHT),
   ];
 }
@@ -46,10 +47,11 @@ export function marker() {
   const [changes, found] = [shownChanges(), foundHere()];
   const operands = new Set(view.selected?.operands.map((wire) => wire.def.key));
   const users = new Set(view.selected?.uses.map((wire) => wire.user.key));
-  return ({ key }) => {
+  return ({ key, card }) => {
     const change = changes.get(key);
     const marks = { selected: key === state.node, operand: operands.has(key), user: users.has(key) };
-    return classes({ ...marks, found: found.has(key), failed: view.failed.has(key), ...(change && { [kindOf(change)]: true }) });
+    const outlines = { partner: state.partners.includes(key), found: found.has(key), failed: view.failed.has(key) };
+    return classes({ ...marks, ...outlines, differs: card.marks.includes("differs"), ...(change && { [kindOf(change)]: true }) });
   };
 }
 
@@ -65,6 +67,7 @@ export function drawGraph() {
     return svg("g", { class: `node ${marks} ${marksOf(box)}`, "data-id": key, transform: `translate(${x} ${y})` },
       svg("rect", { class: "box", width, height, rx: 4 }),
       sign && svg("text", { class: "sign", x: -14, y: 12 }, sign),
+      marks.includes("differs") && svg("text", { class: "sign unequal", x: -14, y: height - PORTS_HEIGHT }, "≠"),
       ...(scale < TEXT_SCALE ? [] : drawText(box)));
   };
   const boxes = scene.boxes.filter((box) => overlaps(area, areaOf(box)));

@@ -5,10 +5,10 @@ import { brief, part, press } from "./dom.js";
 import { marker } from "./graph.js";
 import { List } from "./list.js";
 import { search } from "./search.js";
-import { state, view } from "./state.js";
+import { kindOf, state, view } from "./state.js";
 /** @import { Row } from "./list.js" */
 
-/** @typedef {{label: string, count: number, row: (at: number) => Row, current: number, none: string}} Lines */
+/** @typedef {{label: string, subject: string, count: number, row: (at: number) => Row, current: number, none: string}} Lines */
 
 export const strip = { tab: "nodes" };
 
@@ -19,9 +19,11 @@ function nodeLines() {
   const [boxes, marksOf] = [view.whole.boxes.filter((box) => box.text !== ""), marker()];
   return {
     label: `Lines ${boxes.length}`,
+    subject: `${state.dag} ${state.rewrite}`,
     count: boxes.length,
     row: (at) => ({
       text: brief(boxes[at].text),
+      note: boxes[at].card.value && `= ${brief(boxes[at].card.value)}`,
       marks: marksOf(boxes[at]),
       target: { dag: state.dag, rewrite: state.rewrite, node: boxes[at].key },
     }),
@@ -48,6 +50,7 @@ function changeLines() {
   });
   return {
     label: `Changes ${changes.length}`,
+    subject: state.dag,
     count: rows.length,
     row: (at) => ({ ...rows[at], text: brief(rows[at].text) }),
     current: rows.findIndex((row) => row.target?.dag === state.dag && row.target.node === state.node),
@@ -55,22 +58,33 @@ function changeLines() {
   };
 }
 
+/** @type {(rewrite: import("./data.js").Rewrite) => string} Several results are named without their operands. */
+function outcomeOf({ changes, picture }) {
+  const { texts, cards } = view.block;
+  const results = changes.filter((change) => change.isResult);
+  const named = results.map(({ after = 0, node = 0 }) => {
+    const { id, name, results: types } = cards[picture.cards[node]];
+    return results.length === 1 ? brief(texts[after]) : `${id}: ${types} = ${name}`;
+  });
+  const stays = changes[0] && kindOf(changes[0]) === "changed";
+  return `${stays ? "  stays, with  " : "  →  "}${named.join(";  ") || "no new node"}`;
+}
+
 /** @type {() => Lines} */
 function rewriteLines() {
-  const { texts } = view.block;
   const rewrites = view.phase.rewrites ?? [];
   const row = (/** @type {number} */ at) => {
     const { changes, line, rule } = rewrites[at];
-    const ends = [changes[0]?.before, changes.findLast((it) => it.after !== undefined)?.after];
     return {
-      text: ends.map((text) => brief(texts[text ?? -1] ?? "?")).join("  →  "),
+      text: brief(view.block.texts[changes[0]?.before ?? -1] ?? "?"),
+      outcome: outcomeOf(rewrites[at]),
       note: `${rule ?? ""} line ${line}`,
       marks: at + 1 === state.rewrite ? "selected" : "",
       target: { dag: state.dag, rewrite: at + 1 },
     };
   };
   const none = "The log shows no rewrite in this phase. `sdag log --rewrites` makes a log with all of them.";
-  return { label: `Rewrites ${rewrites.length}`, count: rewrites.length, row, current: state.rewrite - 1, none };
+  return { label: `Rewrites ${rewrites.length}`, subject: state.dag, count: rewrites.length, row, current: state.rewrite - 1, none };
 }
 
 /** @type {() => Lines} */
@@ -78,13 +92,14 @@ function foundLines() {
   const { query, hits, exact, at: current } = search;
   const count = hits?.length ?? 0;
   const row = (/** @type {number} */ at) => {
-    const { text, id, listing, dags, phase } = (hits ?? [])[at];
-    const note = `${functionName(listing)} ${blockName(listing)}, ${phase}`;
-    return { text: brief(text), note, marks: at === current ? "selected" : at < exact ? "found" : "", target: { dag: dags[0], node: id } };
+    const { text, id, listing, dags, rewrite, place } = (hits ?? [])[at];
+    const note = id === "" ? functionName(listing) : `${functionName(listing)} ${blockName(listing)}, ${place}`;
+    const marks = at === current ? "selected" : at < exact ? "found" : "";
+    return { text: brief(text), note, marks, target: { dag: dags[0], rewrite, node: id } };
   };
   const found = exact > 0 && exact < count ? `${exact} exact, ${count - exact} in part` : count;
-  const none = query === "" ? "Search for an id, an opcode or any text." : hits ? "No node matches." : "Searching…";
-  return { label: `Found ${hits ? found : query && "…"}`, count, row, current, none };
+  const none = query === "" ? "Search for an id, an opcode, a function or any text." : hits ? "Nothing matches." : "Searching…";
+  return { label: `Found ${hits ? found : query && "…"}`, subject: `${search.orderedFor} ${query}`, count, row, current, none };
 }
 
 /** @type {Record<string, () => Lines>} */
@@ -92,9 +107,9 @@ export const TABS = { nodes: nodeLines, changes: changeLines, rewrites: rewriteL
 
 export function drawLines() {
   for (const button of part("tabs").querySelectorAll("button")) {
-    const { label, count, row, current, none } = TABS[button.value]();
+    const { label, subject, count, row, current, none } = TABS[button.value]();
     button.textContent = label;
-    if (button.value === strip.tab) lineRows.show(count || 1, count ? row : () => ({ text: none }), Math.max(current, 0));
+    if (button.value === strip.tab) lineRows.show(`${strip.tab} ${subject}`, count || 1, count ? row : () => ({ text: none }), current);
   }
   press("tabs", strip.tab);
 }

@@ -1,24 +1,25 @@
 // Keys and the pointer.
 
-import { blockList, drawBlocks, filter } from "./blocks.js";
+import { ADDRESS_PAUSE_MS, parseHash, saveAddress, saveAddressIfIdle } from "./address.js";
+import { blockList, drawBlocks, filter, sortBlocks } from "./blocks.js";
 import { fit, graph, pan, zoom } from "./camera.js";
-import { go, goToPhase, nextOrder, nextTab, openBlock, restore, run, select, setDepth, stepBlock } from "./commands.js";
+import { go, goToHit, goToPhase, nextOrder, nextTab, openBlock, report, restore, run, select, setDepth, stepBlock } from "./commands.js";
 import { stepChange, stepHit, stepNode, stepRewrite, toggleBlocks, toggleChanges, toggleRewrites, toggleTheme } from "./commands.js";
 import { contents, placeOfDag } from "./data.js";
 import { byId, fill, part } from "./dom.js";
+import { describeFailures } from "./failures.js";
 import { placeGraph } from "./graph.js";
 import { drawLines, strip } from "./lines.js";
 import { goToMapPoint, placeFrame } from "./overview.js";
-import { describeFailures } from "./panel.js";
 import { prefersDark } from "./screen.js";
 import { find, prepareSearch, search } from "./search.js";
-import { parseHash, saveAddress, view } from "./state.js";
+import { view } from "./state.js";
 
 const ZOOM_STEP = 1.25;
 /** In pixels: a key's pan, the most that a click may move, and the wheel's travel to zoom by e. */
 const [PAN_STEP, CLICK_TRAVEL, WHEEL_TRAVEL] = [120, 4, 500];
-/** Safari refuses more than 100 changes of address in 30 s. */
-const ADDRESS_PAUSE_MS = 300;
+/** Below this width, as in `page.css`, the list of blocks would leave the graph too little room. */
+const NARROW_WINDOW = 900;
 
 const searchBox = byId("search", HTMLInputElement);
 let addressTimer = 0;
@@ -31,14 +32,8 @@ function followCamera() {
   saveAddress();
   addressTimer = window.setTimeout(() => {
     addressTimer = 0;
-    if (document.body.ariaBusy === "false") saveAddress();
+    saveAddressIfIdle();
   }, ADDRESS_PAUSE_MS);
-}
-
-/** @type {(order: string) => void} */
-function sortBlocks(order) {
-  Object.assign(blockList, { order, active: -1 });
-  drawBlocks(true);
 }
 
 /** @type {Record<string, () => unknown>} Keys that change the view. */
@@ -109,7 +104,7 @@ function listenToSearch() {
   searchBox.addEventListener("focus", prepareSearch);
   searchBox.addEventListener("input", () => {
     strip.tab = searchBox.value.trim() === "" ? "nodes" : "found";
-    searching = find(searchBox.value).then(() => run(() => {}));
+    searching = find(searchBox.value).then(() => run(() => {}, "layout"));
     drawLines();
   });
   searchBox.addEventListener("keydown", ({ key, shiftKey }) => {
@@ -122,7 +117,7 @@ function listenToFilter() {
   /** @type {(active: number) => void} */
   const activate = (active) => {
     blockList.active = Math.min(active, blockList.rows.length - 1);
-    drawBlocks(true);
+    drawBlocks();
   };
   filter.addEventListener("input", () => activate(0));
   filter.addEventListener("blur", () => (blockList.active = -1));
@@ -142,6 +137,7 @@ function listenToButtons() {
   /** @type {(group: string, choose: (value: string) => void) => void} */
   const onChoice = (group, choose) =>
     part(group).addEventListener("click", ({ target }) => target instanceof HTMLButtonElement && choose(target.value));
+  part("status").addEventListener("click", () => report(""));
   onChoice("order", sortBlocks);
   onChoice("depth", pressKey);
   onChoice("tabs", (tab) => run(() => (strip.tab = tab)));
@@ -150,13 +146,12 @@ function listenToButtons() {
     const link = event.target instanceof Element && event.target.closest("a");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    const { dag, rewrite, node } = parseHash(link.hash);
-    if (link.closest("#lines") && strip.tab === "found") {
-      search.at = search.hits?.findIndex((hit) => hit.dags[0] === dag && hit.id === node) ?? -1;
-    }
+    const { dag, rewrite, rewriteLine, node } = parseHash(link.hash);
+    const isHit = (/** @type {import("./search.js").Hit} */ hit) => hit.dags[0] === dag && hit.id === node && (hit.rewrite ?? 0) === rewrite;
+    const hit = link.closest("#lines") && strip.tab === "found" ? (search.hits?.findIndex(isHit) ?? -1) : -1;
     const phase = link.closest("#phases") && placeOfDag.get(dag);
     const open = link.closest("#blocks") ? openBlock : go;
-    run(() => (phase ? goToPhase(phase.phase) : open({ dag, rewrite, node })), "link");
+    run(() => (hit >= 0 ? goToHit(hit) : phase ? goToPhase(phase.phase) : open({ dag, rewrite, rewriteLine, node })), "click");
   });
 }
 
@@ -181,7 +176,7 @@ function listenToPointer() {
     drag = undefined;
     // With a depth, selecting nothing would throw the reader back into the whole DAG.
     if (clicked === undefined || (clicked === "" && view.scene !== view.whole)) saveAddress();
-    else run(() => select(clicked));
+    else run(() => select(clicked), "click");
   });
   graph.addEventListener("wheel", (event) => {
     event.preventDefault();
@@ -199,7 +194,8 @@ function listenToPointer() {
   }
 }
 
-part("blocks").hidden = contents.blocks.length <= 1;
+part("blocks").hidden = contents.blocks.length <= 1 || innerWidth < NARROW_WINDOW;
+part("differs-key").hidden = !contents.failures.some((failure) => failure.isMismatch);
 if (contents.blocks.length === 0) {
   fill(part("panel"), describeFailures());
   part("status").textContent = "This page has no DAG";
@@ -208,6 +204,6 @@ if (contents.blocks.length === 0) {
   run(restore, "address");
   [listenToKeys, listenToSearch, listenToFilter, listenToButtons, listenToPointer].forEach((listen) => listen());
   window.addEventListener("popstate", () => run(restore, "address"));
-  prefersDark.addEventListener("change", () => run(() => {}));
-  new ResizeObserver(() => run(() => {})).observe(graph);
+  prefersDark.addEventListener("change", () => run(() => {}, "layout"));
+  new ResizeObserver(() => run(() => {}, "layout")).observe(graph);
 }

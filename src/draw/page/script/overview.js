@@ -10,7 +10,7 @@ const SHARE = 0.26;
 /** A very tall or wide scene is stretched to this many pixels. */
 const MIN_SIDE = 48;
 /** The first mark that a node has gives its colour. */
-const MAP_COLORS = { failed: "--glue", selected: "--ink", found: "--found", added: "--good", changed: "--found" };
+const MAP_COLORS = { failed: "--glue", differs: "--glue", selected: "--ink", partner: "--ink", found: "--found", added: "--good", changed: "--found" };
 
 const map = byId("map", HTMLCanvasElement);
 let mapScale = { x: 1, y: 1 };

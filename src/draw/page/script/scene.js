@@ -51,14 +51,22 @@ function connect(wire) {
   wire.def.uses.push(wire);
 }
 
+/** @type {(block: Block, picture: Picture) => string[]} */
+export function keysOf(block, picture) {
+  const ids = new Set();
+  return picture.cards.map((number) => {
+    const { id } = block.cards[number];
+    const key = ids.has(id) ? `${id}'` : id;
+    ids.add(id);
+    return key;
+  });
+}
+
 /** @type {(block: Block, picture: Picture) => Scene} */
 export function sceneOf(block, picture) {
-  const ids = new Set();
   /** @type {Box[]} */
-  const boxes = picture.cards.map((number, at) => {
-    const card = block.cards[number];
-    const key = ids.has(card.id) ? `${card.id}'` : card.id;
-    ids.add(key);
+  const boxes = keysOf(block, picture).map((key, at) => {
+    const card = block.cards[picture.cards[at]];
     const [life, layer, x] = [picture.lives[at], picture.layers[at], picture.xs[at]];
     const trunks = card.results.map(() => []);
     return { key, card, text: block.texts[card.text], life, layer, x, y: 0, operands: [], uses: [], trunks };

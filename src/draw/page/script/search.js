@@ -1,17 +1,18 @@
-// Searching every node of the log.
+// Searching every function and node of the log.
 
 import { addressOf, contents, rowsOf } from "./data.js";
+import { keysOf } from "./scene.js";
 import { state, view } from "./state.js";
 /** @import { Block, Card, Listing } from "./data.js" */
 
 /**
- * One reading of a node.
- * @typedef {{id: string, name: string, text: string, lowered: string, address?: string}} Reading
- * @typedef {Reading & {listing: Listing, dags: string[], phase: string}} Hit
+ * One reading of a node, or a function. A function has no id.
+ * @typedef {{id: string, name: string, text: string, lowered: string, alias?: string}} Reading
+ * @typedef {Reading & {listing: Listing, dags: string[], rewrite?: number, place: string}} Hit
  */
 
-/** How well a node matches: by its whole id or opcode, by whole words, by a part of its opcode, or elsewhere. */
-const [EXACT, IN_WORDS, IN_OPCODE, IN_LINE, NO_MATCH] = [0, 1, 2, 3, 4];
+/** A match is of a whole id or name, of whole words, of the name after `X86ISD::`, of a part of the name, or elsewhere. */
+const [EXACT, IN_WORDS, UNQUALIFIED, IN_NAME, IN_LINE, NO_MATCH] = [0, 1, 2, 3, 4, 5];
 
 export const search = {
   query: "",
@@ -22,22 +23,28 @@ export const search = {
   exact: 0,
   /** The position of the hit that was gone to last. */
   at: -1,
+  /** The DAG that was on screen when the hits were put in order. */
+  orderedFor: "",
 };
+
+/** @type {Hit[][] | undefined} For each node or function that matches, its readings that do. */
+let matches;
 
 /** @type {(block: Block, card: Card) => Reading} */
 function readingOf(block, card) {
   const text = block.texts[card.text];
-  return { id: card.id, name: card.name.toLowerCase(), text, lowered: text.toLowerCase(), address: addressOf(block, card) };
+  return { id: card.id, name: card.name.toLowerCase(), text, lowered: text.toLowerCase(), alias: addressOf(block, card) };
 }
 
 /** @type {(query: string) => (node: Reading) => number} */
 function ranker(query) {
   const [isId, qualified] = [/^(t\d+|0x[0-9a-f]+)$/.test(query), `::${query}`];
-  const words = new RegExp(`(?<!\\w)${query.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`);
-  return ({ id, name, lowered, address }) => {
-    if (id === query || address === query || name === query || name.endsWith(qualified)) return EXACT;
+  const words = new RegExp(`(?<!\\w|::)${query.replace(/[^\w\s]/g, "\\$&")}(?!\\w)`);
+  return ({ id, name, lowered, alias }) => {
+    if (id === query || alias === query || name === query) return EXACT;
     if (isId || !lowered.includes(query)) return NO_MATCH;
-    return words.test(lowered) ? IN_WORDS : name.includes(query) ? IN_OPCODE : IN_LINE;
+    if (name.endsWith(qualified)) return UNQUALIFIED;
+    return words.test(lowered) ? IN_WORDS : name.includes(query) ? IN_NAME : IN_LINE;
   };
 }
 
@@ -48,28 +55,45 @@ export function foundHere() {
   return new Set(view.whole.boxes.filter((box) => rankOf(readingOf(view.block, box.card)) <= worst).map((box) => box.key));
 }
 
-/** @type {(listing: Listing, block: Block) => Hit[]} */
-function hitsOf(listing, block) {
-  /** @type {Map<number, Hit>} */
+/** @type {(listing: Listing, block: Block) => Hit[][]} A node is one hit, however often its operands change. */
+function nodesOf(listing, block) {
+  /** @type {Map<number, Hit>} By their lines. */
   const hits = new Map();
   block.phases.forEach(({ picture, stage }, at) => {
-    for (const number of block.pictures[picture].cards) {
-      const hit = hits.get(number) ?? { ...readingOf(block, block.cards[number]), listing, dags: [], phase: block.stages[stage] };
+    for (const card of block.pictures[picture].cards.map((number) => block.cards[number])) {
+      const hit = hits.get(card.text) ?? { ...readingOf(block, card), listing, dags: [], place: block.stages[stage] };
       hit.dags.push(listing.dags[at]);
-      hits.set(number, hit);
+      hits.set(card.text, hit);
     }
   });
-  return Array.from(hits.values()).filter((hit) => hit.text !== "");
+  block.phases.forEach(({ rewrites = [], stage }, at) => rewrites.forEach(({ changes, picture }, number) => {
+    const keys = keysOf(block, picture);
+    for (const { node = 0 } of changes) {
+      const card = block.cards[picture.cards[node]];
+      if (hits.has(card.text)) continue;
+      const [rewrite, dags] = [number + 1, [listing.dags[at]]];
+      hits.set(card.text, { ...readingOf(block, card), id: keys[node], listing, dags, rewrite, place: `${block.stages[stage]}, rewrite ${rewrite}` });
+    }
+  }));
+  const shown = Array.from(hits.values()).filter((hit) => hit.text !== "");
+  return Array.from(Map.groupBy(shown, (hit) => `${hit.id.replace("'", "")} ${hit.name}`).values());
 }
 
-/** @type {() => Promise<Hit[][]>} For each block. */
+/** @type {() => Hit[][]} Each opens on its first block. */
+const functionHits = () => Array.from(Map.groupBy(contents.blocks, (listing) => listing.function), ([number, [listing]]) => {
+  const { name, symbol } = contents.functions[number];
+  const [lowered, alias] = [name.toLowerCase(), symbol?.toLowerCase()];
+  return [{ id: "", name: lowered, text: `function ${name}`, lowered, alias, listing, dags: [listing.dags[0]], place: "" }];
+});
+
+/** @type {() => Promise<Hit[][]>} */
 async function readAll() {
-  const all = [];
+  const all = [functionHits()];
   for (const [chunk, listings] of Map.groupBy(contents.blocks, (listing) => listing.chunk)) {
     const rows = await rowsOf(chunk);
-    for (const listing of listings) all.push(hitsOf(listing, JSON.parse(rows[listing.row])));
+    for (const listing of listings) all.push(nodesOf(listing, JSON.parse(rows[listing.row])));
   }
-  return all;
+  return all.flat();
 }
 
 /** @type {Promise<Hit[][]> | undefined} */
@@ -78,25 +102,32 @@ let everything;
 /** Starts unpacking the whole log, unless that has been done. */
 export const prepareSearch = () => (everything ??= readAll());
 
-/** @type {(text: string) => Promise<void>} Hits of one rank are in the log's order, after those of the DAG on screen. */
+/** @type {(text: string) => Promise<void>} */
 export async function find(text) {
   const query = text.trim().toLowerCase();
   Object.assign(search, { query, hits: undefined, best: EXACT, exact: 0, at: -1 });
+  matches = undefined;
   if (query === "") return;
-  const blocks = await prepareSearch();
+  const all = await prepareSearch();
   if (search.query !== query) return;
   const rankOf = ranker(query);
+  matches = all.map((readings) => readings.filter((hit) => rankOf(hit) < NO_MATCH)).filter((readings) => readings.length > 0);
+  orderHits();
+}
+
+/** Within each rank, those of the DAG on screen are first, then those of its block, then the rest in the log's order. */
+export function orderHits() {
+  if (!matches) return;
+  const rankOf = ranker(search.query);
   /** @type {Hit[][][]} */
-  const ranked = [EXACT, IN_WORDS, IN_OPCODE, IN_LINE].map(() => [[], []]);
-  const isHere = (/** @type {Hit} */ hit) => hit.listing === view.listing && hit.dags.includes(state.dag);
-  for (const hits of blocks) {
-    // A node is one hit, however often its operands change.
-    for (const readings of Map.groupBy(hits.filter((it) => rankOf(it) < NO_MATCH), (it) => `${it.id} ${it.name}`).values()) {
-      const here = readings.find(isHere);
-      if (here) ranked[rankOf(here)][0].push({ ...here, dags: [state.dag], phase: view.block.stages[view.phase.stage] });
-      else ranked[rankOf(readings[0])][1].push(readings[0]);
-    }
+  const ranked = Array.from({ length: NO_MATCH }, () => [[], [], []]);
+  const isOnScreen = (/** @type {Hit} */ hit) => hit.id !== "" && !hit.rewrite && hit.dags.includes(state.dag);
+  for (const readings of matches) {
+    const isInBlock = readings[0].listing === view.listing;
+    const here = isInBlock && readings.find(isOnScreen);
+    if (here) ranked[rankOf(here)][0].push({ ...here, dags: [state.dag], place: view.block.stages[view.phase.stage] });
+    else ranked[rankOf(readings[0])][isInBlock ? 1 : 2].push(readings[0]);
   }
   const best = ranked[EXACT].flat().length > 0 ? EXACT : IN_WORDS;
-  Object.assign(search, { hits: ranked.flat(2), best, exact: ranked[best].flat().length });
+  Object.assign(search, { hits: ranked.flat(2), best, exact: ranked[best].flat().length, at: -1, orderedFor: state.dag });
 }

@@ -1,4 +1,4 @@
-// What is on screen, and the address that restores it.
+// What is on screen.
 
 import { addressOf, contents, loadBlock, placeOfDag } from "./data.js";
 import { EMPTY_SCENE, neighbourhood, sceneOf } from "./scene.js";
@@ -6,7 +6,8 @@ import { EMPTY_SCENE, neighbourhood, sceneOf } from "./scene.js";
 /** @import { Box, Scene } from "./scene.js" */
 
 /**
- * @typedef {{dag: string, rewrite?: number, node?: string}} Target Rewrites count from 1.
+ * @typedef {{dag: string, rewrite?: number, rewriteLine?: number, node?: string}} Target A rewrite goes by its
+ *   number, from 1, or by its first line.
  * @typedef {{x: number, y: number, scale: number}} Camera The point in the middle, and the zoom.
  *
  * @typedef {object} View
@@ -26,6 +27,8 @@ export const state = {
   dag: "",
   rewrite: 0,
   node: "",
+  /** @type {string[]} The other nodes that stand for the one that is being followed. */
+  partners: [],
   /** With 0, the whole DAG is shown. */
   depth: 0,
   showsChanges: false,
@@ -50,22 +53,25 @@ export let view = {
 };
 
 /** @type {(target: Target) => Promise<void>} What the target names and the page lacks is dropped. */
-export async function moveTo({ dag, rewrite: number = 0, node = "" }) {
+export async function moveTo({ dag, rewrite: given, rewriteLine, node = "" }) {
   const place = placeOfDag.get(dag);
   if (!place) return;
   const { listing, phase: at } = place;
   const block = await loadBlock(listing);
   const phase = block.phases[at];
+  const number = given || (phase.rewrites?.findIndex(({ line }) => line === rewriteLine) ?? -1) + 1;
   const rewrite = phase.rewrites?.[number - 1];
   const isSame = block === view.block && phase.picture === view.phase.picture && rewrite === view.rewrite;
   const whole = isSame ? view.whole : sceneOf(block, rewrite?.picture ?? block.pictures[phase.picture]);
   const selected = whole.byKey.get(node) ?? whole.boxes.find((box) => addressOf(block, box.card) === node);
   const scene = selected && state.depth > 0 ? neighbourhood(whole, selected, state.depth) : whole;
-  const failures = contents.failures.filter((it) => it.dag === dag && it.isError).map((it) => it.node);
-  const failed = new Set(rewrite ? [] : [phase.failed, ...failures].filter((id) => id !== undefined));
+  const failures = contents.failures.filter(({ target, isError }) => isError && target?.dag === dag);
+  const crashed = rewrite ? [] : [phase.failed, ...failures.map(({ target }) => target?.node)];
+  const culprits = whole.boxes.filter((box) => box.card.marks.includes("failed")).map((box) => box.key);
+  const failed = new Set([...crashed, ...culprits].filter((id) => id !== undefined));
   const changes = (rewrite ?? phase).changes ?? [];
   view = { listing, block, at, phase, rewrite, whole, scene, selected, changes, failed };
-  Object.assign(state, { dag, rewrite: rewrite ? number : 0, node: selected?.key ?? "" });
+  Object.assign(state, { dag, rewrite: rewrite ? number : 0, node: selected?.key ?? "", partners: [] });
 }
 
 /** @type {(change: Change) => "added" | "changed" | "removed"} */
@@ -78,31 +84,10 @@ export function shownChanges() {
   return new Map(changes.flatMap((it) => (it.node === undefined ? [] : [[view.whole.boxes[it.node].key, it]])));
 }
 
-/** @type {(fields: Record<string, string | number | undefined>) => string} Without the empty ones. */
-export function hashOf(fields) {
-  const given = Object.entries(fields).filter(([, value]) => value).map(([name, value]) => [name, String(value)]);
-  return `#${new URLSearchParams(given)}`;
-}
-
-/** @type {(hash: string) => Target & {depth: number, showsChanges: boolean, theme: string, camera?: Camera}} */
-export function parseHash(hash) {
-  const fields = new URLSearchParams(hash.slice(1));
-  const [x, y, scale] = (fields.get("view") ?? "").split("_").map(Number);
-  return {
-    dag: fields.get("dag") ?? "",
-    rewrite: Number(fields.get("rewrite")),
-    node: fields.get("node") ?? "",
-    depth: Math.min(Number(fields.get("depth")) || 0, 9),
-    showsChanges: fields.has("changes"),
-    theme: fields.get("theme") ?? "",
-    camera: scale > 0 && Number.isFinite(x + y + scale) ? { x, y, scale } : undefined,
-  };
-}
-
-/** @type {(isNewEntry?: boolean) => void} Back returns from a new entry to the view before it. */
-export function saveAddress(isNewEntry = false) {
-  const { dag, rewrite, node, depth, theme, camera } = state;
-  const place = [camera.x.toFixed(1), camera.y.toFixed(1), camera.scale.toPrecision(6)].map(Number).join("_");
-  const hash = hashOf({ dag, rewrite, node, depth, changes: Number(state.showsChanges), theme, view: place });
-  if (hash !== location.hash) history[isNewEntry ? "pushState" : "replaceState"](null, "", hash);
+/** @type {(id: string) => number} The number of the first of this phase's rewrites that has a new line for a node, or 0. */
+export function rewriteThatMakes(id) {
+  const { block, phase } = view;
+  const makes = (/** @type {Rewrite} */ { changes, picture }) =>
+    changes.some((change) => kindOf(change) === "added" && block.cards[picture.cards[change.node ?? 0]].id === id);
+  return (phase.rewrites?.findIndex(makes) ?? -1) + 1;
 }

@@ -3,10 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
-use selection_dag::{
-    Dag, Dialect, Direction, Dump, Explanation, FailureKind, Finding, FindingKind, Ids, Layout,
-    Node, NodeId, Opcode,
-};
+use selection_dag::{Dialect, Dump, Explanation, FailureKind, Finding, FindingKind, Node};
 use serde::Serialize;
 
 use super::search::Search;
@@ -14,62 +11,43 @@ use crate::output::console::Console;
 use crate::output::outcome::Outcome;
 use crate::output::{json, names};
 
-/// What fits on one screen beside the prose.
-const MAX_NODE_LINES: usize = 20;
 /// Prose is wrapped for a terminal of 80 columns.
 const WIDTH: usize = 76;
 
-const SECTIONS: [(FindingKind, &str, &str); 3] = [
-    (FindingKind::Fact, "Known", "fact"),
-    (FindingKind::Guess, "Guessed", "guess"),
-    (FindingKind::Advice, "To try (not checked)", "advice"),
-];
+const SECTIONS: [(FindingKind, &str); 3] =
+    [(FindingKind::Fact, "fact"), (FindingKind::Guess, "guess"), (FindingKind::Advice, "advice")];
 
 pub(super) fn write_text(
     failure: &Explanation,
     search: Option<&Search>,
     console: &mut Console,
 ) -> Outcome {
-    let (dump, node) = (failure.dump(), failure.node());
-    match node.filter(|_| failure.kind() == FailureKind::CannotSelect) {
+    match failure.node().filter(|_| failure.kind() == FailureKind::CannotSelect) {
         Some(node) => {
             writeln!(console, "Line {}: Cannot select {}\n", failure.line(), node.name())?
         }
         None => writeln!(console, "Line {}: {}\n", failure.line(), failure.message())?,
     }
-    let block = dump.and_then(|dump| {
-        let (stage, line, index) = (names::stage(dump), dump.line(), dump.index());
-        Some(format!(
-            "{}, last dumped as {stage} (line {line}, --index {index})",
-            names::block(dump)?
-        ))
-    });
-    let rows = [
-        ("Function", failure.function().map(names::demangle)),
-        ("Block", block),
-        ("Target", failure.target().map(String::from)),
-        ("Pass", failure.pass().map(String::from)),
-        ("Command", failure.command().filter(|_| search.is_none()).map(String::from)),
-        ("Node", node.map(signature)),
-        ("Source", node.zip(dump).map(|(node, dump)| source(node, dump.dag()))),
-    ];
-    let rows: String = rows
-        .iter()
-        .filter_map(|(name, value)| Some(format!("{name:10}{}\n", value.as_ref()?)))
+    let function = failure.function().map(|name| ("Function", names::demangle(name)));
+    let rows: String = function
+        .into_iter()
+        .chain(failure.details())
+        .filter(|(name, _)| *name != "Command" || search.is_none())
+        .map(|(name, text)| format!("{name:10}{}\n", text.replace('\n', "\n          ")))
         .collect();
     write!(console, "{rows}{}", if rows.is_empty() { "" } else { "\n" })?;
-    if let Some((dump, node)) = dump.zip(node) {
+    if failure.node().is_some() {
         writeln!(console, "The node, and each of its operands once:\n")?;
-        write_operands(dump, node.id(), console)?;
-        writeln!(console)?;
+        console.paint(|color| {
+            textwrap::indent(&failure.operand_tree(color).unwrap_or_default(), "  ")
+        })?;
+        writeln!(console, "\n")?;
     }
-    for (kind, heading, _) in SECTIONS {
-        let is_elsewhere = failure.kind() == FailureKind::Elsewhere;
-        let heading = if is_elsewhere { "Whose it is" } else { heading };
+    for (kind, _) in SECTIONS {
         let findings = findings(failure, search).filter(|finding| finding.kind() == kind);
         // A checked fix has settled what a guess and its advice were about.
         if kind == FindingKind::Fact || search.is_none_or(|search| search.fixes.is_empty()) {
-            write_section(heading, findings.map(with_line), console)?;
+            write_section(failure.heading(kind), findings.map(Finding::to_string), console)?;
         }
     }
     if let Some(search) = search {
@@ -86,13 +64,6 @@ fn findings<'a>(
 ) -> impl Iterator<Item = &'a Finding> {
     let has_rerun = search.is_some();
     failure.findings().iter().filter(move |finding| !(has_rerun && finding.suggests_rerun()))
-}
-
-fn with_line(finding: &Finding) -> String {
-    match finding.line() {
-        Some(line) => format!("Line {line}: {}", finding.text()),
-        None => finding.text().into(),
-    }
 }
 
 fn write_section(
@@ -113,76 +84,6 @@ fn write_section(
         let (prose, lines) = text.split_once('\n').unwrap_or((&text, ""));
         writeln!(console, "{}", textwrap::fill(prose, &bullet))?;
         lines.lines().try_for_each(|line| writeln!(console, "      {line}"))?;
-    }
-    Ok(())
-}
-
-/// `brind(?, i64) -> ch`
-fn signature(node: Node<'_>) -> String {
-    let input = |position| {
-        let (operand, result) = (node.operand_node(position)?, node.operand(position)?.result());
-        operand.type_names().nth(result as usize)
-    };
-    let inputs: Vec<_> =
-        (0..node.operands().len()).map(|at| input(at).unwrap_or("?".into())).collect();
-    format!(
-        "{}({}) -> {}",
-        node.name(),
-        inputs.join(", "),
-        node.type_names().collect::<Vec<_>>().join(", ")
-    )
-}
-
-fn source(node: Node<'_>, dag: &Dag) -> String {
-    let readable =
-        |location: &str| location.replace(" @[ ", "\n          inlined at ").replace(" ]", "");
-    let nearby = || node.operands().find_map(|operand| dag.get(operand).ok()?.location_text());
-    match (node.location_text(), nearby()) {
-        (Some(location), _) => readable(location),
-        (None, Some(location)) => format!("unknown; an operand is from {}", readable(location)),
-        (None, None) => "unknown; compile with debug information (-g) to see it".into(),
-    }
-}
-
-fn write_operands(dump: &Dump, node: NodeId, console: &mut Console) -> Outcome {
-    let dag = dump.dag();
-    let line_count =
-        |dag: &Dag| dag.nodes().filter(|node| node.is_shown() && !node.is_leaf()).count();
-    let slice = |steps: usize| dag.slice(&[node], Direction::Operands, steps);
-    let steps: Vec<usize> = (1..MAX_NODE_LINES).collect();
-    let shown = slice(steps.partition_point(|steps| line_count(&slice(*steps)) <= MAX_NODE_LINES));
-
-    let mark = |node: Node<'_>, out: &mut dyn fmt::Write| {
-        let mut missing: Vec<NodeId> = node.operands().map(|operand| operand.node()).collect();
-        missing.retain(|operand| {
-            dag.get(*operand).is_ok_and(|node| node.opcode() == Opcode::NOT_SHOWN)
-        });
-        missing.dedup();
-        let id = |node: &NodeId| dag.display_value(node.value(0)).ids(Ids::Persistent).to_string();
-        match missing.iter().map(id).collect::<Vec<_>>().join(", ") {
-            ids if ids.is_empty() => Ok(()),
-            ids => write!(out, "   [{ids} not shown by LLVM]"),
-        }
-    };
-    let printer =
-        shown.display().dialect(Dialect::Llvm22).layout(Layout::Once).ids(Ids::Persistent);
-    let printer = printer.start_at(node).annotate(mark);
-    console.paint(|color| {
-        printer
-            .clone()
-            .color(color)
-            .to_string()
-            .lines()
-            .map(|line| format!("  {line}\n"))
-            .collect::<String>()
-    })?;
-    let more = line_count(&slice(usize::MAX)) - line_count(&shown);
-    if let Some(label) = dag.at(node).label().filter(|_| more > 0) {
-        writeln!(
-            console,
-            "  ... and {more} more: sdag print --index {} --node {label} --layout once",
-            dump.index()
-        )?;
     }
     Ok(())
 }
