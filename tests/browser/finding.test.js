@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 
-import { chain, dump, fixture, pageTest, sdag } from "./support.js";
+import { fixture, sdag } from "./programs.js";
+import { LAPTOP, chain, dump, pageTest, pageTestAt } from "./support.js";
 
 const block = (name, number, size) => dump("Initial", `%bb.${number} '${name}:b${number}'`, chain(size - 1));
 const functions = `=== zeta\n${block("zeta", 0, 3)}${block("zeta", 1, 9)}=== alpha\n${block("alpha", 0, 5)}=== alpha\n${block("alpha", 1, 7)}`;
@@ -36,11 +37,11 @@ const far = dump("Initial", "%bb.0 'near:'", ["t0: ch = EntryToken", "t1: i8 = x
 
 pageTest("a search covers the whole log, and whole opcodes come first", far, async (user) => {
   await user.search("or");
-  assert.equal(await user.text("#tabs [value=found]"), "Found 2 exact, 2 in part");
+  assert.equal(await user.text("#tabs [value=found]"), "Found 1 exact, 3 in part");
   assert.deepEqual((await user.texts("#lines a span")).map((it) => it.split(" ")[3]), ["or", "X86ISD::OR", "xor", "TokenFactor"]);
   assert.deepEqual(await user.ids(".found"), []);
   await user.press("Enter");
-  assert.deepEqual([await user.place(), await user.ids(".selected"), await user.ids(".found")], ["far %bb.0", ["t1"], ["t1", "t2"]]);
+  assert.deepEqual([await user.place(), await user.ids(".selected"), await user.ids(".found")], ["far %bb.0", ["t1"], ["t1"]]);
   await user.press("Enter", "Enter");
   assert.deepEqual([await user.place(), await user.ids(".selected")], ["near %bb.0", ["t1"]]);
   await user.press("Escape");
@@ -56,6 +57,44 @@ pageTest("a search covers the whole log, and whole opcodes come first", far, asy
   assert.ok((await user.texts("#lines a")).every((it) => it.startsWith("t2: ")));
 });
 
+const subs = (name, opcode) => `=== ${name}\n${dump("Initial", `%bb.0 '${name}:'`, chain(1))}`
+  + dump("Legalized", `%bb.0 '${name}:'`, ["t0: ch = EntryToken", `t2: i8 = ${opcode} t0, t0`]);
+const places = (user) => user.texts("#lines a small");
+
+pageTestAt(LAPTOP)("a search prefers the open block in all its phases, and ranks again in another", ["a", "b", "c"].map((name) => subs(name, "sub")).join(""), async (user) => {
+  const [a, b, c] = ["a", "b", "c"].map((name) => `${name} %bb.0, legalized`);
+  await user.goTo("dag=2");
+  await user.search("sub");
+  assert.deepEqual(await places(user), [b, a, c]);
+  await user.press("Escape", "]");
+  assert.deepEqual(await places(user), [c, a, b]);
+  const visited = [];
+  await user.press("/");
+  for (let step = 0; step < 3; step += 1) {
+    await user.press("Enter");
+    visited.push((await user.place())[0]);
+  }
+  assert.deepEqual(visited, ["c", "a", "b"]);
+});
+
+const findable = subs("flags", "X86ISD::SUB") + fixture("page/promoted-operand.log");
+
+pageTestAt(LAPTOP)("a search finds functions, and nodes that only a rewrite has", findable, async (user) => {
+  await user.search("sub");
+  assert.equal(await user.text("#lines a span"), "t2: i8 = X86ISD::SUB t0, t0");
+  assert.deepEqual(await user.texts("#lines .found"), []);
+  await user.press("Escape");
+  await user.search("sel");
+  assert.equal(await user.text("#lines .found span"), "function sel");
+  await user.press("Enter", "Escape");
+  assert.equal(await user.place(), "sel %bb.0");
+  await user.search("zero_extend");
+  await user.click("#lines a");
+  assert.deepEqual([await user.text("#rewrite"), await user.text("#line")], ["2 of 3", "t21: i8 = zero_extend t8"]);
+});
+
+const withLine = ({ line, text }) => (line ? `Line ${line}: ${text}` : text);
+
 for (const name of ["llvm22-release.txt", "llvm22-asserts.txt"]) {
   const crash = fixture(`crashes/${name}`);
   pageTest(`the crash ${name} opens on its node, with the words and ids of sdag explain`, crash, async (user) => {
@@ -65,7 +104,7 @@ for (const name of ["llvm22-release.txt", "llvm22-asserts.txt"]) {
     assert.ok(await user.canRead(id));
     const { findings } = JSON.parse(sdag(["explain", "--format", "json"], crash));
     for (const [kind, list] of [["fact", ".facts"], ["guess", ".guesses"], ["advice", ".advice"]]) {
-      assert.deepEqual(await user.texts(`#panel ${list} li`), findings.filter((it) => it.kind === kind).map((it) => it.text));
+      assert.deepEqual(await user.texts(`#panel ${list} li`), findings.filter((finding) => finding.kind === kind).map(withLine));
     }
     await user.search(crash.match(/Cannot select: (\w+)/)[1]);
     assert.deepEqual(await user.ids(".found"), [id]);

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 
-import { chain, dump, fixture, pageTest, sdag } from "./support.js";
+import { fixture, sdag } from "./programs.js";
+import { chain, dump, pageTest } from "./support.js";
 
 const combines = fixture("logs/combines.log");
 const add128 = fixture("rewrites/add128.log");
@@ -49,7 +50,7 @@ pageTest("a history shows every part, and the line of each logged link", add128,
   await user.click("#panel .future .logged b a");
   assert.deepEqual([await user.phase(), await user.ids(".removed")], ["type-legalized", ["t11"]]);
   await user.goTo("dag=2&node=t24");
-  assert.match(await user.text("#panel .past .logged"), /made for .*t11: i128 = add nsw t9, t10/);
+  assert.match(await user.text("#panel .past .logged"), /made from .*t11: i128 = add nsw t9, t10/);
 });
 
 pageTest("rewrites can be stepped through, into the next phase and back out", add128, async (user) => {

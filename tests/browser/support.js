@@ -1,28 +1,16 @@
-// Opens the page of `sdag view` in a headless Chromium. $SDAG and $CHROMIUM name the programs.
+// Opens the page of `sdag view` in a headless Chromium. $CHROMIUM names the program.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-const SIZES = [{ width: 1440, height: 900 }, { width: 1024, height: 700 }];
+import { pageOf } from "./programs.js";
 
-const folder = mkdtempSync(join(tmpdir(), "sdag-page-"));
+export const LAPTOP = { width: 1440, height: 900 };
+
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM });
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-export const fixture = (name) => readFileSync(new URL(`../fixtures/${name}`, import.meta.url), "utf8");
-
-/** What a command prints, whatever its exit status. */
-export const sdag = (args, input) => spawnSync(process.env.SDAG, args, { input, encoding: "utf8" }).stdout;
+after(() => browser.close());
 
 /** What a user does to a page, and sees on it. Each action waits until the page has followed it. */
 function userOf(page) {
@@ -80,31 +68,32 @@ function userOf(page) {
 }
 
 /** A test on the page for `log`, at each size. It fails on any console message or network request. */
-export function pageTest(name, log, steps, options = []) {
-  for (const viewport of SIZES) {
+export const pageTestAt = (...sizes) => (name, log, steps, options = []) => {
+  for (const viewport of sizes) {
     test(`${name}, at ${viewport.width}×${viewport.height}`, async () => {
-      const file = join(folder, "page.html");
-      execFileSync(process.env.SDAG, ["view", "-o", file, ...options], { input: log });
       const context = await browser.newContext({ viewport });
       context.setDefaultTimeout(20_000);
       const problems = [];
       context.on("console", (message) => problems.push(message.text()));
       context.on("weberror", (error) => problems.push(error.error().message));
       context.on("request", (request) => request.url().startsWith("file:") || problems.push(request.url()));
-      const newTab = async (url) => {
+      const newTab = async (url, size = viewport) => {
         const user = userOf(await context.newPage());
+        await user.page.setViewportSize(size);
         await user.open(url);
         return user;
       };
       try {
-        await steps(await newTab(pathToFileURL(file).href), newTab);
+        await steps(await newTab(pageOf(log, options)), newTab);
         assert.deepEqual(problems, []);
       } finally {
         await context.close();
       }
     });
   }
-}
+};
+
+export const pageTest = pageTestAt(LAPTOP, { width: 1024, height: 700 });
 
 /** A dump with a title. `lines` are its nodes. */
 export const dump = (phase, block, lines) =>

@@ -2,7 +2,8 @@
 
 import assert from "node:assert/strict";
 
-import { fixture, pageTest } from "./support.js";
+import { fixture } from "./programs.js";
+import { LAPTOP, chain, dump, pageTest, pageTestAt } from "./support.js";
 
 const combines = fixture("logs/combines.log");
 
@@ -44,11 +45,109 @@ pageTest("Back returns through phases and blocks to each view as it was", combin
   assert.deepEqual(await sight(user), first);
 });
 
-pageTest("an address that names nothing says so", combines, async (user) => {
+pageTestAt(LAPTOP)("Back undoes a click on a node, a depth and Show changes", combines, async (user) => {
+  await user.goTo("dag=1");
+  await user.press("f");
+  const views = [];
+  const look = async () => [await user.ids(".selected"), await user.corners(), await user.texts("[aria-pressed=true]")];
+  for (const control of ["#graph [data-id=t35]", "#graph [data-id=t34]", "#depth [value='1']", "#changes"]) {
+    views.push(await look());
+    await user.click(control);
+    assert.notDeepEqual(await look(), views.at(-1));
+  }
+  for (const view of views.reverse()) {
+    await user.back();
+    assert.deepEqual(await look(), view);
+  }
+});
+
+pageTestAt({ width: 2400, height: 1400 })("an address from a large window shows its node in a small one", combines, async (user, newTab) => {
+  await user.click("#graph [data-id=t34]");
+  assert.ok(await (await newTab(user.page.url(), { width: 900, height: 600 })).canRead("t34"));
+});
+
+pageTest("an address that names nothing says so, until that is read", combines, async (user, newTab) => {
   await user.goTo("dag=999&view=x_y_0&depth=-3&rewrite=9");
   assert.equal(await user.text("#status"), "This page has no DAG 999");
-  await user.goTo("dag=1&node=t999");
-  assert.deepEqual([await user.phase(), await user.text("#status")], ["optimized-lowered", "This DAG has no node t999"]);
+  await user.click("#status");
+  assert.equal(await user.text("#status"), "");
+  const other = await newTab(user.page.url().replace(/#.*/, "#dag=1&node=t999"));
+  await other.page.setViewportSize({ width: 1100, height: 800 });
+  await other.page.waitForURL(/size=1100x800/);
+  await other.press("+", "t");
+  assert.deepEqual([await other.phase(), await other.text("#status")], ["optimized-lowered", "This DAG has no node t999"]);
+  await other.press("ArrowDown");
+  assert.equal(await other.text("#status"), "");
+});
+
+pageTestAt(LAPTOP)("a browser that refuses to change the address does no harm", combines, async (user) => {
+  await user.page.evaluate(() => {
+    history.pushState = history.replaceState = () => {
+      throw new DOMException("Too many", "SecurityError");
+    };
+  });
+  await user.press("ArrowRight", "ArrowDown");
+  await user.page.mouse.move(700, 300);
+  await user.page.mouse.wheel(0, -200);
+  assert.deepEqual([await user.phase(), await user.text("#status")], ["optimized-lowered", ""]);
+  await user.page.evaluate(() => delete history.pushState && delete history.replaceState);
+  await user.page.waitForURL(/dag=1&node=t34/);
+  await user.back();
+  assert.equal(await user.phase(), "initial");
+});
+
+pageTestAt(LAPTOP)("a browser that is too old gets a message", combines, async (user) => {
+  await user.page.addInitScript(() => delete Map.groupBy);
+  await user.reload();
+  assert.match(await user.page.innerText("body"), /^This browser is too old/);
+});
+
+const many = Array.from({ length: 80 }, (_, at) => dump("Initial", `%bb.0 'f${at}:'`, chain(at ? 1 : 99))).join("");
+
+pageTestAt(LAPTOP)("lists keep their scroll position", many, async (user) => {
+  const lists = ["#lines", "#block-list"];
+  const tops = () => Promise.all(lists.map((list) => user.page.$eval(list, (element) => element.scrollTop)));
+  for (const list of lists) await user.page.$eval(list, (element) => element.scrollTo(0, 400));
+  await user.press("+", "t");
+  await user.click("#tabs [value=changes]");
+  await user.click("#tabs [value=nodes]");
+  await user.click("#lines :text('t22: ')");
+  assert.deepEqual([await tops(), await user.ids(".selected")], [[400, 400], ["t22"]]);
+  const row = user.page.locator("#block-list :text-is('f30')");
+  const before = await row.boundingBox();
+  await user.click("#block-list :text-is('f30')");
+  assert.deepEqual([await user.place(), await row.boundingBox()], ["f30 %bb.0", before]);
+});
+
+pageTestAt(LAPTOP)("buttons stay under the pointer, and Enter keeps the focus", fixture("rewrites/add128.log"), async (user) => {
+  const lefts = () => user.page.$$eval("button", (buttons) => buttons.map((button) => button.getBoundingClientRect().left));
+  const before = await lefts();
+  for (let click = 0; click < 12; click += 1) {
+    await user.click("#next");
+    assert.deepEqual(await lefts(), before);
+  }
+  await user.page.focus("#phases :text-is('initial')");
+  await user.press("Enter", "Tab", "Enter");
+  assert.deepEqual([await user.phase(), await user.text(":focus")], ["optimized-lowered", "optimized-lowered"]);
+  await user.goTo("dag=0&node=t11");
+  await user.page.focus("#panel .operands a");
+  await user.press("Enter", "Enter");
+  assert.deepEqual(await user.ids(".selected"), ["t2"]);
+});
+
+pageTestAt({ width: 720, height: 390 }, { width: 640, height: 300 })("the layout works at 200% zoom", combines, async (user) => {
+  await user.goTo("dag=0&node=t30");
+  assert.ok(await user.canRead("t30"));
+  const { width, height } = await user.page.locator("#graph").boundingBox();
+  assert.ok(width > 400 && height > 200, `${width}×${height}`);
+  await user.press("l");
+  const unreachable = await user.page.$$eval("button, input, nav a, footer span, #line, #lines .selected", (all) => all.filter((element) => {
+    if (!element.checkVisibility()) return false;
+    element.scrollIntoView({ block: "nearest" });
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return right > innerWidth || !element.contains(document.elementFromPoint((left + right) / 2, (top + bottom) / 2));
+  }).map((element) => element.outerHTML));
+  assert.deepEqual(unreachable, []);
 });
 
 pageTest("no control keeps the arrow keys", combines, async (user) => {

@@ -47,6 +47,41 @@ fn too_large_a_log_says_how_to_select_and_keeps_the_old_page() {
 }
 
 #[test]
+fn too_large_a_log_is_refused_before_any_of_it_is_drawn() {
+    // Drawing the first block would report its line that cannot be read.
+    let damaged = "Initial selection DAG: %bb.0 'f:'\nSelectionDAG has 2 nodes:\n  t0: ch = EntryToken\n  t1: i8 = abs t0 <\n\n";
+    assert!(run(&mut command("view -o -"), damaged).err.contains("t0 <"));
+    let operands: String = (1..101_000).map(|id| format!(", t{id}")).collect();
+    let wide =
+        format!("Initial selection DAG: %bb.0 'g:'\n  t101000: ch = TokenFactor t0{operands}\n");
+    let refused = run(&mut command("view -o -"), format!("{damaged}{wide}"));
+    assert!(refused.err.starts_with("sdag: error: <stdin> is too large"), "{refused}");
+    assert!(refused.err.contains("--function 'g'"), "{refused}");
+}
+
+#[test]
+fn a_check_says_what_it_found_and_only_a_fault_has_values() {
+    let has_values = |page: &str| page_data(page)[0]["cards"].to_string().contains("\"value\":");
+    let wrong = sdag("view page/wrong-rotate.log --check -o -");
+    assert!(wrong.status == 0 && wrong.err.contains("differ: 1;") && has_values(&wrong.out));
+    let right = sdag("view page/promoted-operand.log --check -o -");
+    assert!(right.status == 0 && right.err.contains("differ: 0;") && !has_values(&right.out));
+    let elsewhere = sdag("view page/wrong-rotate.log --check --phase legalized -o -");
+    assert!(elsewhere.err.contains("differ: 0;") && !has_values(&elsewhere.out));
+    assert_eq!(sdag("view page/wrong-rotate.log --triple x86_64 -o -").status, 2);
+}
+
+#[test]
+fn a_failure_after_its_block_is_listed_under_its_function() {
+    let log = fixture("page/promoted-operand.log")
+        + "t9: i64 = add t2, t4\nllc: Scheduler.cpp:7: void llvm::SelectionDAGISel::run(): Assertion `N' failed.\n"
+        + "Stack dump:\n1.\tRunning pass 'X86 DAG->DAG Instruction Selection' on function '@sel'\n";
+    let contents = page_data(&crate::output("view -o -", log)).pop().unwrap();
+    assert_eq!(contents["functions"].as_array().unwrap().len(), 1);
+    assert_eq!(contents["blocks"][1]["dags"][0], "failure1");
+}
+
+#[test]
 fn an_svg_holds_one_dag_or_a_slice_of_it() {
     let several = sdag("print logs/bytes.log --format svg");
     assert_eq!((several.status, several.out.as_str()), (2, ""));

@@ -206,3 +206,44 @@ fn in_a_page_no_boxes_overlap_and_most_survivors_keep_their_places() {
     }
     assert!(survivors > 200 && 4 * unmoved > 3 * survivors, "{unmoved} of {survivors}");
 }
+
+#[test]
+fn in_a_page_each_node_is_followed_to_the_ends_of_its_trace() {
+    let number = |value: &Json| value.as_u64().unwrap() as usize;
+    let mut followed = 0;
+    for (name, log) in ["logs", "rewrites", "page"].into_iter().flat_map(samples) {
+        for history in History::group(Reader::new(log.as_bytes()).with_events()) {
+            let (history, mut page) = (history.unwrap(), Page::new(""));
+            page.add("f", &history).unwrap();
+            let block = &page_data(&page.to_string())[0];
+            let phases = block["phases"].as_array().unwrap();
+            let first = &phases[0];
+            let Some(last) = phases.iter().rfind(|phase| phase["failed"].is_null()) else {
+                continue;
+            };
+            let ids_by_life = |phase: &Json| -> Vec<(usize, &str)> {
+                let picture = &block["pictures"][number(&phase["picture"])];
+                let [lives, cards] =
+                    ["lives", "cards"].map(|list| picture[list].as_array().unwrap());
+                let id = |card| block["cards"][number(card)]["id"].as_str().unwrap();
+                let nodes = lives.iter().zip(cards).filter(|(life, _)| !life.is_null());
+                nodes.map(|(life, card)| (number(life), id(card))).collect()
+            };
+            let at_end: std::collections::HashMap<_, _> = ids_by_life(last).into_iter().collect();
+            for (life, id) in
+                ids_by_life(first).into_iter().filter(|(life, _)| !at_end.contains_key(life))
+            {
+                let counterparts = block["history"]["traces"][life][2].as_array().unwrap();
+                let found = counterparts.iter().filter(|entry| entry[0] == last["stage"]);
+                let lives = found.flat_map(|entry| &entry.as_array().unwrap()[2..]);
+                let in_page = lives.map(|life| at_end[&number(life)].parse().unwrap()).sorted();
+                let trace = history.trace(id.parse().unwrap()).unwrap();
+                if !trace.ends().is_empty() {
+                    assert_eq!(trace.ends(), in_page.collect_vec(), "{name}: {id}");
+                    followed += 1;
+                }
+            }
+        }
+    }
+    assert!(followed > 100, "{followed}");
+}
