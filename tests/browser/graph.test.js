@@ -44,7 +44,7 @@ pageTest("a history shows every part, and the line of each logged link", add128,
   const logged = (await user.texts("#panel .future .logged")).filter((it) => !it.includes("changed to"));
   assert.ok(logged.length > 2);
   for (const step of logged) {
-    const [, line, text] = step.match(/\(logged, line (\d+)\)(.*)/);
+    const [, line, text] = step.match(/\(logged, line (\d+)\)(.*?)(\(loses .*)?$/);
     assert.ok(add128.split("\n")[line - 1].endsWith(text), step);
   }
   await user.click("#panel .future .logged b a");
