@@ -247,3 +247,24 @@ fn in_a_page_each_node_is_followed_to_the_ends_of_its_trace() {
     }
     assert!(followed > 100, "{followed}");
 }
+
+#[test]
+fn nodes_that_each_become_the_next_do_not_make_a_page_quadratic_work() {
+    let line = |id: usize| format!("t{id}: i32 = abs t{}", id - 1);
+    let dump = (1..=1500).map(line).join("\n");
+    let rewrites = (2..=1500)
+        .rev()
+        .map(|id| format!("Combining: {}\n ... into: {}", line(id), line(id - 1)))
+        .join("\n");
+    let log = format!(
+        "Initial selection DAG: %bb.0 'f:'\n{dump}\n\n{rewrites}\n\nOptimized lowered selection DAG: %bb.0 'f:'\n{}\n",
+        line(1)
+    );
+    let history =
+        History::group(Reader::new(log.as_bytes()).with_events()).next().unwrap().unwrap();
+    assert_eq!(Page::check_room([&history]), Ok(()));
+    let mut page = Page::new("");
+    page.add("f", &history).unwrap();
+    let traced = page_data(&page.to_string())[0]["history"]["traces"].as_array().unwrap().len();
+    assert!((100..1000).contains(&traced), "{traced}");
+}
