@@ -90,11 +90,12 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
 /// The row and the depth of each step after the start. One more than are shown says that there are more.
 fn tree(steps: &[Placed<'_>], rows: &mut Numbering<Row>, texts: &mut Numbering<String>) -> Json {
     let children = steps.iter().filter_map(|placed| placed.step.parent()).counts();
-    let (mut depths, mut numbers) = (vec![0], Vec::new());
+    let (mut depths_below, mut numbers) = (vec![0], Vec::new());
     for &Placed { step, stage, node, .. } in steps.iter().skip(1).take(MAX_STEPS + 1) {
-        let below = |parent: usize| depths[parent] + usize::from(children[&parent] > 1);
-        let depth = step.parent().map_or(0, below);
-        depths.push(depth);
+        // What follows a branch is indented below it.
+        let parent = step.parent().unwrap_or(0);
+        let depth = depths_below[parent];
+        depths_below.push(depth + usize::from(children.get(&parent) > Some(&1)));
         let [verb, text, remarks] =
             [step.verb(), step.text(), step.remarks().trim()].map(|text| texts.number_of(text));
         let (line, is_logged) = (step.line(), step.is_logged());
