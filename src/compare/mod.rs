@@ -1,5 +1,6 @@
-//! Comparing DAGs: `diff` pairs nodes and logs, `history` follows nodes through a log, `behavior`
-//! compares what two DAGs compute, and `blame` finds the rewrite that changed that.
+//! Comparing DAGs: `diff` pairs nodes and logs, `history` follows nodes through a log, `owners` links
+//! them where the log does not, `behavior` compares what two DAGs compute, and `blame` finds the
+//! rewrite that changed that.
 
 #[cfg(feature = "eval")]
 mod behavior;
@@ -7,6 +8,7 @@ mod behavior;
 mod blame;
 mod diff;
 mod history;
+mod owners;
 
 #[cfg(feature = "eval")]
 pub use behavior::{Comparison, Mismatch, Verdict};

@@ -137,7 +137,7 @@ impl fmt::Display for Datum {
 }
 
 /// How many lanes a type has, and how wide each is.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Shape {
     pub(crate) lanes: usize,
     pub(crate) width: u32,

@@ -120,6 +120,8 @@ pub(super) struct Request<'a> {
 
 pub(crate) struct Inputs {
     pub(super) dealer: Dealer,
+    /// Guesses depend on it too, so that a node such as WebAssembly's `ARGUMENT` varies.
+    pub(super) seed: u64,
     /// These are used in place of what would be drawn.
     given: Vec<Input>,
     given_bytes: Memory<u8>,
@@ -136,6 +138,7 @@ impl Inputs {
     pub(crate) fn new(hints: Hints) -> Self {
         Self {
             dealer: Dealer::new(hints),
+            seed: 0,
             given: Vec::new(),
             given_bytes: Memory::default(),
             registers: HashMap::new(),
@@ -148,6 +151,7 @@ impl Inputs {
     /// Forgets all that was drawn.
     pub(crate) fn restart(&mut self, seed: u64) {
         self.dealer.restart(seed);
+        self.seed = seed;
         self.registers.clear();
         self.bytes.clear();
         self.read = None;

@@ -28,6 +28,7 @@ pub use machine::SettingError;
 pub use operation::Operation;
 
 pub(crate) use bits::{Bits, Sign};
+pub(crate) use datum::Shape;
 pub(crate) use draw::{Hints, Random};
 pub(crate) use inputs::{Input, Inputs, Place};
 pub(crate) use lane::Lane;

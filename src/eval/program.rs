@@ -226,6 +226,12 @@ impl<'a> Program<'a> {
         bits
     }
 
+    /// The instructions of the nodes that are `wanted`, in their own order.
+    pub(crate) fn schedule_of(&self, wanted: impl Fn(Node<'a>) -> bool) -> Vec<u32> {
+        let numbered = (0..).zip(&self.instructions);
+        numbered.filter(|(_, instruction)| wanted(instruction.node)).map(|(at, _)| at).collect()
+    }
+
     /// The instructions in some order that their operands allow. Order 0 is their own, and order 1
     /// takes each node's operands from the last.
     pub(crate) fn schedule(&self, number: u64) -> Vec<u32> {

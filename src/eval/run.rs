@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::quality::FixedState;
 
+use super::bits::Bits;
 use super::datum::{Datum, Order, Repr, Shape};
 use super::draw::Random;
 use super::inputs::Inputs;
@@ -24,6 +25,8 @@ pub(crate) enum Undefined {
     Chosen,
     /// As `Chosen`, but poison stays.
     ChosenWithPoison,
+    /// As `Chosen`, but each bit is zero. Two DAGs then agree even on a division by zero.
+    Zero,
 }
 
 /// What becomes of a value that the text does not settle.
@@ -66,6 +69,13 @@ impl<'a> Run<'a> {
 
     pub(crate) fn value(&self, output: Output) -> &Datum {
         &self.values[self.program.slot(output).0 as usize]
+    }
+
+    /// Gives a result its value, for a schedule that leaves its node out.
+    pub(crate) fn set(&mut self, output: Output, value: Datum) {
+        if self.program.has(self.program.dag.view(output.node)) {
+            self.values[self.program.slot(output).0 as usize] = value;
+        }
     }
 
     /// Makes unknown each value that `other`, a run of the same DAG, has otherwise. Returns whether
@@ -163,8 +173,11 @@ fn choose(datum: &mut Datum, undefined: Undefined, choices: &mut Random) {
         return;
     }
     for lane in datum.lanes_mut() {
-        lane.settle(|width| choices.filler(width));
-        if undefined == Undefined::Chosen {
+        lane.settle(|width| match undefined {
+            Undefined::Zero => Bits::zero(width),
+            _ => choices.filler(width),
+        });
+        if undefined != Undefined::ChosenWithPoison {
             lane.overlook_poison();
         }
     }
@@ -179,7 +192,7 @@ fn without_meaning(operation: &mut Operation<'_>) -> Datum {
         operation.outcome.blockers.push(node.index);
     }
     let mut guess = (operation.mode.doubt == Doubt::Guessed && !inherits)
-        .then(|| Random::new(operation_hash(operation)));
+        .then(|| Random::new(operation_hash(operation) ^ operation.inputs.seed));
 
     let only_reads =
         node.memory().is_some_and(|access| !access.is_store() && access.ordering().is_none());

@@ -2,7 +2,9 @@
 
 use std::{fmt, io};
 
-use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_LINE_BYTES, MAX_UNCOUNTED_NODES};
+use super::limits::{
+    MAX_ASSEMBLY_LINES, MAX_DAG_BYTES, MAX_DAG_LINES, MAX_LINE_BYTES, MAX_UNCOUNTED_NODES,
+};
 
 /// Why a [`Reader`](crate::Reader) cannot go on.
 #[derive(Debug)]
@@ -25,6 +27,8 @@ pub enum ReadError {
         /// A command that writes such a file's content to standard output, such as `zstd -dc`.
         command: &'static str,
     },
+    /// The inline assembly that starts on this line has more than 100,000 lines.
+    AssemblyTooLong(u64),
 }
 
 /// A format that is no text, and the command that unpacks it.
@@ -70,6 +74,10 @@ impl fmt::Display for ReadError {
                 "the DAG at line {line} is over the limit of {} GiB, {MAX_DAG_LINES} lines, or \
                  {MAX_UNCOUNTED_NODES} nodes more than its header counts",
                 MAX_DAG_BYTES >> 30
+            ),
+            Self::AssemblyTooLong(line) => write!(
+                f,
+                "the assembly at line {line} is longer than the limit of {MAX_ASSEMBLY_LINES} lines"
             ),
             Self::Packed { format, command } => {
                 write!(f, "the input is a {format} file; unpack it with `{command} FILE`")

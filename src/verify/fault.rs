@@ -40,7 +40,7 @@ pub enum FaultKind {
     Extension,
     /// A truncation narrows.
     Truncation,
-    /// A load or a store accesses as much memory as its types say.
+    /// A load or a store accesses at least as much memory as its types say.
     MemoryWidth,
     /// Types are of the kind that the opcode takes, integers, floats or vectors, and their sizes
     /// and numbers of elements fit each other.

@@ -202,7 +202,8 @@ fn width_fault(name: &str, ty: ValueType, access: &MemOperand) -> Option<String>
         ));
     }
     let (needed, accessed) = (in_memory.bits()?.div_ceil(8), access.size_bytes()?);
-    (needed != accessed).then(|| {
+    // LLVM keeps the operand of a wider access when it narrows one, and asks no more than this.
+    (accessed < needed).then(|| {
         format!(
             "a {name} of {in_memory} should access {} bits, but accesses {}",
             needed * 8,

@@ -148,3 +148,29 @@ fn parsing_a_string_skips_nothing() {
 fn a_header_and_a_title_on_one_line_do_not_loop() {
     assert_eq!(read("SelectionDAG has 9 n selection DAG:\nt1: i8 = abs t0\n").len(), 1);
 }
+
+#[test]
+fn the_nodes_that_a_large_first_block_creates_are_no_dags() {
+    let created = (1..25_000).map(|id| format!("Creating new node: t{id}: i32 = abs t0\n"));
+    let created: String = created.collect();
+    assert_eq!(read(created.clone() + DUMP).len(), 1);
+    assert_eq!(read(created).len(), 24_999);
+}
+
+#[test]
+fn assembly_past_its_limit_is_refused() {
+    let read_with = |lines: usize, end: &str| {
+        let node = format!("inlineasm t0, TargetExternalSymbol:i64'{}{end}", "nop\n".repeat(lines));
+        let log = DUMP.replace("CopyFromReg t0, Register:i32 %0", &node);
+        Reader::new(log.as_bytes()).collect::<Result<Vec<_>, _>>()
+    };
+    let end = "', MDNode:ch<null>, TargetConstant:i64<1>";
+    assert_eq!(read_with(100_000, end).unwrap()[0].diagnostics(), []);
+    assert_eq!(
+        read_with(100_001, end).unwrap_err().to_string(),
+        "the assembly at line 3 is longer than the limit of 100000 lines"
+    );
+    // Assembly that was cut short does not take the rest of a long log with it.
+    let rest = format!("\n\n{DUMP}{}", "prose\n".repeat(100_001));
+    assert_eq!(read_with(1, &rest).unwrap().len(), 2);
+}

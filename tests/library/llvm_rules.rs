@@ -14,6 +14,13 @@ fn a_flag_output_of_inline_assembly_is_no_fault() {
 }
 
 #[test]
+fn a_memory_operand_may_be_larger_than_the_type() {
+    let log = fixture("rules/three-bytes.log");
+    assert!(log.contains("(load (s24) from %ir.p, align 1), zext from i16>"));
+    read(log).iter().for_each(|dump| assert_eq!(dump.dag().verify(), Ok(())));
+}
+
+#[test]
 fn each_node_that_llvm_asserts_against_is_reported() {
     let dag = read(fixture("text/ill-typed.txt")).remove(0).into_dag();
     let faults = dag.verify().unwrap_err();

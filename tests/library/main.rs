@@ -30,6 +30,7 @@ mod read;
 mod rewrite;
 mod stored;
 mod trace;
+mod trace_rules;
 mod verify;
 mod versions;
 

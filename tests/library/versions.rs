@@ -131,3 +131,13 @@ fn ids_that_wrap_are_warned_about_where_it_does_not_and_print_back_all_the_same(
     assert!(matches!(dump.diagnostics(), [it] if it.message().contains("does not settle")));
     assert!(dump.dag().display().as_read().to_string() == text);
 }
+
+#[test]
+fn a_flag_before_a_filecheck_variable_is_no_id() {
+    let lines = "; CHECK: [[X:t[0-9]+]]: f32 = fneg t1
+; CHECK: [[Y:t[0-9]+]]: f32 = fneg t2
+; CHECK: [[Z:t[0-9]+]]: f32 = fadd nnan nsz [[X]], [[Y]]
+";
+    let text = read(lines)[0].dag().display().as_read().to_string();
+    assert!(text.contains("t5: f32 = fadd nnan nsz t3, t4"), "{text}");
+}

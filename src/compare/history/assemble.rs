@@ -23,8 +23,8 @@ pub(super) fn lineage(dumps: &[Dump]) -> Lineage {
         rewrite.take_events(&mut replay, stage, &dump.events, dump.dag().conventions());
         rewrite.end(&mut replay);
         replay.observe_dump(dump);
-        if let Some(before) = stage.checked_sub(1) {
-            replay.end_phase(stage, dumps[before].dag(), dump.dag());
+        if stage > 0 {
+            replay.end_phase(stage, dumps);
         }
         replay.forget_all_but(dump.dag(), stage);
     }

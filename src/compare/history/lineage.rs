@@ -171,7 +171,10 @@ impl Lineage {
     pub(crate) fn is_final(&self, life: LifeIndex) -> bool {
         match self.dumps.len().checked_sub(1) {
             Some(last) => self[life].is_in_dump(last),
-            None => self.successors(life).all(|link| link.kind != LinkKind::Replaced),
+            None => {
+                self[life].end.is_none()
+                    && self.successors(life).all(|link| link.kind != LinkKind::Replaced)
+            }
         }
     }
 }

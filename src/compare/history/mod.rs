@@ -3,7 +3,6 @@
 mod assemble;
 mod hang;
 mod lineage;
-mod owners;
 mod phase;
 mod replay;
 mod rewrites;

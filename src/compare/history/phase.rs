@@ -4,23 +4,21 @@ use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::lineage::{End, LifeIndex, LinkKind, Moment};
-use super::owners::{self, is_packing};
 use super::replay::Replay;
+use crate::compare::owners::{self, NEIGHBOURHOOD, Origin, is_packing};
 use crate::dag::{Dag, Node, NodeIndex};
+use crate::read::Dump;
 use crate::sort;
 
-/// How many nodes a search around one node looks at. Patterns and expansions are smaller, and the
-/// limit keeps the work linear in a DAG with very wide nodes.
-const NEIGHBOURHOOD: usize = 64;
-
 impl Replay {
-    pub(super) fn end_phase(&mut self, stage: usize, before: &Dag, after: &Dag) {
+    pub(super) fn end_phase(&mut self, stage: usize, dumps: &[Dump]) {
+        let (before, after) = (dumps[stage - 1].dag(), dumps[stage].dag());
         let old = before.indices().filter_map(|it| self.lineage.dumps[stage - 1][it]);
         let is_unchanged = old.into_iter().all(|it| self.lineage[it].is_in_dump(stage));
         if is_unchanged && self.states.len() == self.old_lives {
             return;
         }
-        self.adopt_orphans(stage, before, after);
+        self.adopt_orphans(stage, dumps);
         // Users come first, because a node that was folded is found again through them.
         let old =
             before.sorted_indices().into_iter().filter_map(|it| self.lineage.dumps[stage - 1][it]);
@@ -29,7 +27,15 @@ impl Replay {
             .filter(|it| !self.lineage[*it].is_in_dump(stage))
             .rev()
             .collect();
-        let mut phase = Phase { replay: self, stage, before, after, continued: HashSet::new() };
+        let is_new = |node: &Node<'_>| {
+            self.lineage.dumps[stage][node.index].is_some_and(|life| life.0 >= self.old_lives)
+        };
+        let has_new_store = after
+            .nodes()
+            .filter(is_new)
+            .any(|node| node.memory().is_some_and(|access| access.is_store()));
+        let mut phase =
+            Phase { replay: self, stage, before, after, has_new_store, continued: HashSet::new() };
         phase.find_continued();
         for life in &gone {
             phase.follow_substitute(*life);
@@ -41,7 +47,8 @@ impl Replay {
     }
 
     /// Finds an owner for each new node that has none.
-    fn adopt_orphans(&mut self, stage: usize, before: &Dag, after: &Dag) {
+    fn adopt_orphans(&mut self, stage: usize, dumps: &[Dump]) {
+        let (before, after) = (dumps[stage - 1].dag(), dumps[stage].dag());
         let mut ancestors: HashMap<LifeIndex, NodeIndex> = HashMap::new();
         for index in before.indices() {
             ancestors.extend(self.lineage.dumps[stage - 1][index].map(|life| (life, index)));
@@ -51,17 +58,17 @@ impl Replay {
                 ancestors.entry(link.successor).or_insert(ancestor);
             }
         }
-        let mut known = after.table(owners::Origin::Unknown);
+        let mut known = after.table(Origin::Unknown);
         for index in after.indices() {
             let Some(life) = self.lineage.dumps[stage][index] else { continue };
             known[index] = match ancestors.get(&life) {
-                Some(old) if life.0 < self.old_lives => owners::Origin::Kept(*old),
-                Some(old) => owners::Origin::MadeFor(*old),
+                Some(old) if life.0 < self.old_lives => Origin::Kept(*old),
+                Some(old) => Origin::MadeFor(*old),
                 None if life.0 < self.old_lives || self.lineage.owner(life).is_some() => continue,
-                None => owners::Origin::Wanted,
+                None => Origin::Wanted,
             };
         }
-        let found = owners::infer(before, after, known);
+        let found = owners::infer(dumps, stage, known);
         let counts = found.iter().counts_by(|it| it.1);
         for (node, owner) in found {
             let lives = (self.lineage.dumps[stage - 1][owner], self.lineage.dumps[stage][node]);
@@ -81,6 +88,7 @@ struct Phase<'a> {
     stage: usize,
     before: &'a Dag,
     after: &'a Dag,
+    has_new_store: bool,
     /// The nodes from which links lead to a node that does work in the later dump.
     continued: HashSet<LifeIndex>,
 }
@@ -121,7 +129,14 @@ impl Phase<'_> {
         let Some(substitute) = self.replay.state(life).substitute else { return };
         let is_logged =
             self.replay.lineage.successors(life).any(|it| it.kind == LinkKind::Replaced);
-        if !self.continued.contains(&life) && !is_logged {
+        if self.continued.contains(&life) || is_logged || self.replay.lineage[life].end.is_some() {
+            return;
+        }
+        if self.replay.is_skipped_by(life, substitute) {
+            // Stores that are merged leave their chains too, but then there is a new one.
+            let is_removed = !self.has_new_store;
+            self.replay.lineage[life].end = is_removed.then_some((self.stage, End::Removed));
+        } else {
             let successor = self.present_nodes_of(substitute, false).pop().unwrap_or(substitute);
             self.link(life, successor, LinkKind::Replaced);
         }
@@ -134,8 +149,8 @@ impl Phase<'_> {
                 it.kind == LinkKind::Replaced && !self.replay.lineage[it.successor].is_token
             });
         let is_passing = life.0 >= self.replay.old_lives;
-        if self.continued.contains(&life) || self.replay.is_leaf(life) && is_passing || is_handed_on
-        {
+        let is_settled = is_handed_on || self.replay.lineage[life].end.is_some();
+        if self.continued.contains(&life) || self.replay.is_leaf(life) && is_passing || is_settled {
             return;
         }
         let is_token = self.replay.lineage[life].is_token;

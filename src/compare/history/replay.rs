@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::lineage::{Life, LifeIndex, Lineage, Link, LinkKind, Moment, Sighting};
+use crate::compare::owners::NEIGHBOURHOOD;
 use crate::dag::{Dag, Node};
 use crate::ir::Label;
 use crate::read::{Dump, Outline};
@@ -54,6 +55,18 @@ impl Replay {
     /// Constants, registers and the like are shared by the whole DAG, and come from no node.
     pub(super) fn is_leaf(&self, life: LifeIndex) -> bool {
         self.state(life).operands.is_empty() && !self.lineage[life].sightings.is_empty()
+    }
+
+    /// Whether a node that gives no value had `chain` before it. To put that in its place removes it.
+    pub(super) fn is_skipped_by(&self, life: LifeIndex, chain: LifeIndex) -> bool {
+        let incoming = |life: &LifeIndex| {
+            let state = self.state(*life);
+            let (before, _) = state.operands.first().copied()??;
+            (state.types.starts_with("ch") && !self.lineage[*life].is_token).then_some(before)
+        };
+        std::iter::successors(incoming(&life), incoming)
+            .take(NEIGHBOURHOOD)
+            .any(|earlier| earlier == chain)
     }
 
     pub(super) fn infer(

@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::lineage::{LifeIndex, Link, LinkKind, Moment, Part, Sighting};
+use super::lineage::{End, LifeIndex, Link, LinkKind, Moment, Part, Sighting};
 use super::replay::{Claim, Replay};
 use crate::ir::Conventions;
 use crate::read::{Event, Outline, Role};
@@ -144,6 +144,11 @@ impl Rewrite {
             }
         }
         for [old, Mention { life: successor, moment }] in replacements {
+            // Of several stores that a new one replaces, each but the first follows it by then.
+            if replay.is_skipped_by(old.life, successor) && !owners.contains_key(&successor) {
+                replay.lineage[old.life].end = Some((moment.stage, End::Removed));
+                continue;
+            }
             let is_own = owners.get(&successor) == Some(&Some(old.life))
                 && !replay.is_leaf(successor)
                 && !is_moved(successor);

@@ -136,15 +136,16 @@ impl<'t> Numbering<'t> {
                     result.trim_start_matches(|c: char| c.is_ascii_digit())
                 });
                 let is_allowed = match stand_in {
-                    StandIn::Name(name) if !text.contains("[[") => {
+                    StandIn::Name(name) if !text[..*len].contains("[[") => {
                         self.has_names
                             && Flags::from_name(name).is_none()
                             && !name.starts_with(|c: char| c.is_ascii_digit())
                     }
                     _ => !text.starts_with("{{.*}}"),
                 };
-                is_allowed
-                    && (rest.is_empty() || rest.starts_with([',', '<']) || rest.starts_with(" ["))
+                // A word before a variable is a flag, even one that is not known.
+                let has_details = rest.starts_with(" [") && !rest.starts_with(" [[");
+                is_allowed && (rest.is_empty() || rest.starts_with([',', '<']) || has_details)
             };
             // The first word is the opcode, and a register's name follows its type.
             let word = out.strip_suffix(' ').and_then(|before| before.rsplit(' ').next());

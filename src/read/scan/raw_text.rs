@@ -44,7 +44,7 @@ fn up_to_closing(
     framing: Framing<'_>,
 ) -> Result<Option<Vec<String>>, ReadError> {
     let (mut pieces, mut position) = (Vec::new(), 0);
-    while pieces.len() < MAX_ASSEMBLY_LINES {
+    loop {
         let is_blank = |line: &str| prefix::strip(line, framing.prefix).trim().is_empty();
         if framing.is_double_spaced
             && lines.peek(position)?.is_some_and(|line| is_blank(&line.text))
@@ -61,6 +61,15 @@ fn up_to_closing(
         };
         if is_another {
             break;
+        }
+        if pieces.len() == MAX_ASSEMBLY_LINES {
+            // Text that runs on through other dumps is the rest of the log.
+            if pieces.iter().any(|piece: &String| piece.starts_with(HEADER)) {
+                break;
+            }
+            return Err(ReadError::AssemblyTooLong(
+                next.number.saturating_sub(position as u64 + 1),
+            ));
         }
         position += 1;
         pieces.push(piece.to_owned());

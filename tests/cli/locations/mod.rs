@@ -2,13 +2,16 @@
 //! line, and the locations are cut from the log. The ends of a node should then be the selected
 //! nodes that kept its line.
 
+mod programs;
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use selection_dag::{History, Label, Node, Reader};
 
+use programs::program;
+
 /// A target, and a type that it must split, promote, widen or soften.
-const CASES: [(&str, &str); 14] = [
+const CASES: [(&str, &str); 20] = [
     ("riscv32 --features +m", "i64"),
     ("armv7-none-eabi", "i64"),
     ("x86_64", "i128"),
@@ -23,84 +26,13 @@ const CASES: [(&str, &str); 14] = [
     ("wasm32", "i128"),
     ("x86_64 --llvm 14", "i128"),
     ("armv7-none-eabi --llvm 20", "<8 x i32>"),
+    ("riscv64 --features +m", "i16"),
+    ("aarch64", "<2 x i16>"),
+    ("x86_64", "<8 x float>"),
+    ("aarch64", "double"),
+    ("riscv32 --features +m", "float"),
+    ("armv7-none-eabi", "<4 x double>"),
 ];
-const FUNCTIONS: usize = 24;
-
-/// A linear congruential generator, so that the programs are the same everywhere.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (self.0 >> 33) as usize % bound
-    }
-}
-
-/// The instructions that compute `name` from the last of `values` and another, or a constant.
-fn operation(name: &str, ty: &str, values: &[String], random: &mut Random) -> Vec<String> {
-    const OPCODES: [&str; 11] =
-        ["add", "add nsw", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "select"];
-    let opcode = OPCODES[random.below(OPCODES.len())];
-    let vector = ty.trim_matches(['<', '>']).split_once(" x ");
-    let constant = 1 + random.below(30);
-    let constant = vector.map_or(constant.to_string(), |(lanes, element)| {
-        format!("<{}>", vec![format!("{element} {constant}"); lanes.parse().unwrap()].join(", "))
-    });
-    let takes_constant = opcode.contains("sh") || random.below(6) == 0;
-    let other = if takes_constant { &constant } else { &values[random.below(values.len() - 1)] };
-    let last = values.last().unwrap();
-    let truth = vector.map_or("i1".into(), |(lanes, _)| format!("<{lanes} x i1>"));
-    match opcode {
-        "select" => vec![
-            format!("{name}c = icmp slt {ty} {last}, {other}"),
-            format!("{name} = select {truth} {name}c, {ty} %a, {ty} {last}"),
-        ],
-        _ => vec![format!("{name} = {opcode} {ty} {last}, {other}")],
-    }
-}
-
-/// Functions of three to eight operations on arguments and loads.
-fn program(ty: &str, seed: u64) -> String {
-    let (mut random, mut code, mut notes) = (Random(seed), String::new(), String::new());
-    let mut next_note = 3;
-    let mut note = |text: String| {
-        next_note += 1;
-        writeln!(notes, "!{next_note} = {text}").unwrap();
-        next_note
-    };
-    for function in 0..FUNCTIONS {
-        let scope = note(format!(
-            "distinct !DISubprogram(name: \"f{function}\", file: !1, unit: !0, spFlags: DISPFlagDefinition)"
-        ));
-        let mut body = Vec::new();
-        let mut values = vec!["%a".to_owned(), "%b".to_owned()];
-        for pointer in ["p", "q"].iter().take(random.below(3)) {
-            body.push(format!("%l{pointer} = load {ty}, ptr %{pointer}"));
-            values.push(format!("%l{pointer}"));
-        }
-        for number in 0..3 + random.below(6) {
-            let name = format!("%v{number}");
-            body.extend(operation(&name, ty, &values, &mut random));
-            values.push(name);
-        }
-        body.extend([format!("store {ty} {}, ptr %r", values.last().unwrap()), "ret void".into()]);
-        writeln!(
-            code,
-            "define void @f{function}({ty} %a, {ty} %b, ptr %p, ptr %q, ptr %r) !dbg !{scope} {{"
-        )
-        .unwrap();
-        for (line, instruction) in (1..).zip(body) {
-            let place = note(format!("!DILocation(line: {line}, column: 1, scope: !{scope})"));
-            writeln!(code, "  {instruction}, !dbg !{place}").unwrap();
-        }
-        code += "}\n";
-    }
-    code + "!llvm.dbg.cu = !{!0}\n!llvm.module.flags = !{!2}\n\
-            !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: LineTablesOnly)\n\
-            !1 = !DIFile(filename: \"p.c\", directory: \"\")\n\
-            !2 = !{i32 2, !\"Debug Info Version\", i32 3}\n"
-        + &notes
-}
 
 fn histories(log: &str) -> Vec<History> {
     History::group(Reader::new(log.as_bytes()).with_events()).map(Result::unwrap).collect()
@@ -117,7 +49,7 @@ fn without_locations(log: &str) -> String {
 /// The log of `-debug-only=isel-dump`, which has no line about selection either.
 fn without_events(log: &str) -> String {
     let is_event = |line: &&str| line.contains("node: ");
-    log.lines().filter(|it| !is_event(it)).flat_map(|it| [it, "\n"]).collect()
+    log.lines().filter(|line| !is_event(line)).flat_map(|line| [line, "\n"]).collect()
 }
 
 #[derive(Default, Debug)]
@@ -134,7 +66,7 @@ impl Score {
             let (first, last) = (truth.dumps()[0].dag(), truth.dumps().last().unwrap().dag());
             let by_line = |nodes: Vec<Node<'_>>| {
                 let mut lines = BTreeMap::<String, BTreeSet<Label>>::new();
-                for node in nodes.into_iter().filter(|it| it.location_text().is_some()) {
+                for node in nodes.into_iter().filter(|node| node.location_text().is_some()) {
                     lines
                         .entry(node.location_text().unwrap().into())
                         .or_default()
@@ -142,18 +74,24 @@ impl Score {
                 }
                 lines
             };
-            let starts = by_line(first.nodes().collect());
-            let selected = by_line(last.nodes().filter(|it| it.is_machine()).collect());
+            // These cut up a call's argument. They have the call's line, and rightly end in the argument's.
+            let is_cut =
+                |node: &Node<'_>| matches!(node.name(), "extract_element" | "extract_subvector");
+            let starts = by_line(first.nodes().filter(|node| !is_cut(node)).collect());
+            let selected = by_line(last.nodes().filter(|node| node.is_machine()).collect());
             for (line, own) in &selected {
-                let traces =
-                    starts.get(line).into_iter().flatten().map(|it| history.trace(*it).unwrap());
+                let traces = starts
+                    .get(line)
+                    .into_iter()
+                    .flatten()
+                    .map(|node| history.trace(*node).unwrap());
                 let traces: Vec<_> = traces.collect();
                 let ends: BTreeSet<Label> =
-                    traces.iter().flat_map(|it| it.ends().to_vec()).collect();
-                let others = selected.values().flatten().filter(|it| !own.contains(it));
+                    traces.iter().flat_map(|trace| trace.ends().to_vec()).collect();
+                let others = selected.values().flatten().filter(|node| !own.contains(node));
                 self.instructions += own.len();
                 self.reached += own.intersection(&ends).count();
-                self.wrong += others.filter(|it| ends.contains(it)).count();
+                self.wrong += others.filter(|node| ends.contains(node)).count();
             }
         }
     }

@@ -1,0 +1,159 @@
+//! Finding, from two dumps alone, the old node that each new node was made for: its owner.
+//!
+//! An anchor is a new node that continues an old one, by its value or by its operation. Any other new
+//! node was made for the node that it leads to, unless it stands where an operand of that stood.
+
+#[cfg(feature = "eval")]
+mod calls;
+mod change;
+#[cfg(feature = "eval")]
+mod samples;
+#[cfg(feature = "eval")]
+mod values;
+
+pub(super) use change::{Origin, is_packing};
+
+use crate::dag::{Node, NodeIndex, NodeTable};
+use crate::ir::{Opcode, Phase};
+use crate::read::Dump;
+use crate::sort;
+use change::{Change, is_alike, is_unpacking};
+
+/// How many nodes a search around one node looks at. Patterns and expansions are smaller, and the
+/// limit keeps the work linear in a DAG with very wide nodes.
+pub(super) const NEIGHBOURHOOD: usize = 64;
+
+/// Pairs of a wanted node of the dump at `stage`, and its owner in the dump before.
+pub(super) fn infer(
+    dumps: &[Dump],
+    stage: usize,
+    origins: NodeTable<Origin>,
+) -> Vec<(NodeIndex, NodeIndex)> {
+    let (after, phase) = (dumps[stage].dag(), dumps[stage].phase());
+    if !after.nodes().any(|node| origins[node.index] == Origin::Wanted && !node.edges().is_empty())
+    {
+        return Vec::new();
+    }
+    let change = Change::new(dumps[stage - 1].dag(), after, origins);
+    let mut change = match phase {
+        // Machine nodes have no meanings.
+        #[cfg(feature = "eval")]
+        _ if phase != Some(&Phase::SELECTED) => values::anchor(&change, dumps, stage),
+        _ => change.anchor(Change::same_operation),
+    };
+    let early = [Phase::TYPE_LEGALIZED, Phase::VECTOR_LEGALIZED, Phase::VECTOR_TYPE_LEGALIZED];
+    let goes_upwards = phase.is_some_and(|phase| early.contains(phase));
+    let order = if goes_upwards { Order::OperandsFirst } else { Order::UsersFirst };
+    let mut found = Vec::new();
+    for node in std::mem::take(&mut change.new).into_iter().rev() {
+        if change.origins[node.index] == Origin::Wanted {
+            let owner = change.anchors[node.index].or_else(|| change.owner_by_users(node, order));
+            change.origins[node.index] = owner.map_or(Origin::Unknown, Origin::MadeFor);
+            found.extend(owner.map(|owner| (node.index, owner)));
+        }
+    }
+    sort::sorted(found, |(node, _)| after.view(*node).label())
+}
+
+/// How a phase goes through the DAG.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    OperandsFirst,
+    UsersFirst,
+}
+
+impl<'a> Change<'a> {
+    /// A node that several share was made for the first. Passes rewire chains, so those count last.
+    fn owner_by_users(&self, node: Node<'_>, order: Order) -> Option<NodeIndex> {
+        let root = self.before.root_index();
+        if node.is_root() && self.is_gone.get(root) == Some(&true) {
+            return Some(root);
+        }
+        let owners = node.uses().take(NEIGHBOURHOOD).filter_map(|used| {
+            let (user, position) = (node.dag.at(used.user()), used.operand());
+            let (Origin::Kept(old) | Origin::MadeFor(old)) = self.origins[user.index] else {
+                return None;
+            };
+            let old = self.before.view(old);
+            let owner = self
+                .replaced_operand(node, user, old, position)
+                .or_else(|| self.owner_below(node, user, old, order))?;
+            Some((user.operand_is_chain(position), self.rank[owner], owner))
+        });
+        owners.min().map(|(.., owner)| owner)
+    }
+
+    /// If `user` is the operation that `old` was, the operand that `old` had where it has `node`.
+    fn replaced_operand(
+        &self,
+        node: Node<'_>,
+        user: Node<'_>,
+        old: Node<'a>,
+        position: usize,
+    ) -> Option<NodeIndex> {
+        let inner = |outer: &Node<'a>| {
+            let is_seen_through = is_unpacking(outer.name()) && outer.name() != node.name();
+            outer.operand_node(0).filter(|inner| is_seen_through && self.is_gone[inner.index])
+        };
+        let operand = old
+            .operand_node(position)
+            .filter(|operand| is_alike(old, user) && self.is_gone[operand.index]);
+        let operand = std::iter::successors(operand, inner).take(NEIGHBOURHOOD).last()?;
+        // An expansion can have its node's opcode, on parts of its own. A split store has none.
+        let is_open = !self.is_anchored[operand.index] && !is_lane(node) || user.memory().is_some();
+        let is_replaced =
+            !self.is_gone[old.index] || is_open && self.could_own(operand.index, node);
+        is_replaced.then_some(operand.index)
+    }
+
+    /// The owner of `node`, between `old`, which is that of its `user`, and the anchors below.
+    fn owner_below(
+        &self,
+        node: Node<'_>,
+        user: Node<'_>,
+        old: Node<'a>,
+        order: Order,
+    ) -> Option<NodeIndex> {
+        // Only a later rewrite, which was for another node, can put in an operand newer than its user.
+        let is_newer = node.label() > user.label();
+        if self.is_constant(node) || !is_newer && (order == Order::UsersFirst || is_lane(node)) {
+            return Some(old.index);
+        }
+        let below = self.unanchored_below(old);
+        let inputs = self.new_sources[node.index].kept;
+        if let Some(same) =
+            below.iter().find(|old| is_newer && self.old_sources[old.index].kept == inputs)
+        {
+            return Some(same.index);
+        }
+        // The legalizers fold nothing, so the work of a node without an anchor is somewhere here.
+        let is_rival = |rival: &Node<'_>| computes(*rival) && self.could_own(rival.index, node);
+        (order == Order::UsersFirst || !below.iter().any(is_rival)).then_some(old.index)
+    }
+
+    /// The nodes under `top` that are gone and have no anchor, nearest first.
+    fn unanchored_below(&self, top: Node<'a>) -> Vec<Node<'a>> {
+        let (mut found, mut next) = (vec![top], 0);
+        while let Some(node) = found.get(next).copied().filter(|_| found.len() < NEIGHBOURHOOD) {
+            for operand in node.operand_nodes().take(NEIGHBOURHOOD) {
+                let is_open = self.is_gone[operand.index] && !self.is_anchored[operand.index];
+                if is_open && found.iter().all(|known| known.index != operand.index) {
+                    found.push(operand);
+                }
+            }
+            next += 1;
+        }
+        found.split_off(1)
+    }
+}
+
+/// A lane is taken out of a vector for the node that wants it.
+fn is_lane(node: Node<'_>) -> bool {
+    node.opcode() == Opcode::EXTRACT_VECTOR_ELT
+}
+
+/// Whether a node works out a value, and does not only load or move one.
+fn computes(node: Node<'_>) -> bool {
+    let has_value = node.types().first().is_some_and(|ty| ty.bits().is_some());
+    has_value && node.memory().is_none() && !is_packing(node.name()) && !is_unpacking(node.name())
+}

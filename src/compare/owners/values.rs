@@ -1,0 +1,120 @@
+//! Anchors by value: a new node continues an old one if it always has its value, or a part of it.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::calls::library_calls;
+use super::change::{Change, is_packing};
+use super::samples::{Match, Samples};
+use super::{computes, is_lane};
+use crate::dag::{Node, NodeIndex, NodeTable};
+use crate::eval::{Consulted, Program, Target};
+use crate::ir::Opcode;
+use crate::read::Dump;
+use crate::sort;
+
+/// Finds the anchors in the dump at `stage`.
+pub(super) fn anchor<'a>(change: &Change<'a>, dumps: &'a [Dump], stage: usize) -> Change<'a> {
+    let block = dumps.iter().map(Dump::dag).collect_vec();
+    let target = block.iter().fold(Target::default(), |target, dag| target.learn_from(dag));
+    let programs = [stage - 1, stage].map(|stage| Program::of_all(block[stage], &block));
+    let is_combine =
+        dumps[stage].phase().is_some_and(|phase| phase.to_string().starts_with("optimized"));
+    let pass = if is_combine { Pass::Combiner } else { Pass::Legalizer };
+    // A log does not name the byte order, and the wrong one scrambles each value that is split.
+    let machines = target.others(Consulted { endian: true, booleans: false }).into_iter();
+    let tries = machines.chain([target.likeliest()]).map(|machine| {
+        anchor_with(change, Samples::new(&programs, machine, &change.anchors), pass)
+    });
+    let count =
+        |tried: &Change<'_>| tried.before.indices().filter(|old| tried.is_anchored[*old]).count();
+    tries.max_by_key(count).unwrap_or_else(|| change.clone())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Combiner,
+    Legalizer,
+}
+
+/// A library call with no meaning is given the value of the first old node that has no anchor yet.
+fn anchor_with<'a>(change: &Change<'a>, mut samples: Samples<'a>, pass: Pass) -> Change<'a> {
+    let gone =
+        change.before.nodes().filter(|old| change.is_gone[old.index] && !is_packing(old.name()));
+    let gone = sort::sorted(gone, |old| change.rank[old.index]);
+    let mut calls = library_calls(&change.new).into_iter();
+    loop {
+        let matches = samples.matches(&gone, &change.new);
+        let anchored =
+            change.clone().anchor(|change, node| continued(change, node, &matches, pass));
+        let Some(ready) = calls.next() else { return anchored };
+        let is_open = |old: &&Node<'_>| {
+            let has_inputs = change.old_sources[old.index].kept != 0;
+            has_inputs
+                && computes(**old)
+                && old.opcode() != Opcode::SELECT
+                && !anchored.is_anchored[old.index]
+        };
+        let unknown = ready
+            .into_iter()
+            .filter(|call| call.results.iter().all(|node| matches[node.index].is_empty()));
+        let owned = unknown.filter_map(|call| {
+            let old =
+                gone.iter().filter(is_open).find(|old| anchored.could_own(old.index, call.node))?;
+            Some((old.index, call.results))
+        });
+        for (old, results) in owned.into_group_map() {
+            samples.pin_parts(results.concat(), old);
+        }
+    }
+}
+
+fn continued(
+    change: &Change<'_>,
+    node: Node<'_>,
+    matches: &NodeTable<Vec<Match>>,
+    pass: Pass,
+) -> Option<NodeIndex> {
+    // The registers that a call returns are parts of one value, though a high one may always be 0.
+    let sibling = node.glued_operand().filter(|glued| glued.opcode() == Opcode::COPY_FROM_REG);
+    if let Some(old) =
+        sibling.and_then(|sibling| change.anchors[sibling.index]).filter(|old| change.is_gone[*old])
+    {
+        return Some(old);
+    }
+    let inputs = node.operand_nodes().filter(|input| !change.is_constant(*input));
+    let inputs = inputs.map(|input| input.index).dedup().collect_vec();
+    let held = |found: &Match| {
+        let same =
+            inputs.iter().flat_map(|input| &matches[*input]).filter(|held| held.old == found.old);
+        same.map(|held| held.bits).max()
+    };
+    let is_extracted = |found: &Match| {
+        let is_vector = change.before.view(found.old).types()[0].lanes().is_some();
+        is_vector && is_lane(node) || inputs.len() == 1 && held(found) > Some(found.bits)
+    };
+    // A choice such as `umax` can come out the same each time. It is then no copy of its operand.
+    let repeats = |found: &Match| {
+        let is_operand = inputs.iter().any(|input| change.anchors[*input] == Some(found.old));
+        inputs.len() > 1 && is_operand && held(found) == Some(found.bits)
+    };
+    let same_operation = change.same_operation(node);
+    let fitting = matches[node.index]
+        .iter()
+        .filter(|found| change.could_own(found.old, node) && !is_extracted(found));
+    // A combine is for the node whose type it keeps. Otherwise the first to have a value computed it.
+    let best = fitting.min_by_key(|found| {
+        let old = change.before.view(found.old);
+        let is_other = (pass == Pass::Combiner)
+            .then(|| (old.types() != node.types(), old.name() != node.name()));
+        (
+            same_operation != Some(found.old),
+            Reverse(found.bits),
+            repeats(found),
+            is_other,
+            change.rank[found.old],
+        )
+    });
+    best.map(|found| found.old).or(same_operation)
+}
