@@ -165,7 +165,7 @@ fn assembly_past_its_limit_is_refused() {
         Reader::new(log.as_bytes()).collect::<Result<Vec<_>, _>>()
     };
     let end = "', MDNode:ch<null>, TargetConstant:i64<1>";
-    assert_eq!(read_with(100_000, end).unwrap()[0].diagnostics(), []);
+    assert!(read_with(100_000, end).unwrap()[0].dag().find(Label::Number(3)).is_some());
     assert_eq!(
         read_with(100_001, end).unwrap_err().to_string(),
         "the assembly at line 3 is longer than the limit of 100000 lines"
