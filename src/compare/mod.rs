@@ -17,4 +17,4 @@ pub use blame::{Culprit, PhaseCheck};
 pub use diff::{Change, Diff, DiffOptions, Pair};
 pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 
-pub(crate) use history::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};
+pub(crate) use history::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version, Within};

@@ -138,6 +138,16 @@ fn a_node_is_lost_where_nothing_tells_its_work_from_its_users() {
     check(&block("Type-legalized", before, "", after), &[("t5", "Lost"), ("t6", "t10")]);
 }
 
+#[test]
+fn source_lines_tell_them_apart() {
+    let before = "t5: i32 = A t1, f.c:1:1\nt6: i32 = B t5, f.c:2:1\nt7: ch = RET t6";
+    let after = "t8: i32 = X t1, f.c:1:1
+                 t9: i32 = Y t8, f.c:2:1
+                 t10: i32 = Z t9, f.c:2:1
+                 t7: ch = RET t10";
+    check(&block("Type-legalized", before, "", after), &[("t5", "t8"), ("t6", "t9 t10")]);
+}
+
 #[cfg(feature = "eval")]
 mod by_value {
     use super::{block, check};
@@ -156,6 +166,17 @@ mod by_value {
             &block("Legalized", before, "", after),
             &[("t5", "t8 t9 t10"), ("t6", "t11 t12 t13")],
         );
+    }
+
+    #[test]
+    fn values_too_large_to_sample_leave_it_to_the_structure() {
+        let chain = |first: u32, opcode: &str| {
+            let node = |id: u32| format!("t{id}: v2048i8 = {opcode} t{}\n", id - 1);
+            let nodes: String = (first + 1..first + 1000).map(node).collect();
+            format!("t{first}: v2048i8 = splat_vector t1\n{nodes}t9: ch = RET t{}", first + 999)
+        };
+        let history = block("Type-legalized", &chain(1000, "abs"), "", &chain(2000, "abs"));
+        check(&history, &[("t1500", "t2500")]);
     }
 
     #[test]

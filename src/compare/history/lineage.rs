@@ -8,46 +8,47 @@ use crate::ir::{Flags, Label};
 use crate::read::{Dump, Event};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct LifeIndex(pub(crate) usize);
+pub(crate) struct LoggedIndex(pub(crate) usize);
 
 /// A place in a block's log. A stage is a dump with the events that lead to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Moment {
+pub(crate) struct Position {
     pub(crate) stage: usize,
-    pub(crate) part: Part,
+    pub(crate) within: Within,
 }
 
+/// Where in a stage a line is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Part {
+pub(crate) enum Within {
     Event(usize),
     Dump,
 }
 
-impl Moment {
+impl Position {
     pub(crate) fn of_dump(stage: usize) -> Self {
-        Self { stage, part: Part::Dump }
+        Self { stage, within: Within::Dump }
     }
 
     /// Its event among the block's `dumps`, unless it is a dump.
     pub(crate) fn event(self, dumps: &[Dump]) -> Option<&Event> {
-        let Part::Event(at) = self.part else { return None };
+        let Within::Event(at) = self.within else { return None };
         dumps[self.stage].events.get(at)
     }
 }
 
-/// A line that shows a node.
+/// A node as one line of the log shows it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Sighting {
-    pub(crate) moment: Moment,
+pub(crate) struct Version {
+    pub(crate) position: Position,
     /// The node, if the line is a dump's.
-    pub(crate) node: Option<NodeIndex>,
+    pub(crate) in_dump: Option<NodeIndex>,
     pub(crate) flags: Flags,
     pub(crate) has_location: bool,
     /// Whether the line says that the node has been changed in place.
     pub(crate) is_morph: bool,
 }
 
-/// How a life ended that has no successor.
+/// What became of a node that has no successor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
     /// Nothing used it any more.
@@ -58,10 +59,10 @@ pub(crate) enum End {
 
 /// One node, from its creation to its deletion. An address can name several, one after another.
 #[derive(Clone, Debug)]
-pub(crate) struct Life {
+pub(crate) struct LoggedNode {
     pub(crate) label: Label,
     /// In order: each dump that has it, and the events that show something new.
-    pub(crate) sightings: Vec<Sighting>,
+    pub(crate) versions: Vec<Version>,
     /// Positions in [`Lineage::links`].
     pub(crate) successors: Vec<usize>,
     pub(crate) sources: Vec<usize>,
@@ -74,29 +75,30 @@ pub(crate) struct Life {
     pub(crate) is_bundle: bool,
 }
 
-impl Life {
-    /// The first line that shows it from `moment` on, or else the last.
-    pub(crate) fn sighting_from(&self, moment: Moment) -> Option<&Sighting> {
-        let at = self.sightings.partition_point(|it| it.moment < moment);
-        self.sightings.get(at).or(self.sightings.last())
+impl LoggedNode {
+    /// The first line that shows it from `position` on, or else the last.
+    pub(crate) fn version_from(&self, position: Position) -> Option<&Version> {
+        let at = self.versions.partition_point(|version| version.position < position);
+        self.versions.get(at).or(self.versions.last())
     }
 
-    /// How it reads once the rewrite at `moment` is over. LLVM can set a new node's flags after it
+    /// How it reads once the rewrite at `position` is over. LLVM can set a new node's flags after it
     /// has logged the node.
-    pub(crate) fn sighting_after_rewrite(&self, moment: Moment) -> Option<&Sighting> {
-        let near = self.sightings.iter().skip_while(|it| it.moment < moment).take(2);
-        near.max_by_key(|it| (it.flags.names().count(), it.has_location))
+    pub(crate) fn version_after_rewrite(&self, position: Position) -> Option<&Version> {
+        let near = self.versions.iter().skip_while(|version| version.position < position).take(2);
+        near.max_by_key(|version| (version.flags.names().count(), version.has_location))
     }
 
-    /// The last line that shows it before `moment`, or else the first.
-    pub(crate) fn sighting_before(&self, moment: Moment) -> Option<&Sighting> {
-        self.sightings
-            .get(self.sightings.partition_point(|it| it.moment < moment).saturating_sub(1))
+    /// The last line that shows it before `position`, or else the first.
+    pub(crate) fn version_before(&self, position: Position) -> Option<&Version> {
+        self.versions.get(
+            self.versions.partition_point(|version| version.position < position).saturating_sub(1),
+        )
     }
 
     pub(crate) fn is_in_dump(&self, stage: usize) -> bool {
-        self.sighting_from(Moment::of_dump(stage))
-            .is_some_and(|it| it.moment == Moment::of_dump(stage))
+        self.version_from(Position::of_dump(stage))
+            .is_some_and(|version| version.position == Position::of_dump(stage))
     }
 }
 
@@ -105,57 +107,57 @@ pub(crate) enum LinkKind {
     /// The successor took the source's place.
     Replaced,
     /// The successor was made for the source, and may be one of several.
-    Part,
+    Expanded,
     /// The successor was made for another node, and took the source in.
     Folded,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Link {
-    pub(crate) source: LifeIndex,
-    pub(crate) successor: LifeIndex,
+    pub(crate) source: LoggedIndex,
+    pub(crate) successor: LoggedIndex,
     pub(crate) kind: LinkKind,
     /// Whether the successor was made for the source. Otherwise it has work of its own too.
     pub(crate) is_own: bool,
-    pub(crate) moment: Moment,
-    /// If the event at `moment` shows the link: the one before it that names the source.
-    pub(crate) subject: Option<Moment>,
+    pub(crate) position: Position,
+    /// If the event at `position` shows the link: the one before it that names the source.
+    pub(crate) subject: Option<Position>,
 }
 
 impl Link {
     /// The last of a node's links with the highest rank stands for it: its first result, or else
     /// the last of its parts.
     pub(crate) fn rank(&self) -> impl Ord + use<> {
-        ((self.kind == LinkKind::Replaced).then_some(Reverse(self.moment)), self.is_own)
+        ((self.kind == LinkKind::Replaced).then_some(Reverse(self.position)), self.is_own)
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lineage {
-    pub(crate) lives: Vec<Life>,
+    pub(crate) nodes: Vec<LoggedNode>,
     pub(crate) links: Vec<Link>,
-    /// For each stage that has a dump, the life of each of its nodes that has an id.
-    pub(crate) dumps: Vec<NodeTable<Option<LifeIndex>>>,
+    /// For each stage that has a dump, which logged node each of its nodes with an id is.
+    pub(crate) dumps: Vec<NodeTable<Option<LoggedIndex>>>,
 }
 
 impl Lineage {
-    pub(crate) fn successors(&self, life: LifeIndex) -> impl DoubleEndedIterator<Item = &Link> {
-        self[life].successors.iter().map(|at| &self.links[*at])
+    pub(crate) fn successors(&self, node: LoggedIndex) -> impl DoubleEndedIterator<Item = &Link> {
+        self[node].successors.iter().map(|at| &self.links[*at])
     }
 
     /// The links from a node, without those to parts that a pass tried out and dropped.
-    pub(crate) fn kept_successors(&self, life: LifeIndex) -> impl Iterator<Item = &Link> {
-        self.successors(life)
-            .filter(|link| link.kind != LinkKind::Part || !self[link.successor].is_discarded)
+    pub(crate) fn kept_successors(&self, node: LoggedIndex) -> impl Iterator<Item = &Link> {
+        self.successors(node)
+            .filter(|link| link.kind != LinkKind::Expanded || !self[link.successor].is_discarded)
     }
 
-    pub(crate) fn sources(&self, life: LifeIndex) -> impl DoubleEndedIterator<Item = &Link> {
-        self[life].sources.iter().map(|at| &self.links[*at])
+    pub(crate) fn sources(&self, node: LoggedIndex) -> impl DoubleEndedIterator<Item = &Link> {
+        self[node].sources.iter().map(|at| &self.links[*at])
     }
 
     /// The node that it was made for.
-    pub(super) fn owner(&self, life: LifeIndex) -> Option<LifeIndex> {
-        self.sources(life).find(|link| link.is_own).map(|link| link.source)
+    pub(super) fn owner(&self, node: LoggedIndex) -> Option<LoggedIndex> {
+        self.sources(node).find(|link| link.is_own).map(|link| link.source)
     }
 
     pub(super) fn add(&mut self, link: Link) {
@@ -168,27 +170,27 @@ impl Lineage {
     }
 
     /// Whether it is in the last dump or, where there are only events, was not replaced.
-    pub(crate) fn is_final(&self, life: LifeIndex) -> bool {
+    pub(crate) fn is_final(&self, node: LoggedIndex) -> bool {
         match self.dumps.len().checked_sub(1) {
-            Some(last) => self[life].is_in_dump(last),
+            Some(last) => self[node].is_in_dump(last),
             None => {
-                self[life].end.is_none()
-                    && self.successors(life).all(|link| link.kind != LinkKind::Replaced)
+                self[node].end.is_none()
+                    && self.successors(node).all(|link| link.kind != LinkKind::Replaced)
             }
         }
     }
 }
 
-impl Index<LifeIndex> for Lineage {
-    type Output = Life;
+impl Index<LoggedIndex> for Lineage {
+    type Output = LoggedNode;
 
-    fn index(&self, life: LifeIndex) -> &Life {
-        &self.lives[life.0]
+    fn index(&self, node: LoggedIndex) -> &LoggedNode {
+        &self.nodes[node.0]
     }
 }
 
-impl IndexMut<LifeIndex> for Lineage {
-    fn index_mut(&mut self, life: LifeIndex) -> &mut Life {
-        &mut self.lives[life.0]
+impl IndexMut<LoggedIndex> for Lineage {
+    fn index_mut(&mut self, node: LoggedIndex) -> &mut LoggedNode {
+        &mut self.nodes[node.0]
     }
 }

@@ -13,7 +13,7 @@ mod tracer;
 pub use hang::RewriteCycle;
 pub use trace::{Step, StepKind, Trace};
 
-pub(crate) use lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Part, Sighting};
+pub(crate) use lineage::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version, Within};
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -133,15 +133,15 @@ impl History {
             return None;
         }
         let lineage = self.lineage();
-        let lives =
-            (0..lineage.lives.len()).map(LifeIndex).filter(|it| lineage[*it].label == label);
+        let nodes =
+            (0..lineage.nodes.len()).map(LoggedIndex).filter(|it| lineage[*it].label == label);
         let is_dumped =
-            |life: &LifeIndex| lineage[*life].sightings.iter().any(|it| it.node.is_some());
-        let life = match label == node {
-            true => lives.min_by_key(|it| !is_dumped(it)),
-            false => lives.max(),
+            |node: &LoggedIndex| lineage[*node].versions.iter().any(|it| it.in_dump.is_some());
+        let node = match label == node {
+            true => nodes.min_by_key(|it| !is_dumped(it)),
+            false => nodes.max(),
         };
-        Tracer::new(dumps, lineage).trace(life?)
+        Tracer::new(dumps, lineage).trace(node?)
     }
 }
 

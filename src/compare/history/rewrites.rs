@@ -6,7 +6,7 @@
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::lineage::{End, LifeIndex, Link, LinkKind, Moment, Part, Sighting};
+use super::lineage::{End, Link, LinkKind, LoggedIndex, Position, Version, Within};
 use super::replay::{Claim, Replay};
 use crate::ir::Conventions;
 use crate::read::{Event, Outline, Role};
@@ -15,19 +15,19 @@ use crate::sort;
 /// A node, and the event that names it.
 #[derive(Clone, Copy)]
 struct Mention {
-    life: LifeIndex,
-    moment: Moment,
+    node: LoggedIndex,
+    position: Position,
 }
 
 /// A node that is new to the log.
 struct Creation {
-    node: Mention,
+    mention: Mention,
     /// Whether a line says that it was created.
     is_logged: bool,
 }
 
 /// The node for which each new one was made, once that is known.
-type Owners = HashMap<LifeIndex, Option<LifeIndex>>;
+type Owners = HashMap<LoggedIndex, Option<LoggedIndex>>;
 
 /// All that the log says from one visited node to the next.
 #[derive(Default)]
@@ -55,43 +55,55 @@ impl Rewrite {
                 self.end(replay);
             }
             if let Some(outline) = Outline::parse(&event.text, conventions) {
-                self.take_event(replay, event, outline, Moment { stage, part: Part::Event(at) });
+                self.take_event(
+                    replay,
+                    event,
+                    outline,
+                    Position { stage, within: Within::Event(at) },
+                );
             }
         }
     }
 
-    fn take_event(&mut self, replay: &mut Replay, event: &Event, outline: Outline, moment: Moment) {
+    fn take_event(
+        &mut self,
+        replay: &mut Replay,
+        event: &Event,
+        outline: Outline,
+        position: Position,
+    ) {
         let is_subject =
-            self.subject.is_some_and(|subject| replay.lineage[subject.life].label == event.label);
+            self.subject.is_some_and(|subject| replay.lineage[subject.node].label == event.label);
         let claim = match event.role {
             Role::Created => Claim::IsNew,
             Role::Selected | Role::Result if is_subject => Claim::IsMorphed,
             _ => Claim::Nothing,
         };
         let first_new = replay.states.len();
-        let life = replay.identify(event.label, &outline, claim);
-        let is_first_sight = replay.lineage[life].sightings.is_empty();
-        let sighting = Sighting {
-            moment,
-            node: None,
+        let node = replay.identify(event.label, &outline, claim);
+        let is_first_sight = replay.lineage[node].versions.is_empty();
+        let version = Version {
+            position,
+            in_dump: None,
             flags: outline.flags,
             has_location: outline.has_location,
             is_morph: claim == Claim::IsMorphed,
         };
-        replay.observe(life, outline, sighting);
-        let new_lives = (first_new..replay.states.len()).map(LifeIndex);
+        replay.observe(node, outline, version);
+        let new_nodes = (first_new..replay.states.len()).map(LoggedIndex);
 
-        let shown = Mention { life, moment };
+        let shown = Mention { node, position };
         match event.role {
             Role::Visited | Role::Retyped => {
                 self.is_retyping = event.role == Role::Retyped;
                 // Selection visits the entry token last, and what follows is not for it.
-                let is_entry = &*replay.state(life).name == "EntryToken";
+                let is_entry = &*replay.state(node).name == "EntryToken";
                 self.subject = (!is_entry).then_some(shown);
                 // Without the creations, this is the first line to show what a result is made of.
-                if let Some(owner) = replay.lineage.owner(life).filter(|_| is_first_sight) {
-                    new_lives
-                        .for_each(|new| replay.infer([owner, new], LinkKind::Part, true, moment));
+                if let Some(owner) = replay.lineage.owner(node).filter(|_| is_first_sight) {
+                    new_nodes.for_each(|new| {
+                        replay.infer([owner, new], LinkKind::Expanded, true, position)
+                    });
                 }
                 return;
             }
@@ -102,10 +114,10 @@ impl Rewrite {
             }
             Role::Created | Role::Mentioned => {}
         }
-        for new in new_lives {
-            let is_logged = new == life && event.role == Role::Created;
+        for new in new_nodes {
+            let is_logged = new == node && event.role == Role::Created;
             if is_logged || !self.is_retyping && event.role != Role::Replaced {
-                self.created.push(Creation { node: Mention { life: new, moment }, is_logged });
+                self.created.push(Creation { mention: Mention { node: new, position }, is_logged });
             }
         }
     }
@@ -116,44 +128,44 @@ impl Rewrite {
         if created.is_empty() && replacements.is_empty() {
             return;
         }
-        let subject_life = subject.map(|subject| subject.life);
-        sort::by_key(&mut replacements, |[old, _]| Some(old.life) != subject_life);
+        let subject_node = subject.map(|subject| subject.node);
+        sort::by_key(&mut replacements, |[old, _]| Some(old.node) != subject_node);
         let mut owners: Owners =
-            created.iter().map(|creation| (creation.node.life, None)).collect();
+            created.iter().map(|creation| (creation.mention.node, None)).collect();
         for [old, new] in &replacements {
-            claim_new_nodes(replay, old.life, new.life, &mut owners);
+            claim_new_nodes(replay, old.node, new.node, &mut owners);
         }
-        let combined = subject_life.filter(|_| !is_retyping);
+        let combined = subject_node.filter(|_| !is_retyping);
         let moved = combined.and_then(|combined| moved_operand(replay, combined, &owners));
         if let Some([old, new]) = moved
-            && let Some(creation) = created.iter().find(|creation| creation.node.life == new)
+            && let Some(creation) = created.iter().find(|creation| creation.mention.node == new)
         {
-            replay.infer([old, new], LinkKind::Replaced, true, creation.node.moment);
+            replay.infer([old, new], LinkKind::Replaced, true, creation.mention.position);
         }
-        let is_moved = |life: LifeIndex| moved.is_some_and(|[_, new]| new == life);
+        let is_moved = |node: LoggedIndex| moved.is_some_and(|[_, new]| new == node);
 
         let mut linked = HashSet::new();
-        replacements.retain(|[old, new]| linked.insert((old.life, new.life)));
-        for Creation { node: Mention { life: successor, moment }, is_logged } in created {
-            let Some(source) = owners[&successor].or(subject_life) else { continue };
+        replacements.retain(|[old, new]| linked.insert((old.node, new.node)));
+        for Creation { mention: Mention { node: successor, position }, is_logged } in created {
+            let Some(source) = owners[&successor].or(subject_node) else { continue };
             if !replay.is_leaf(successor) && !linked.contains(&(source, successor)) {
-                let named = subject.filter(|subject| is_logged && subject.life == source);
-                let subject = named.map(|subject| subject.moment);
-                let (kind, is_own) = (LinkKind::Part, !is_moved(successor));
-                replay.lineage.add(Link { source, successor, kind, is_own, moment, subject });
+                let named = subject.filter(|subject| is_logged && subject.node == source);
+                let subject = named.map(|subject| subject.position);
+                let (kind, is_own) = (LinkKind::Expanded, !is_moved(successor));
+                replay.lineage.add(Link { source, successor, kind, is_own, position, subject });
             }
         }
-        for [old, Mention { life: successor, moment }] in replacements {
+        for [old, Mention { node: successor, position }] in replacements {
             // Of several stores that a new one replaces, each but the first follows it by then.
-            if replay.is_skipped_by(old.life, successor) && !owners.contains_key(&successor) {
-                replay.lineage[old.life].end = Some((moment.stage, End::Removed));
+            if replay.is_skipped_by(old.node, successor) && !owners.contains_key(&successor) {
+                replay.lineage[old.node].end = Some((position.stage, End::Removed));
                 continue;
             }
-            let is_own = owners.get(&successor) == Some(&Some(old.life))
+            let is_own = owners.get(&successor) == Some(&Some(old.node))
                 && !replay.is_leaf(successor)
                 && !is_moved(successor);
-            let (source, kind, subject) = (old.life, LinkKind::Replaced, Some(old.moment));
-            replay.lineage.add(Link { source, successor, kind, is_own, moment, subject });
+            let (source, kind, subject) = (old.node, LinkKind::Replaced, Some(old.position));
+            replay.lineage.add(Link { source, successor, kind, is_own, position, subject });
         }
     }
 }
@@ -163,13 +175,17 @@ impl Rewrite {
 /// LLVM gives the operand's source location to a load that it narrows, and to the inner node
 /// when it moves a constant outwards, as from `(x + 4) + y` to `(x + y) + 4`, or through
 /// a `shl`.
-fn moved_operand(replay: &Replay, subject: LifeIndex, owners: &Owners) -> Option<[LifeIndex; 2]> {
-    let own = owners.iter().filter(|(_, owner)| **owner == Some(subject)).map(|(life, _)| *life);
+fn moved_operand(
+    replay: &Replay,
+    subject: LoggedIndex,
+    owners: &Owners,
+) -> Option<[LoggedIndex; 2]> {
+    let own = owners.iter().filter(|(_, owner)| **owner == Some(subject)).map(|(node, _)| *node);
     let (own, combined) = (sort::sorted(own, |node| *node), replay.state(subject));
-    let is_inner = |new: LifeIndex| {
+    let is_inner = |new: LoggedIndex| {
         own.last().is_some_and(|last| replay.state(*last).operands.first() == Some(&Some((new, 0))))
     };
-    let is_version = |old: LifeIndex, new: LifeIndex| {
+    let is_version = |old: LoggedIndex, new: LoggedIndex| {
         let (before, after) = (replay.state(old), replay.state(new));
         let is_narrowed = &*before.name == "load" && after.name == before.name;
         let is_reassociated = matches!(before.operands[..], [Some(_), None])
@@ -190,13 +206,18 @@ fn moved_operand(replay: &Replay, subject: LifeIndex, owners: &Owners) -> Option
 }
 
 /// Gives `old` its replacement and the new nodes below that, but for those that have an owner.
-fn claim_new_nodes(replay: &Replay, old: LifeIndex, replacement: LifeIndex, owners: &mut Owners) {
+fn claim_new_nodes(
+    replay: &Replay,
+    old: LoggedIndex,
+    replacement: LoggedIndex,
+    owners: &mut Owners,
+) {
     let mut waiting = vec![replacement];
-    while let Some(life) = waiting.pop() {
-        if let Some(owner @ None) = owners.get_mut(&life) {
+    while let Some(node) = waiting.pop() {
+        if let Some(owner @ None) = owners.get_mut(&node) {
             *owner = Some(old);
             waiting
-                .extend(replay.state(life).operands.iter().flatten().map(|(operand, _)| *operand));
+                .extend(replay.state(node).operands.iter().flatten().map(|(operand, _)| *operand));
         }
     }
 }

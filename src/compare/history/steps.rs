@@ -1,19 +1,19 @@
-//! Turning a lineage's links and sightings into steps, with the lines that show them.
+//! Turning a lineage's links and versions into steps, with the lines that show them.
 
 use itertools::Itertools;
 
-use super::lineage::{LifeIndex, Link, Moment, Sighting};
+use super::lineage::{Link, LoggedIndex, Position, Version};
 use super::trace::{Step, StepKind};
 use super::tracer::Tracer;
 use crate::ir::Flags;
 
 impl Tracer<'_> {
-    /// The step that arrives at a link's successor, and the moment that it shows.
-    pub(super) fn link_step(&mut self, kind: StepKind, link: &Link) -> (Step, Moment) {
-        match (link.subject, self.lineage[link.successor].sighting_from(link.moment)) {
-            (Some(_), _) => (self.logged_step(kind, link.moment), link.moment),
-            (None, Some(sighting)) => (self.step(kind, link.successor, sighting), sighting.moment),
-            (None, None) => (self.unseen_step(kind, link.successor, link.moment), link.moment),
+    /// The step that arrives at a link's successor, and where in the log its line is.
+    pub(super) fn link_step(&mut self, kind: StepKind, link: &Link) -> (Step, Position) {
+        match (link.subject, self.lineage[link.successor].version_from(link.position)) {
+            (Some(_), _) => (self.logged_step(kind, link.position), link.position),
+            (None, Some(version)) => (self.step(kind, link.successor, version), version.position),
+            (None, None) => (self.unseen_step(kind, link.successor, link.position), link.position),
         }
     }
 
@@ -33,29 +33,35 @@ impl Tracer<'_> {
     }
 
     /// For a node that the log only has as an operand.
-    pub(super) fn unseen_step(&self, kind: StepKind, life: LifeIndex, moment: Moment) -> Step {
-        let line = moment.event(self.dumps).map_or(self.dumps[moment.stage].line(), |it| it.line);
-        let label = self.lineage[life].label;
+    pub(super) fn unseen_step(
+        &self,
+        kind: StepKind,
+        node: LoggedIndex,
+        position: Position,
+    ) -> Step {
+        let line =
+            position.event(self.dumps).map_or(self.dumps[position.stage].line(), |it| it.line);
+        let label = self.lineage[node].label;
         Step {
             label: Some(label),
             text: label.to_string(),
-            ..self.blank_step(kind, moment.stage, line)
+            ..self.blank_step(kind, position.stage, line)
         }
     }
 
-    pub(super) fn logged_step(&self, kind: StepKind, moment: Moment) -> Step {
-        let blank = self.blank_step(kind, moment.stage, self.dumps[moment.stage].line());
-        let Some(event) = moment.event(self.dumps) else { return blank };
+    pub(super) fn logged_step(&self, kind: StepKind, position: Position) -> Step {
+        let blank = self.blank_step(kind, position.stage, self.dumps[position.stage].line());
+        let Some(event) = position.event(self.dumps) else { return blank };
         let (label, text) = (Some(event.label), event.text.to_string());
         Step { line: event.line, label, text, is_logged: true, rule: event.rule.clone(), ..blank }
     }
 
-    /// A step to the line of a sighting, which shows the node but not the link.
-    pub(super) fn step(&mut self, kind: StepKind, life: LifeIndex, sighting: &Sighting) -> Step {
-        let Some(node) = sighting.node else {
-            return Step { is_logged: false, ..self.logged_step(kind, sighting.moment) };
+    /// A step to the line of a version, which shows the node but not the link.
+    pub(super) fn step(&mut self, kind: StepKind, node: LoggedIndex, version: &Version) -> Step {
+        let Some(dumped) = version.in_dump else {
+            return Step { is_logged: false, ..self.logged_step(kind, version.position) };
         };
-        let (stage, label) = (sighting.moment.stage, self.lineage[life].label);
+        let (stage, label) = (version.position.stage, self.lineage[node].label);
         let dump = &self.dumps[stage];
         let lines = self
             .lines
@@ -64,7 +70,7 @@ impl Tracer<'_> {
         let line = lines.get(&label).copied().unwrap_or(dump.line());
         Step {
             label: Some(label),
-            text: dump.dag().quote(node),
+            text: dump.dag().quote(dumped),
             ..self.blank_step(kind, stage, line)
         }
     }

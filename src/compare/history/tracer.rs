@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::lineage::{End, LifeIndex, Lineage, Link, LinkKind, Moment, Sighting};
+use super::lineage::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version};
 use super::trace::{Step, StepKind, Trace};
 use crate::ir::{Flags, Label};
 use crate::read::{Dump, Role};
@@ -21,15 +21,15 @@ pub(super) struct Tracer<'a> {
 /// The nodes that the traced one leads to.
 struct Descendants {
     /// How many times the way to each has passed to a node with work of its own, at the least.
-    merges: HashMap<LifeIndex, u32>,
-    ends: Vec<LifeIndex>,
+    merges: HashMap<LoggedIndex, u32>,
+    ends: Vec<LoggedIndex>,
     /// Those from which a way leads to an end.
-    fruitful: HashSet<LifeIndex>,
+    leading_to_end: HashSet<LoggedIndex>,
 }
 
 struct Start {
-    life: LifeIndex,
-    moment: Moment,
+    node: LoggedIndex,
+    position: Position,
     step: Step,
 }
 
@@ -39,11 +39,11 @@ enum Extent {
     MainBranch,
 }
 
-/// The time that a trace spends with one node.
-struct Stay {
-    /// The position of each step that shows the node, with the moment from which it holds.
-    steps: Vec<(Moment, usize)>,
-    last: Option<Sighting>,
+/// The steps that show one node under its own id.
+struct Changes {
+    /// The place in the log from which each holds, and its index in the trace.
+    steps: Vec<(Position, usize)>,
+    last: Option<Version>,
 }
 
 /// A link that is still to be followed, and the position of the step that it leaves from.
@@ -51,7 +51,7 @@ struct Branch<'a> {
     link: &'a Link,
     parent: usize,
     /// Whether it is the only one that is followed from a node that is gone.
-    is_heir: bool,
+    is_sole: bool,
     /// The flags that no successor has kept, and whether none has kept the location.
     losses: (Flags, bool),
 }
@@ -61,16 +61,16 @@ impl<'a> Tracer<'a> {
         Self { dumps, lineage, lines: HashMap::new() }
     }
 
-    pub(super) fn trace(&mut self, life: LifeIndex) -> Option<Trace> {
-        let sightings = &self.lineage[life].sightings;
-        let in_first_dump = sightings.iter().find(|it| it.moment == Moment::of_dump(0));
-        let sighting = in_first_dump.or(sightings.first())?;
-        let step = Step { is_logged: true, ..self.step(StepKind::Start, life, sighting) };
-        let start = Start { life, moment: sighting.moment, step };
-        let descendants = self.descendants(life, start.moment);
+    pub(super) fn trace(&mut self, node: LoggedIndex) -> Option<Trace> {
+        let versions = &self.lineage[node].versions;
+        let in_first_dump = versions.iter().find(|it| it.position == Position::of_dump(0));
+        let version = in_first_dump.or(versions.first())?;
+        let step = Step { is_logged: true, ..self.step(StepKind::Start, node, version) };
+        let start = Start { node, position: version.position, step };
+        let descendants = self.descendants(node, start.position);
         let tree = self.forwards(&start, &descendants, Extent::Tree);
         let main = self.forwards(&start, &descendants, Extent::MainBranch);
-        let origins = self.backwards(life, start.step);
+        let origins = self.backwards(node, start.step);
 
         // The backward tree goes down the nodes that each was made for first.
         let is_main =
@@ -112,62 +112,63 @@ impl<'a> Tracer<'a> {
 
     fn links_from(
         &self,
-        life: LifeIndex,
-        since: Moment,
+        node: LoggedIndex,
+        since: Position,
     ) -> impl Iterator<Item = &'a Link> + use<'a> {
         // A link is dated by the line that shows it, which can be after its successor's next rewrite.
-        let is_later = move |link: &&Link| link.moment >= since || link.kind != LinkKind::Part;
-        self.lineage.kept_successors(life).filter(is_later)
+        let is_later =
+            move |link: &&Link| link.position >= since || link.kind != LinkKind::Expanded;
+        self.lineage.kept_successors(node).filter(is_later)
     }
 
-    fn descendants(&self, start: LifeIndex, since: Moment) -> Descendants {
+    fn descendants(&self, start: LoggedIndex, since: Position) -> Descendants {
         let (mut merges, mut ends) = (HashMap::new(), Vec::new());
         let mut waiting = VecDeque::from([(start, since, 0)]);
-        while let Some((life, since, count)) = waiting.pop_front() {
+        while let Some((node, since, count)) = waiting.pop_front() {
             if ends.first().is_some_and(|end| merges[end] < count) {
                 break;
             }
-            if merges.try_insert(life, count).is_err() {
+            if merges.try_insert(node, count).is_err() {
                 continue;
             }
-            if self.lineage.is_final(life)
-                && self.lineage[start].is_token == self.lineage[life].is_token
+            if self.lineage.is_final(node)
+                && self.lineage[start].is_token == self.lineage[node].is_token
             {
-                ends.push(life);
+                ends.push(node);
             }
-            for link in self.links_from(life, since) {
+            for link in self.links_from(node, since) {
                 match link.is_own {
-                    true => waiting.push_front((link.successor, link.moment, count)),
-                    false => waiting.push_back((link.successor, link.moment, count + 1)),
+                    true => waiting.push_front((link.successor, link.position, count)),
+                    false => waiting.push_back((link.successor, link.position, count + 1)),
                 }
             }
         }
-        let (mut fruitful, mut waiting) = (HashSet::new(), ends.clone());
-        while let Some(life) = waiting.pop() {
-            if merges.contains_key(&life) && fruitful.insert(life) {
-                waiting.extend(self.lineage.sources(life).map(|link| link.source));
+        let (mut leading_to_end, mut waiting) = (HashSet::new(), ends.clone());
+        while let Some(node) = waiting.pop() {
+            if merges.contains_key(&node) && leading_to_end.insert(node) {
+                waiting.extend(self.lineage.sources(node).map(|link| link.source));
             }
         }
-        Descendants { merges, ends, fruitful }
+        Descendants { merges, ends, leading_to_end }
     }
 
     fn forwards(&mut self, start: &Start, descendants: &Descendants, extent: Extent) -> Vec<Step> {
         let mut steps = vec![start.step.clone()];
-        let mut shown: HashSet<LifeIndex> = HashSet::from([start.life]);
-        let (mut arrival, mut waiting) = (Some((start.life, start.moment)), Vec::new());
+        let mut shown: HashSet<LoggedIndex> = HashSet::from([start.node]);
+        let (mut arrival, mut waiting) = (Some((start.node, start.position)), Vec::new());
         loop {
-            if let Some((life, since)) = arrival {
-                let stay = self.follow_changes(life, since, &mut steps);
+            if let Some((node, since)) = arrival {
+                let changes = self.follow_changes(node, since, &mut steps);
                 waiting.extend(
-                    self.branches(life, since, &stay, descendants, extent).into_iter().rev(),
+                    self.branches(node, since, &changes, descendants, extent).into_iter().rev(),
                 );
             }
-            let Some(Branch { link, parent, losses, is_heir }) = waiting.pop() else {
+            let Some(Branch { link, parent, losses, is_sole }) = waiting.pop() else {
                 return steps;
             };
             let kind = match link.kind {
-                LinkKind::Part if !is_heir => StepKind::Part,
-                LinkKind::Part | LinkKind::Replaced => StepKind::Replaced,
+                LinkKind::Expanded if !is_sole => StepKind::Part,
+                LinkKind::Expanded | LinkKind::Replaced => StepKind::Replaced,
                 LinkKind::Folded => StepKind::Folded,
             };
             let (step, since) = self.link_step(kind, link);
@@ -181,77 +182,84 @@ impl<'a> Tracer<'a> {
     }
 
     /// Adds what happened to a node under its own id, after the last step, which arrived at it.
-    fn follow_changes(&mut self, life: LifeIndex, since: Moment, steps: &mut Vec<Step>) -> Stay {
-        let record = &self.lineage[life];
+    fn follow_changes(
+        &mut self,
+        node: LoggedIndex,
+        since: Position,
+        steps: &mut Vec<Step>,
+    ) -> Changes {
+        let record = &self.lineage[node];
         let (earlier, later) =
-            record.sightings.split_at(record.sightings.partition_point(|it| it.moment <= since));
-        let mut stay =
-            Stay { steps: vec![(since, steps.len() - 1)], last: earlier.last().copied() };
-        for sighting in later {
+            record.versions.split_at(record.versions.partition_point(|it| it.position <= since));
+        let mut changes =
+            Changes { steps: vec![(since, steps.len() - 1)], last: earlier.last().copied() };
+        for version in later {
             let (lost_flags, loses_location) =
-                stay.last.map(|it| losses(&it, [sighting])).unwrap_or_default();
-            let step = self.step(StepKind::Changed, life, sighting);
-            let is_news = sighting.is_morph
-                || sighting.node.is_some()
+                changes.last.map(|it| losses(&it, [version])).unwrap_or_default();
+            let step = self.step(StepKind::Changed, node, version);
+            let is_news = version.is_morph
+                || version.in_dump.is_some()
                 || loses_location
                 || !lost_flags.is_empty();
             let parent = steps.len() - 1;
             if is_news && step.text != steps[parent].text {
-                stay.steps.push((sighting.moment, steps.len()));
-                let (parent, is_logged) = (Some(parent), sighting.is_morph);
+                changes.steps.push((version.position, steps.len()));
+                let (parent, is_logged) = (Some(parent), version.is_morph);
                 steps.push(Step { parent, is_logged, lost_flags, loses_location, ..step });
             }
-            stay.last = Some(*sighting);
+            changes.last = Some(*version);
         }
         if let Some((stage, end)) = record.end {
             let kind = if end == End::Lost { StepKind::Lost } else { StepKind::Removed };
             let step = self.blank_step(kind, stage, self.dumps[stage].line());
             steps.push(Step { parent: Some(steps.len() - 1), ..step });
         }
-        stay
+        changes
     }
 
     fn branches(
         &self,
-        life: LifeIndex,
-        since: Moment,
-        stay: &Stay,
+        node: LoggedIndex,
+        since: Position,
+        changes: &Changes,
         descendants: &Descendants,
         extent: Extent,
     ) -> Vec<Branch<'a>> {
         let lineage = self.lineage;
-        let mut links = self.links_from(life, since).collect_vec();
+        let mut links = self.links_from(node, since).collect_vec();
         // A bundle only lists the parts again.
-        if extent == Extent::Tree && links.iter().any(|it| it.kind == LinkKind::Part) {
+        if extent == Extent::Tree && links.iter().any(|it| it.kind == LinkKind::Expanded) {
             links.retain(|it| !lineage[it.successor].is_bundle);
         }
-        let rank = |link: &&&Link| (descendants.fruitful.contains(&link.successor), link.rank());
-        let has_successor = !lineage.is_final(life) && lineage[life].end.is_none();
+        let rank =
+            |link: &&&Link| (descendants.leading_to_end.contains(&link.successor), link.rank());
+        let has_successor = !lineage.is_final(node) && lineage[node].end.is_none();
         let main = links.iter().max_by_key(rank).filter(|_| has_successor).copied();
         let successors =
-            links.iter().filter_map(|it| lineage[it.successor].sighting_after_rewrite(it.moment));
-        let lost = stay
+            links.iter().filter_map(|it| lineage[it.successor].version_after_rewrite(it.position));
+        let lost = changes
             .last
             .filter(|_| main.is_some_and(|it| it.is_own))
             .map(|it| losses(&it, successors));
         let branch = |link: &&'a Link| {
             let is_main = main.is_some_and(|main| std::ptr::eq(main, *link));
-            let parent =
-                stay.steps[stay.steps.partition_point(|it| it.0 <= link.moment).max(1) - 1].1;
+            let parent = changes.steps
+                [changes.steps.partition_point(|it| it.0 <= link.position).max(1) - 1]
+                .1;
             let losses = lost.filter(|_| is_main).unwrap_or_default();
-            let is_heir = is_main && (links.len() == 1 || extent == Extent::MainBranch);
-            (is_main || extent == Extent::Tree).then_some(Branch { link, parent, losses, is_heir })
+            let is_sole = is_main && (links.len() == 1 || extent == Extent::MainBranch);
+            (is_main || extent == Extent::Tree).then_some(Branch { link, parent, losses, is_sole })
         };
         links.iter().filter_map(branch).collect()
     }
 
-    fn backwards(&mut self, life: LifeIndex, start: Step) -> Vec<Step> {
-        let (mut steps, mut shown) = (vec![start], HashSet::<LifeIndex>::from([life]));
-        let sources = |life, until: Option<Moment>, parent: usize| {
+    fn backwards(&mut self, node: LoggedIndex, start: Step) -> Vec<Step> {
+        let (mut steps, mut shown) = (vec![start], HashSet::<LoggedIndex>::from([node]));
+        let sources = |node, until: Option<Position>, parent: usize| {
             let links = self
                 .lineage
-                .sources(life)
-                .filter(|it| it.is_own || until.is_none_or(|until| it.moment <= until));
+                .sources(node)
+                .filter(|it| it.is_own || until.is_none_or(|until| it.position <= until));
             // These say nothing that their own sources do not.
             let links = links.filter(|it| {
                 it.is_own
@@ -259,21 +267,21 @@ impl<'a> Tracer<'a> {
             });
             sort::sorted(links, |link| !link.is_own).into_iter().rev().map(move |it| (it, parent))
         };
-        let mut waiting = sources(life, None, 0).collect_vec();
+        let mut waiting = sources(node, None, 0).collect_vec();
         let mut found = Vec::new();
         while let Some((link, parent)) = waiting.pop() {
             if shown.insert(link.source) {
                 found.push((link, parent));
-                waiting.extend(sources(link.source, Some(link.moment), found.len()));
+                waiting.extend(sources(link.source, Some(link.position), found.len()));
             }
         }
         for (link, parent) in found {
             let kind = if link.is_own { StepKind::Origin } else { StepKind::Absorbed };
-            let step = match (link.subject, self.lineage[link.source].sighting_before(link.moment))
+            let step = match (link.subject, self.lineage[link.source].version_before(link.position))
             {
                 (Some(subject), _) => self.logged_step(kind, subject),
-                (None, Some(sighting)) => self.step(kind, link.source, sighting),
-                (None, None) => self.unseen_step(kind, link.source, link.moment),
+                (None, Some(version)) => self.step(kind, link.source, version),
+                (None, None) => self.unseen_step(kind, link.source, link.position),
             };
             steps.push(Step { parent: Some(parent), ..step });
         }
@@ -282,7 +290,7 @@ impl<'a> Tracer<'a> {
 }
 
 /// The flags of `before` that none of `after` has, and whether the same goes for its location.
-fn losses<'s>(before: &Sighting, after: impl IntoIterator<Item = &'s Sighting>) -> (Flags, bool) {
+fn losses<'s>(before: &Version, after: impl IntoIterator<Item = &'s Version>) -> (Flags, bool) {
     after.into_iter().fold((before.flags, before.has_location), |(flags, location), it| {
         (flags - it.flags, location && !it.has_location)
     })

@@ -20,6 +20,10 @@ pub(in crate::compare) enum Origin {
 /// Old nodes, a bit each. In a large DAG some share a bit, so that fewer owners are ruled out.
 type NodeSet = u128;
 
+fn only(rank: usize) -> NodeSet {
+    1 << (rank % NodeSet::BITS as usize)
+}
+
 /// The old nodes that a node's value depends on.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sources {
@@ -65,7 +69,7 @@ impl<'a> Change<'a> {
         }
         let (mut rank, mut old_sources) = (before.table(0), before.table(Sources::default()));
         for (position, node) in in_order(before).filter(|node| !node.is_leaf()).enumerate() {
-            let own = 1 << (position % NodeSet::BITS as usize);
+            let own = only(position);
             let below = values(node).map(|operand| old_sources[operand.index]);
             let below = below.fold(Sources::default(), BitOr::bitor);
             let kept = if is_gone[node.index] { below.kept } else { own };
@@ -91,7 +95,7 @@ impl<'a> Change<'a> {
             self.new_sources[node.index] = sources.fold(Sources::default(), BitOr::bitor);
             if let Some(old) = find(&self, node) {
                 (self.anchors[node.index], self.is_anchored[old]) = (Some(old), true);
-                let own = 1 << (self.rank[old] % NodeSet::BITS as usize);
+                let own = only(self.rank[old]);
                 self.new_sources[node.index].all = if self.is_constant(node) { 0 } else { own };
             }
         }
@@ -102,9 +106,10 @@ impl<'a> Change<'a> {
         self.new_sources[node.index].kept == 0
     }
 
-    /// A node is only made for one that depends on all that it does.
+    /// A node is only made for one that depends on all that it does, and that has its source line.
     pub(super) fn could_own(&self, old: NodeIndex, node: Node<'_>) -> bool {
         self.new_sources[node.index].all & !self.old_sources[old].all == 0
+            && !is_elsewhere(self.before.view(old), node)
     }
 
     /// An old node with the same opcode, on what the new node's operands continue.
@@ -127,6 +132,11 @@ impl<'a> Change<'a> {
 fn values(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let positions = (0..node.edges().len()).filter(move |at| !node.operand_is_chain(*at));
     positions.filter_map(move |at| node.operand_node(at))
+}
+
+/// Whether both have a source location, and not the same.
+pub(super) fn is_elsewhere(old: Node<'_>, new: Node<'_>) -> bool {
+    old.location_text().zip(new.location_text()).is_some_and(|(old, new)| old != new)
 }
 
 pub(super) fn is_alike(old: Node<'_>, new: Node<'_>) -> bool {

@@ -14,10 +14,10 @@ mod values;
 pub(super) use change::{Origin, is_packing};
 
 use crate::dag::{Node, NodeIndex, NodeTable};
-use crate::ir::{Opcode, Phase};
+use crate::ir::{Label, Opcode, Phase};
 use crate::read::Dump;
 use crate::sort;
-use change::{Change, is_alike, is_unpacking};
+use change::{Change, is_alike, is_elsewhere, is_unpacking};
 
 /// How many nodes a search around one node looks at. Patterns and expansions are smaller, and the
 /// limit keeps the work linear in a DAG with very wide nodes.
@@ -114,8 +114,15 @@ impl<'a> Change<'a> {
         old: Node<'a>,
         order: Order,
     ) -> Option<NodeIndex> {
+        if is_elsewhere(old, node) {
+            let mut near =
+                old.operand_nodes().take(NEIGHBOURHOOD).chain(self.unanchored_below(old));
+            if let Some(same) = near.find(|near| near.location_text() == node.location_text()) {
+                return Some(same.index);
+            }
+        }
         // Only a later rewrite, which was for another node, can put in an operand newer than its user.
-        let is_newer = node.label() > user.label();
+        let is_newer = node.label() > user.label() && !node.label().is_some_and(Label::is_address);
         if self.is_constant(node) || !is_newer && (order == Order::UsersFirst || is_lane(node)) {
             return Some(old.index);
         }

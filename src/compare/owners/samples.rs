@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::combine::Endian;
-use crate::dag::{Node, NodeIndex, NodeTable, Output};
+use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
 use crate::eval::{Datum, Doubt, Hints, Inputs, Machine, Mode, Program, Run, Shape, Undefined};
 use crate::sort;
 
@@ -17,6 +17,10 @@ const SAMPLES: u64 = 24;
 const MAX_PIECES: usize = 64;
 /// The most old nodes that are kept for one piece, so that the work stays linear.
 const MAX_EQUALS: usize = 8;
+/// The most lanes and words in the values of both DAGs. All samples of so many take about 300 MB.
+const MAX_SIZE: usize = 60_000;
+/// The most types that are compared with each other. Real blocks have about ten.
+const MAX_SHAPES: usize = 32;
 
 /// An old node of which a new one always has the value, a part, or some lanes.
 #[derive(Clone, Copy)]
@@ -46,6 +50,13 @@ pub(super) struct Samples<'a> {
 }
 
 impl<'a> Samples<'a> {
+    /// Whether these DAGs are small enough.
+    pub(super) fn fit(dags: &[&Dag]) -> bool {
+        let types = dags.iter().flat_map(|dag| dag.nodes()).flat_map(Node::types);
+        let size = |shape: Shape| shape.lanes * shape.width.div_ceil(64) as usize;
+        types.map(|ty| Shape::of(*ty).map_or(1, size)).sum::<usize>() <= MAX_SIZE
+    }
+
     /// Runs the old DAG. `kept` has, for each node of the new one, the old node that it is.
     pub(super) fn new(
         [old, new]: &[Program<'a>; 2],
@@ -107,11 +118,16 @@ impl<'a> Samples<'a> {
         }
         let [old, new] =
             [old, new].map(|nodes| nodes.iter().flat_map(|node| results(*node)).collect_vec());
-        let index = self.index(&old, &new.iter().map(|(_, shape)| *shape).unique().collect_vec());
+        let index = self.index(
+            &old,
+            &new.iter().map(|(_, shape)| *shape).unique().take(MAX_SHAPES).collect_vec(),
+        );
         let old_widths = sort::distinct(old.iter().map(|(_, shape)| shape.width));
         let mut matches = self.new[0].program.dag.table(Vec::new());
         for (output, shape) in new {
-            for width in old_widths.iter().map(|width| shape.width.min(*width)).dedup() {
+            for width in
+                old_widths.iter().take(MAX_SHAPES).map(|width| shape.width.min(*width)).dedup()
+            {
                 let values = fingerprint(&self.new, Piece { output, lane: 0, start: 0, width });
                 let found = values.and_then(|values| index.get(&(shape, values)));
                 matches[output.node].extend(found.into_iter().flatten());

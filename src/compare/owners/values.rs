@@ -18,6 +18,9 @@ use crate::sort;
 pub(super) fn anchor<'a>(change: &Change<'a>, dumps: &'a [Dump], stage: usize) -> Change<'a> {
     let block = dumps.iter().map(Dump::dag).collect_vec();
     let target = block.iter().fold(Target::default(), |target, dag| target.learn_from(dag));
+    if !Samples::fit(&block[stage - 1..=stage]) {
+        return change.clone().anchor(Change::same_operation);
+    }
     let programs = [stage - 1, stage].map(|stage| Program::of_all(block[stage], &block));
     let is_combine =
         dumps[stage].phase().is_some_and(|phase| phase.to_string().starts_with("optimized"));

@@ -2,39 +2,40 @@
 
 use super::json::{Json, object};
 use super::pictures::Numbering;
-use crate::compare::{End, History, LifeIndex, Link, LinkKind, Moment, Sighting};
+use crate::compare::{End, History, Link, LinkKind, LoggedIndex, Position, Version};
 use crate::sort;
 
 /// Each node's links are together, the one that stands for it first.
 pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
     let (dumps, lineage) = (history.dumps(), history.lineage());
-    let event = |moment: Moment| moment.event(dumps);
+    let event = |position: Position| position.event(dumps);
     // The event that shows the link, or else the nearest line that shows the node.
-    let mut text = |life: LifeIndex, logged: Option<Moment>, sighting: Option<&Sighting>| {
-        let in_event = logged.or(sighting.map(|it| it.moment)).and_then(event);
-        let in_dump = || sighting.and_then(|it| Some(dumps[it.moment.stage].dag().quote(it.node?)));
+    let mut text = |life: LoggedIndex, logged: Option<Position>, version: Option<&Version>| {
+        let in_event = logged.or(version.map(|it| it.position)).and_then(event);
+        let in_dump =
+            || version.and_then(|it| Some(dumps[it.position.stage].dag().quote(it.in_dump?)));
         let line = in_event.map(|it| it.text.to_string()).or_else(in_dump);
         texts.number(line.unwrap_or_else(|| lineage[life].label.to_string()))
     };
-    let lives = || (0..lineage.lives.len()).map(LifeIndex);
+    let lives = || (0..lineage.nodes.len()).map(LoggedIndex);
     let ranked =
         |life| sort::sorted(lineage.kept_successors(life), |link| link.rank()).into_iter().rev();
     let links = lives().flat_map(ranked).map(|link| {
-        let Link { source, successor, moment, subject, .. } = *link;
-        let logged = subject.map(|_| moment);
+        let Link { source, successor, position, subject, .. } = *link;
+        let logged = subject.map(|_| position);
         object! {
             source: source.0,
             successor: successor.0,
             kind: match link.kind {
                 LinkKind::Replaced => "replaced",
-                LinkKind::Part => "part",
+                LinkKind::Expanded => "part",
                 LinkKind::Folded => "folded",
             },
             isOwn: link.is_own,
-            stage: moment.stage,
+            stage: position.stage,
             line: logged.and_then(event).map(|event| event.line),
-            before: text(source, subject, lineage[source].sighting_before(moment)),
-            after: text(successor, logged, lineage[successor].sighting_from(moment)),
+            before: text(source, subject, lineage[source].version_before(position)),
+            after: text(successor, logged, lineage[successor].version_from(position)),
         }
     });
     let ends = lives().filter_map(|life| {
@@ -42,8 +43,9 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
         Some(object! { life: life.0, stage: stage, isLost: end == End::Lost })
     });
     let morphs = lives().flat_map(|life| {
-        let moments = lineage[life].sightings.iter().filter(|it| it.is_morph).map(|it| it.moment);
-        moments.map(
+        let positions =
+            lineage[life].versions.iter().filter(|it| it.is_morph).map(|it| it.position);
+        positions.map(
             move |at| object! { life: life.0, stage: at.stage, line: event(at).map(|it| it.line) },
         )
     });

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::json::{Json, object};
-use crate::compare::LifeIndex;
+use crate::compare::LoggedIndex;
 use crate::draw::card::{Card, Wire};
 use crate::draw::layout::{Earlier, Layout, Shape, layout};
 use crate::draw::shape::shape;
@@ -38,7 +38,7 @@ impl<T: Eq + Hash + Into<Json>> Numbering<T> {
 /// A card, and what the page knows of its node besides.
 pub(super) struct Entry {
     pub(super) card: Card,
-    pub(super) life: Option<LifeIndex>,
+    pub(super) life: Option<LoggedIndex>,
     /// Its line with the input's ids, if the card has others.
     pub(super) original: Option<String>,
 }

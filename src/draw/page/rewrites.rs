@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::pictures::{Entry, Pictures};
-use crate::compare::{Lineage, Moment, Part};
+use crate::compare::{Lineage, Position, Within};
 use crate::draw::card::{Card, cards};
 use crate::ir::Ids;
 use crate::read::{Dump, DumpKind, Event, Outline, Role, ids_in};
@@ -19,7 +19,7 @@ const MAX_CONTEXT_CHARS: usize = 400;
 pub(super) struct Rewrites<'a> {
     dumps: &'a [Dump],
     /// The creations of nodes that a pass tried out and dropped.
-    discarded: HashSet<Moment>,
+    discarded: HashSet<Position>,
 }
 
 /// A node's card, and for each operand that has an id, the card that says only that.
@@ -38,8 +38,9 @@ struct Latest<'a> {
 
 impl<'a> Rewrites<'a> {
     pub(super) fn new(dumps: &'a [Dump], lineage: &Lineage) -> Self {
-        let discarded = lineage.lives.iter().filter(|life| life.is_discarded);
-        let discarded = discarded.filter_map(|life| Some(life.sightings.first()?.moment)).collect();
+        let discarded = lineage.nodes.iter().filter(|life| life.is_discarded);
+        let discarded =
+            discarded.filter_map(|life| Some(life.versions.first()?.position)).collect();
         Self { dumps, discarded }
     }
 
@@ -65,7 +66,7 @@ impl<'a> Rewrites<'a> {
             let is_work = |(at, event): (usize, &Event)| match event.role {
                 Role::Result | Role::Replacement | Role::Selected => true,
                 Role::Created => {
-                    !self.discarded.contains(&Moment { stage, part: Part::Event(at) })
+                    !self.discarded.contains(&Position { stage, within: Within::Event(at) })
                         && !is_leaf(event, dump)
                 }
                 _ => false,
