@@ -8,14 +8,14 @@ use super::pictures::{Entry, Pictures};
 use super::rewrites::Rewrites;
 use super::traces;
 use super::witness::{Values, Witnesses};
-use crate::compare::{DiffOptions, History, LifeIndex, Lineage};
+use crate::compare::{DiffOptions, History, Lineage, LoggedIndex};
 use crate::dag::{NodeId, NodeIndex, NodeTable};
 use crate::draw::card::cards;
 use crate::draw::layout::{Earlier, Layout};
 use crate::ir::Ids;
 use crate::read::{Dump, DumpKind};
 
-type Lives = NodeTable<Option<LifeIndex>>;
+type Lives = NodeTable<Option<LoggedIndex>>;
 
 /// The last picture, for the next to keep to.
 struct Drawn {

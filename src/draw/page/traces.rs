@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::pictures::Numbering;
-use crate::compare::{History, LifeIndex, Step, StepKind, Trace};
+use crate::compare::{History, LoggedIndex, Step, StepKind, Trace};
 use crate::ir::Label;
 use crate::read::Dump;
 
@@ -22,7 +22,7 @@ struct Row {
     stage: usize,
     line: u64,
     is_logged: bool,
-    node: Option<LifeIndex>,
+    node: Option<LoggedIndex>,
     /// Numbers of texts.
     verb: usize,
     text: usize,
@@ -50,7 +50,7 @@ struct Placed<'a> {
     step: &'a Step,
     stage: usize,
     /// Unless no dump has it.
-    node: Option<LifeIndex>,
+    node: Option<LoggedIndex>,
     /// Whether some link between the traced node and this one is inferred.
     is_inferred: bool,
 }
@@ -58,8 +58,8 @@ struct Placed<'a> {
 /// Which node each id names in each dump.
 struct Stages {
     first_lines: Vec<u64>,
-    nodes: Vec<HashMap<Label, LifeIndex>>,
-    stages: HashMap<LifeIndex, Vec<usize>>,
+    nodes: Vec<HashMap<Label, LoggedIndex>>,
+    stages: HashMap<LoggedIndex, Vec<usize>>,
 }
 
 /// The traces of the nodes that the dumps of the block show. `data.js` describes the result.
@@ -126,7 +126,7 @@ impl Stages {
         all
     }
 
-    fn has(&self, stage: usize, node: LifeIndex) -> bool {
+    fn has(&self, stage: usize, node: LoggedIndex) -> bool {
         self.stages.get(&node).is_some_and(|stages| stages.binary_search(&stage).is_ok())
     }
 
@@ -152,7 +152,7 @@ impl Stages {
     /// inferred, and those nodes, the main one first.
     fn counterparts(
         &self,
-        node: LifeIndex,
+        node: LoggedIndex,
         trace: &Trace,
         future: &[Placed<'_>],
         past: &[Placed<'_>],
