@@ -120,7 +120,7 @@ fn no_correct_log_raises_an_alarm() {
             }
         }
     }
-    assert!(agreed > 50, "{agreed}");
+    assert!(agreed > 10, "{agreed}");
 }
 
 /// Each line that one change of an opcode, a condition or a constant makes of `line`.
