@@ -2,7 +2,7 @@
 
 use super::source::NodeSource;
 use super::{Dag, NodeId, NodeIndex};
-use crate::ir::{Ids, Label};
+use crate::ir::{Dialect, Ids, Label};
 
 /// The distance between the addresses of consecutive nodes.
 pub(super) const STRIDE: u64 = 0x20;
@@ -46,9 +46,11 @@ impl Dag {
     /// later node.
     pub fn find(&self, label: Label) -> Option<NodeId> {
         let labels = self.labels(if label.is_address() { Ids::Address } else { Ids::Persistent });
-        self.nodes()
-            .rfind(|node| labels.of(node.persistent_id) == label.value())
-            .map(|node| node.id())
+        let is_named = |id: u32| match self.own_label(id) {
+            Some(own) if !label.is_address() => own == label,
+            _ => !label.is_own() && labels.of(id) == label.value(),
+        };
+        self.nodes().rfind(|node| is_named(node.persistent_id)).map(|node| node.id())
     }
 
     /// Chooses one style of ids for all that this DAG prints: dumps, pictures, diffs, faults and
@@ -57,6 +59,16 @@ impl Dag {
     /// Canonical ids change with every rewrite, so they count as persistent ones here.
     pub fn set_ids(&mut self, ids: Ids) {
         self.ids = Some(if ids == Ids::Address { ids } else { Ids::Persistent });
+    }
+
+    /// Chooses the dialect of `{}`, [`dump`](Self::dump) and [`display`](Self::display), which is
+    /// otherwise the classic one. It outlasts [`clear`](Self::clear).
+    pub fn set_dialect(&mut self, dialect: Dialect) {
+        self.dialect = dialect;
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     /// The style that was chosen, or that the DAG was read or mirrored with.
@@ -97,6 +109,9 @@ impl Dag {
     pub(crate) fn label_of_id(&self, id: u32) -> Label {
         let ids = self.message_ids();
         let label = self.labels(ids).of(id);
-        if ids == Ids::Address { Label::Address(label) } else { Label::Number(label) }
+        match ids {
+            Ids::Address => Label::Address(label),
+            _ => self.own_label(id).unwrap_or(Label::Number(label)),
+        }
     }
 }

@@ -20,6 +20,7 @@ mod node;
 mod notes;
 mod operands;
 mod order;
+mod owner;
 mod payloads;
 mod ranks;
 mod raw;
@@ -49,7 +50,7 @@ pub(crate) use source::{Source, Spelling};
 
 use std::fmt;
 
-use crate::ir::{Ids, Opcode, ValueType};
+use crate::ir::{Dialect, Ids, Opcode, ValueType};
 use data::NodeData;
 use names::Stage;
 
@@ -84,6 +85,7 @@ pub struct Dag {
     earlier_roots: Vec<Output>,
     last_offset: last_offset::LastOffset,
     ids: Option<Ids>,
+    dialect: Dialect,
     /// What has happened, while a pass is watched.
     updates: Option<Vec<Update>>,
     /// Spares DAGs without divergence the cost of inheriting it.
@@ -115,6 +117,7 @@ impl Dag {
             earlier_roots: Vec::new(),
             last_offset: last_offset::LastOffset::default(),
             ids: None,
+            dialect: Dialect::default(),
             updates: None,
             has_divergence: false,
             worklist: Vec::new(),

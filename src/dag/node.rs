@@ -273,7 +273,10 @@ impl<'a> Node<'a> {
 
     /// Whether the node is only there to be an operand, as a constant or the entry token is.
     pub(crate) fn is_terminal(self) -> bool {
-        self.edges().is_empty() && self.is_shown() && self.dag.conventions().has_leaves
+        match self.dag.conventions().has_leaves {
+            true => self.edges().is_empty() && self.is_shown(),
+            false => self.is_leaf(),
+        }
     }
 
     /// The live nodes among the operands.

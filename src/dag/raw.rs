@@ -5,7 +5,7 @@ use super::index::{OpcodeIndex, narrow};
 use super::names::Stage;
 use super::source::NodeSource;
 use super::{Dag, Node, NodeIndex, Output, Source, Spelling};
-use crate::ir::{Conventions, Flags, Ids, Opcode, Payload, Style};
+use crate::ir::{Conventions, Flags, Ids, Label, Opcode, Payload, Style};
 
 /// All of a node but its label, its operands and its location.
 #[derive(Default)]
@@ -57,6 +57,24 @@ impl RawBuilder {
         self.source.nodes.push(NodeSource { label, spelling: None, is_anonymous });
         let types = self.dag.type_lists.intern(&[]);
         self.dag.arena.insert(NodeData::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), types))
+    }
+
+    /// As [`declare`](Self::declare), for a label that may be an owner's.
+    pub(crate) fn declare_as(&mut self, label: Label) -> NodeIndex {
+        let index = self.declare((!label.is_own()).then(|| label.value()));
+        if label.is_own() {
+            self.source.owner.get_or_insert_default().labels.insert(self.dag.id_of(index), label);
+        }
+        index
+    }
+
+    pub(crate) fn set_group(&mut self, index: NodeIndex, name: &str) {
+        self.source.owner.get_or_insert_default().set_group(self.dag.id_of(index), name);
+    }
+
+    /// Makes a mirrored node that is defined, and has no operands, a part of its users' lines.
+    pub(crate) fn put_inline(&mut self, index: NodeIndex) {
+        self.dag.arena[index].set(Mark::NotInline, false);
     }
 
     /// As [`declare`](Self::declare), but the first such node is the DAG's own entry token.
@@ -151,6 +169,9 @@ impl RawBuilder {
         for (_, node) in nodes.iter_mut().enumerate().filter(|(id, node)| is_unnamed(*id, node)) {
             label = label.wrapping_add(source.label_step());
             node.label = label;
+        }
+        for id in source.owner.iter().flat_map(|owner| owner.labels.keys()) {
+            nodes[*id as usize].is_anonymous = false;
         }
         (source.nodes, source.next_label) = (nodes, label.wrapping_add(source.label_step()));
         (source.style, source.debug_values) = (style, debug_values.into());

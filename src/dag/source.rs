@@ -2,6 +2,7 @@
 
 use super::Dag;
 use super::labels::STRIDE;
+use super::owner::Owner;
 use crate::ir::{Conventions, Ids, Style};
 
 /// One value beside the graph. It goes by persistent id, so removing a node need not tell it.
@@ -18,6 +19,7 @@ pub(crate) struct Source {
     /// Whether the entry token is one that the text did not have.
     pub(super) lacks_entry: bool,
     pub(super) conventions: Conventions,
+    pub(super) owner: Option<Box<Owner>>,
     /// Whether the text said which result of the root is meant.
     pub(crate) names_root: bool,
     /// How many more nodes the header counted than the text showed.
@@ -104,7 +106,7 @@ impl Dag {
 
     /// Whether this is [someone else's graph](Self::mirror), or was read from a dump of one.
     pub fn is_mirror(&self) -> bool {
-        self.conventions() == Conventions::MIRROR
+        !self.conventions().has_llvm_names
     }
 
     pub(crate) fn conventions(&self) -> Conventions {

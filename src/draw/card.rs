@@ -33,6 +33,7 @@ pub(super) struct Card {
     pub(super) node: NodeIndex,
     pub(super) id: String,
     pub(super) name: String,
+    pub(super) group: Option<String>,
     /// Details, folded leaves and the location.
     pub(super) rows: Vec<String>,
     /// The whole line, for a tooltip.
@@ -45,15 +46,16 @@ pub(super) struct Card {
     pub(super) has_memory: bool,
 }
 
-/// The cards in topological order, but for the edges that close cycles.
+/// The cards in topological order, but for the edges that close cycles; or else group by group.
 pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
     let dag = drawing.dag;
     let printer = dag.display().dialect(Dialect::Llvm22).ids(drawing.ids);
     let lines = LineWriter::new(&printer);
     let has_card =
         |node: &Node<'_>| !drawing.fold_leaves || !node.is_shown() || lines.has_line(*node);
+    let order = dag.grouped_order().unwrap_or_else(|| lines.topological_order());
     let nodes: Vec<Node<'_>> =
-        lines.topological_order().into_iter().map(|it| dag.view(it)).filter(has_card).collect();
+        order.into_iter().map(|index| dag.view(index)).filter(has_card).collect();
     let mut positions = dag.table(usize::MAX);
     for (position, node) in (0..).zip(&nodes) {
         positions[node.index] = position;
@@ -135,6 +137,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         } else {
             "(not shown)".into()
         },
+        group: node.group().map(String::from),
         rows,
         line: Buffer::collect(&|out| {
             if node.is_shown() {
@@ -147,6 +150,11 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         is_shown: node.is_shown(),
         has_memory: node.memory().is_some(),
     }
+}
+
+/// As much of a group's name as a picture shows.
+pub(super) fn group_title(name: &str) -> String {
+    name.chars().take(2 * ROW_CHARS).collect()
 }
 
 /// Breaks at spaces where it can.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::card::{Card, Wire};
+use super::card::{Card, Wire, group_title};
 use super::markup::Escaped;
 
 /// Graphviz expands `\N` and its kin even in a table.
@@ -17,10 +17,22 @@ pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -
     if let Some(title) = title.filter(|title| !title.trim().is_empty()) {
         writeln!(out, "  label=<{}>;", cell_text(&title.chars().take(200).collect::<String>()))?;
     }
-    for (position, card) in cards.iter().enumerate() {
-        write!(out, "  n{position} [label=<")?;
-        write_table(card, out)?;
-        writeln!(out, ">];")?;
+    let mut position = 0;
+    for members in cards.chunk_by(|card, next| card.group == next.group) {
+        let group = members[0].group.as_deref();
+        if let Some(name) = group {
+            // The picture is laid out upside down, and Graphviz refuses an empty label.
+            writeln!(out, "  subgraph cluster{position} {{")?;
+            let name = cell_text(&group_title(name));
+            writeln!(out, "  graph [label=<{name} >, labelloc=b, labeljust=l, style=rounded];")?;
+        }
+        for card in members {
+            write!(out, "  n{position} [label=<")?;
+            write_table(card, out)?;
+            writeln!(out, ">];")?;
+            position += 1;
+        }
+        group.map_or(Ok(()), |_| writeln!(out, "  }}"))?;
     }
     for (user, card) in cards.iter().enumerate() {
         for (number, (def, port)) in

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-/// Text for XML or HTML, in an element or an attribute. Control characters become their symbols.
+/// Text for XML or HTML, in an element or an attribute. Control characters become their symbols,
+/// and those that turn the direction of text U+FFFD.
 pub(super) struct Escaped<'a>(pub(super) &'a str);
 
 impl fmt::Display for Escaped<'_> {
@@ -13,9 +14,11 @@ impl fmt::Display for Escaped<'_> {
             '>' => f.write_str("&gt;"),
             '"' => f.write_str("&quot;"),
             '\0'..' ' => f.write_char(char::from_u32(0x2400 + u32::from(c)).unwrap_or('?')),
-            '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => {
-                f.write_char(char::REPLACEMENT_CHARACTER)
-            }
+            '\u{7f}'..='\u{9f}'
+            | '\u{fffe}'
+            | '\u{ffff}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}' => f.write_char(char::REPLACEMENT_CHARACTER),
             _ => f.write_char(c),
         })
     }

@@ -1,7 +1,7 @@
 //! How large a card's box is, and where its ports are.
 
-use super::card::Card;
-use super::layout::Shape;
+use super::card::{Card, group_title};
+use super::layout::{Group, Shape};
 use super::markup::columns;
 
 /// A character's width as a share of the font's size, with some room for wider fonts.
@@ -51,6 +51,10 @@ pub(super) fn shape(card: &Card, is_bundling: bool) -> Shape {
             .filter_map(|(at, value)| Some((port_x(width, at % ports, ports), (*value)?)))
             .collect(),
         is_bundling,
+        group: card.group.as_deref().map(|name| Group {
+            name: name.into(),
+            title_width: text_width(columns(&group_title(name)), 12.0),
+        }),
         results: (0..results).map(|at| port_x(width, at, results)).collect(),
     }
 }

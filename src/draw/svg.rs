@@ -4,8 +4,8 @@ use std::fmt::{self, Write};
 
 use itertools::Itertools;
 
-use super::card::{Card, Wire};
-use super::layout::{Layout, MARGIN, Point, Route, Shape, layout};
+use super::card::{Card, Wire, group_title};
+use super::layout::{Cluster, Layout, MARGIN, Point, Route, Shape, layout};
 use super::markup::{Escaped, columns};
 use super::shape::{
     PADDING, PORTS_HEIGHT, ROOT_MARK, ROW_HEIGHT, port_x, ports_height, shape, text_width,
@@ -51,6 +51,7 @@ impl<'a> Picture<'a> {
     }
 
     fn write(&self, out: &mut impl Write) -> fmt::Result {
+        self.layout.clusters.iter().try_for_each(|cluster| write_cluster(cluster, out))?;
         self.layout.routes.iter().try_for_each(|route| self.write_route(route, out))?;
         for value in self.layout.routes.iter().map(|route| route.value).unique() {
             let (corner, shape) = (self.layout.corners[value.0], &self.shapes[value.0]);
@@ -133,6 +134,17 @@ impl<'a> Picture<'a> {
     }
 }
 
+fn write_cluster(Cluster { name, corner, size }: &Cluster, out: &mut impl Write) -> fmt::Result {
+    write!(out, r#"<g class="cluster" transform="translate({} {})">"#, corner.x, corner.y)?;
+    write!(
+        out,
+        r##"<rect width="{}" height="{}" rx="8" fill="#f3f5f8" stroke="#afb8c1"/>"##,
+        size.x, size.y
+    )?;
+    let title = group_title(name);
+    writeln!(out, r#"<text class="name" x="{PADDING}" y="16">{}</text></g>"#, Escaped(&title))
+}
+
 /// A row of cells from `top` down, with a rule across the box at `rule`.
 fn write_ports(
     labels: impl ExactSizeIterator<Item = String>,
@@ -152,9 +164,10 @@ fn write_ports(
     labels.enumerate().try_for_each(|(at, label)| {
         write!(
             out,
-            r#"<text class="port" x="{}" y="{}">{label}</text>"#,
+            r#"<text class="port" x="{}" y="{}">{}</text>"#,
             port_x(width, at, count),
-            top + 11.0
+            top + 11.0,
+            Escaped(&label)
         )
     })
 }

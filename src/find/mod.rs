@@ -9,7 +9,7 @@ pub use spelling::UnknownOpcode;
 use std::ops::Index;
 
 use crate::dag::{Node, NodeId, Value};
-use crate::ir::{Opcode, Payload, ValueType};
+use crate::ir::{Opcode, Payload, quote};
 
 /// A shape of nodes, spelled much as in TableGen.
 ///
@@ -20,6 +20,8 @@ use crate::ir::{Opcode, Payload, ValueType};
 /// | `(add P, Q)` | one with exactly these operands, in this order |
 /// | `(load _, P, ...)` | one with these operands, and any after them |
 /// | `255`, `-1`, `0xff`, `Constant<255>` | a constant with these bits, in its own type |
+/// | `"icmp eq"`, `("*" P, Q)` | a node with that name, whatever else the word could mean |
+/// | `load<off=8>`, `const:u32<4>` | a node whose details print so |
 /// | `i32`, `add:i32`, `(add:i32 P, Q)`, `(i32 P)` | a value of that type |
 /// | `$x`, `add:$x`, `(add:$x P, Q)` | the same value wherever `$x` stands, which is captured |
 ///
@@ -45,8 +47,13 @@ pub struct Pattern {
 #[derive(Clone, Debug, Default)]
 struct Term {
     opcode: Option<String>,
-    types: Vec<ValueType>,
+    /// The names of types, where `()` is no result.
+    types: Vec<String>,
     constant: Option<i128>,
+    /// With their brackets. A constant matches by its value instead.
+    details: Option<String>,
+    /// A number or a type that stands alone, and so may be the name of a mirrored node.
+    word: Option<String>,
     /// Positions in [`Pattern::names`].
     variables: Vec<usize>,
     operands: Option<Vec<Term>>,
@@ -127,9 +134,22 @@ impl Term {
     /// Whether the value is what the term asks, its variables and operands aside.
     fn fits(&self, node: Node<'_>, result: u32) -> bool {
         let count = node.edges().len();
+        let has_type = |name: &String| {
+            let own = quote::type_names(node.types_text()).nth(result as usize);
+            own.as_deref().unwrap_or("()") == name
+        };
+        // An offset or a target's flags can follow the brackets.
+        let has_details = |details: &String| {
+            node.payload().is_some_and(|payload| payload.to_string().starts_with(details))
+        };
+        let has_content = || match self.constant {
+            Some(wanted) => has_constant(node, wanted) || self.details.iter().any(has_details),
+            None => self.details.iter().all(has_details),
+        };
+        let is_named_so = self.word.as_deref() == Some(node.name()) && node.dag.is_mirror();
         self.opcode.as_ref().is_none_or(|opcode| node.name() == opcode)
-            && self.types.iter().all(|ty| node.types().get(result as usize) == Some(ty))
-            && self.constant.is_none_or(|wanted| has_constant(node, wanted))
+            && (is_named_so && self.constant.is_none()
+                || self.types.iter().all(has_type) && (is_named_so || has_content()))
             && self.operands.as_ref().is_none_or(|terms| {
                 count == terms.len() || self.allows_more_operands && count > terms.len()
             })

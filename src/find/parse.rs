@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Pattern, Term};
-use crate::ir::ValueType;
+use crate::ir::{ValueType, quote};
 
 /// Far more than any combine looks through, and little enough for the stack.
 const MAX_DEPTH: usize = 100;
@@ -67,13 +67,40 @@ impl<'a> Parser<'a> {
     /// Takes a name or a number, if `read` accepts it. `::` is a part of a name, and `:` is not.
     fn word<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
         let start = self.rest.trim_start();
-        let is_part = |c: char| c.is_alphanumeric() || "_.-".contains(c);
+        let is_part = |c: char| c.is_alphanumeric() || "_.-$".contains(c);
         let mut rest = start.trim_start_matches(is_part);
         while let Some(after) = rest.strip_prefix("::") {
             rest = after.trim_start_matches(is_part);
         }
         let word = &start[..start.len() - rest.len()];
         Some(word).filter(|word| !word.is_empty()).and_then(read).inspect(|_| self.rest = rest)
+    }
+
+    /// Takes a name in quotes, with `\XX` for a byte, or one such as `<<Unknown Node #7>>`.
+    fn enclosed_name(&mut self) -> Parsed<Option<String>> {
+        let start = self.rest.trim_start();
+        let closing = match start.as_bytes() {
+            [b'"', ..] => "\"",
+            [b'<', b'<', ..] => ">>",
+            _ => return Ok(None),
+        };
+        let inside = start[closing.len()..].find(closing);
+        let len = inside.ok_or_else(|| self.error("a name that is closed"))? + 2 * closing.len();
+        self.rest = &start[len..];
+        Ok(Some(quote::unquoted(&start[..len]).into()))
+    }
+
+    /// Takes a `<…>` with all that is nested or quoted in it.
+    fn details(&mut self) -> Parsed<&'a str> {
+        let (start, mut depth, mut is_quoted) = (self.rest.trim_start(), 0, false);
+        let closes = |c: char| {
+            is_quoted ^= c == '"';
+            depth += if is_quoted { 0 } else { i32::from(c == '<') - i32::from(c == '>') };
+            depth == 0
+        };
+        let end = start.find(closes).ok_or_else(|| self.error("details that a `>` closes"))?;
+        self.rest = &start[end + 1..];
+        Ok(&start[..=end])
     }
 
     fn term(&mut self, depth: usize) -> Parsed<Term> {
@@ -86,7 +113,7 @@ impl<'a> Parser<'a> {
             return Ok(term);
         }
         if term.opcode.is_none() && !term.types.is_empty() {
-            let cast = std::mem::replace(&mut term, self.term(depth + 1)?);
+            let cast = std::mem::replace(&mut term, Term { word: None, ..self.term(depth + 1)? });
             term.types.extend(cast.types);
             term.variables.extend(cast.variables);
             self.expect(")", "`)`, since a type takes one pattern")?;
@@ -115,17 +142,24 @@ impl<'a> Parser<'a> {
 
     fn head(&mut self) -> Parsed<Term> {
         let mut term = Term::default();
-        let is_name = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_');
         if self.eat("$") {
             term.variables.push(self.variable()?);
-        } else if let Some(ty) = self.word(ValueType::built_in) {
-            term.types.push(ty);
-        } else if let Some(name) = self.word(|word| Some(word).filter(is_name)) {
-            // TableGen's word for any operand is `node`.
-            term.opcode = (name != "_" && name != "node").then(|| name.into());
+        } else if let Some(name) = self.enclosed_name()? {
+            term.opcode = Some(name);
         } else {
             let expected = "an opcode, a type, a number, `_`, `$name` or `(`";
-            term.constant = Some(self.word(integer).ok_or_else(|| self.error(expected))?);
+            let word = self.word(|word| Some(word).filter(|word| !word.starts_with("..")));
+            let word = word.ok_or_else(|| self.error(expected))?;
+            // Only a node has details, or a type after its name.
+            let is_name = self.rest.starts_with(['<', ':']) && !self.rest.starts_with(":$");
+            if let Some(ty) = ValueType::built_in(word).filter(|_| !is_name) {
+                (term.types, term.word) = (vec![ty.to_string()], Some(word.into()));
+            } else if let Some(value) = integer(word).filter(|_| !self.rest.starts_with('<')) {
+                (term.constant, term.word) = (Some(value), Some(word.into()));
+            } else {
+                // TableGen's word for any operand is `node`.
+                term.opcode = (word != "_" && word != "node").then(|| word.into());
+            }
         }
         self.suffixes(&mut term)?;
         Ok(term)
@@ -137,15 +171,27 @@ impl<'a> Parser<'a> {
             if self.eat(":$") {
                 term.variables.push(self.variable()?);
             } else if self.eat(":") {
-                let ty = self.word(|word| ValueType::from_str(word).ok());
-                term.types.push(ty.ok_or_else(|| self.error("a type such as `i32`, or `$name`"))?);
-            } else if term.constant.is_none() && self.eat("<") {
-                term.constant = Some(self.word(integer).ok_or_else(|| self.error("a number"))?);
-                self.expect(">", "`>`")?;
+                term.types.push(self.type_name()?);
+            } else if term.constant.is_none()
+                && term.details.is_none()
+                && self.rest.trim_start().starts_with('<')
+            {
+                let details = self.details()?;
+                term.constant = integer(details[1..details.len() - 1].trim());
+                term.details = Some(details.into());
             } else {
                 return Ok(());
             }
         }
+    }
+
+    fn type_name(&mut self) -> Parsed<String> {
+        if self.eat("()") {
+            return Ok("()".into());
+        }
+        let name = self.enclosed_name()?;
+        name.or_else(|| Some(self.word(|word| ValueType::from_str(word).ok())?.to_string()))
+            .ok_or_else(|| self.error("a type such as `i32`, or `$name`"))
     }
 
     fn variable(&mut self) -> Parsed<usize> {

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use super::quote;
+
 /// A place in the source, with the calls it was inlined at: `a.c:3:7 @[ b.c:9 ]`.
+///
+/// A file's name prints in quotes if it would not read back without them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     /// Innermost first.
@@ -26,6 +30,7 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (depth, (file, line, column)) in self.frames.iter().enumerate() {
+            let file = quote::file_text(file);
             write!(f, "{}{file}:{line}", if depth > 0 { " @[ " } else { "" })?;
             if *column != 0 {
                 write!(f, ":{column}")?;

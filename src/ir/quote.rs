@@ -48,12 +48,27 @@ pub(crate) fn is_plain_opcode(name: &str) -> bool {
         Some(inside) => {
             inside.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" #!".contains(&byte))
         }
-        None => {
-            name.split("::").all(is_word)
-                && !name.starts_with("..")
-                && name.parse::<Label>().is_err()
-        }
+        None => name.split("::").all(is_word) && !name.starts_with("..") && !Label::is_llvms(name),
     }
+}
+
+/// The name of a group, quoted if it has to be.
+pub(crate) fn group_text(name: &str) -> Cow<'_, str> {
+    if is_plain_opcode(name) { name.into() } else { quoted(name).into() }
+}
+
+/// A file's name, quoted if it could pass for an operand, a remark or the end of its line.
+pub(crate) fn file_text(name: &str) -> Cow<'_, str> {
+    let is_like_operand = |piece: &str| {
+        let word = piece.split(' ').next().unwrap_or(piece);
+        let is_leaf = word.split_once(':').is_some_and(|(_, ty)| !ty.starts_with(['\\', '/']));
+        Label::is_llvms(word) || is_leaf
+    };
+    let is_odd = name.contains(char::is_control)
+        || name.contains(" ; ")
+        || name.contains(" @[ ")
+        || name.split(", ").any(is_like_operand);
+    if is_odd { quoted(name).replace(' ', "\\20").into() } else { name.into() }
 }
 
 /// A type's name, quoted if it has to be.

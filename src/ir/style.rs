@@ -69,13 +69,26 @@ pub(crate) struct Conventions {
     pub(crate) lists_roots: bool,
     /// A cycle is no fault.
     pub(crate) allows_cycles: bool,
+    /// It has groups, inline nodes or its owner's ids, and so its lines have a grammar of their own.
+    pub(crate) has_own_syntax: bool,
 }
 
 impl Conventions {
-    pub(crate) const LLVM: Self =
-        Self { has_llvm_names: true, has_leaves: true, lists_roots: false, allows_cycles: false };
-    pub(crate) const MIRROR: Self =
-        Self { has_llvm_names: false, has_leaves: false, lists_roots: true, allows_cycles: true };
+    pub(crate) const LLVM: Self = Self {
+        has_llvm_names: true,
+        has_leaves: true,
+        lists_roots: false,
+        allows_cycles: false,
+        has_own_syntax: false,
+    };
+    pub(crate) const MIRROR: Self = Self {
+        has_llvm_names: false,
+        has_leaves: false,
+        lists_roots: true,
+        allows_cycles: true,
+        has_own_syntax: false,
+    };
+    pub(crate) const MIRRORED_IR: Self = Self { has_own_syntax: true, ..Self::MIRROR };
 }
 
 impl Default for Conventions {

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::Sink;
+use super::{Sink, quote};
 
 /// A stage of instruction selection, after which a DAG is dumped.
 ///
-/// It displays as its short name, such as `optimized-lowered`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// It displays as its short name, such as `optimized-lowered`. Capitals make no difference between
+/// two phases.
+#[derive(Clone, Debug, Eq)]
 pub struct Phase(Cow<'static, str>);
 
 impl Phase {
@@ -55,17 +57,44 @@ impl Phase {
             .unwrap_or_else(|| Self(Cow::Owned(words.into())))
     }
 
-    /// The phase whose title is `words` followed by ` selection DAG:`. Only the first word is
-    /// capitalised, which is how a reader tells a title from what precedes it, so start with a
-    /// letter.
+    /// The phase whose title is `words`, with a capital first, followed by ` selection DAG:`.
     pub fn new(words: &str) -> Self {
         let (first, rest) = words.split_at(words.chars().next().map_or(0, char::len_utf8));
-        Self(Cow::Owned(first.to_uppercase() + &rest.to_lowercase()))
+        Self(Cow::Owned(first.to_uppercase() + rest))
+    }
+
+    /// A reader takes a title to start at its last capital, so other words need quotes. Hexagon's
+    /// phases end in a remark, which can have capitals too.
+    fn text(&self) -> Cow<'_, str> {
+        let remark = self.0.strip_suffix(')').and_then(|open| open.rsplit_once('('));
+        let words = remark.map_or(&*self.0, |(words, _)| words);
+        let is_plain = match words.rfind(char::is_uppercase) {
+            Some(capital) => capital == 0,
+            None => !self.0.contains(' '),
+        };
+        let is_odd = self.0.contains(char::is_control) || self.0.ends_with('"');
+        if is_plain && !is_odd { Cow::Borrowed(&self.0) } else { quote::quoted(&self.0).into() }
+    }
+
+    fn small_letters(&self) -> impl Iterator<Item = char> {
+        self.0.chars().flat_map(char::to_lowercase)
     }
 
     /// Whether `name` is this phase's short name or the words of its title, in any case.
     pub fn is_named(&self, name: &str) -> bool {
         short_name(&self.0) == short_name(name)
+    }
+}
+
+impl PartialEq for Phase {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.small_letters().eq(other.small_letters())
+    }
+}
+
+impl Hash for Phase {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.small_letters().collect::<String>().hash(state);
     }
 }
 
@@ -93,11 +122,19 @@ pub struct Title {
     pub(crate) block_number: Option<u32>,
     /// Whether the block is `BB#0`, as up to LLVM 5, or `%bb.0`.
     pub(crate) old_block_syntax: bool,
+    /// `[first]`: it starts a block's history, though its phase is not the initial one.
+    pub(crate) is_first: bool,
+    /// `[renumbered]`: an id need not name the node that it named in the dump before.
+    pub(crate) is_renumbered: bool,
     pub(crate) function: Option<Arc<str>>,
     pub(crate) block_name: Option<Arc<str>>,
 }
 
 impl Title {
+    pub(crate) fn starts_block(&self) -> bool {
+        self.is_first || self.phase == Phase::INITIAL
+    }
+
     /// The phase that had just run.
     pub fn phase(&self) -> &Phase {
         &self.phase
@@ -124,10 +161,12 @@ impl fmt::Display for Title {
         /// Most titles are shorter. One write costs a formatter much less than a dozen.
         const USUAL_BYTES: usize = 128;
         let mut text = String::with_capacity(USUAL_BYTES);
-        text.text_in("", &self.phase.0, " selection DAG:");
+        text.text_in("", &self.phase.text(), " selection DAG:");
         if let Some(number) = self.block_number.filter(|_| !self.is_bare) {
             text.number_in(if self.old_block_syntax { " BB#" } else { " %bb." }, number, "");
         }
+        text.text(if self.is_first { " [first]" } else { "" });
+        text.text(if self.is_renumbered { " [renumbered]" } else { "" });
         if let Some(function) = self.function.as_ref().filter(|_| !self.is_bare) {
             text.text_in(" '", function, "");
             self.block_name.iter().for_each(|block| text.text_in(":", block, ""));

@@ -1,13 +1,13 @@
 //! Copying a graph that someone else owns into a [`Dag`], as it is.
 
+mod copy;
+
 use std::fmt::{self, Display};
 
-use hashbrown::HashMap;
-use itertools::Itertools;
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef};
 
-use crate::dag::{Dag, Output, RawBuilder, RawNode};
-use crate::ir::{Conventions, Ids, Location, Payload, quote};
+use crate::dag::Dag;
+use crate::ir::{Label, Location, quote};
 
 /// One node of your own graph, for [`Dag::mirror`]. Names and details can be any text.
 #[derive(Clone, Debug)]
@@ -20,14 +20,27 @@ pub struct MirrorNode {
     operands: Vec<(u64, u32)>,
     details: String,
     location: Option<String>,
+    label: Option<String>,
+    group: Option<String>,
     is_root: bool,
+    is_inline: bool,
 }
 
 impl MirrorNode {
     /// The node that prints as `t<id>`, with no results or operands yet.
     pub fn new(id: u64, name: impl Display) -> Self {
-        let (name, types, operands) = (name.to_string(), Vec::new(), Vec::new());
-        Self { id, name, types, operands, details: String::new(), location: None, is_root: false }
+        Self {
+            id,
+            name: name.to_string(),
+            types: Vec::new(),
+            operands: Vec::new(),
+            details: String::new(),
+            location: None,
+            label: None,
+            group: None,
+            is_root: false,
+            is_inline: false,
+        }
     }
 
     /// Adds a result of this type.
@@ -56,6 +69,32 @@ impl MirrorNode {
     pub fn root(self) -> Self {
         Self { is_root: true, ..self }
     }
+
+    /// Puts the node in a block, a region or an e-class. Operands may cross groups.
+    ///
+    /// A graph with groups prints group by group, after the nodes that are in none. Groups and the
+    /// nodes in each keep the order in which they were given, and that order counts in snapshots
+    /// and diffs.
+    pub fn group(self, name: impl Display) -> Self {
+        Self { group: Some(name.to_string()), ..self }
+    }
+
+    /// Prints the node inside its users, as LLVM does a constant: `const:i32<4>`, or only `4` if
+    /// that is its name and it has no result.
+    ///
+    /// It then has no id, group or location, and those that print alike are one node. A node keeps
+    /// its line if it has operands, is a root, has no user, or has a use of a later result.
+    pub fn inline(self) -> Self {
+        Self { is_inline: true, ..self }
+    }
+
+    /// Spells the node's id as your other output does. Operands still name it by its number.
+    ///
+    /// A label has up to 15 ASCII letters, digits, `_` and `.`. It starts with a letter or `_` and
+    /// ends with a digit, as `v13` and `block3` do, or else starts with one of `%`, `$`, `#` and `@`.
+    pub fn label(self, label: impl Display) -> Self {
+        Self { label: Some(label.to_string()), ..self }
+    }
 }
 
 /// Why nodes are not a graph.
@@ -72,6 +111,10 @@ pub enum MirrorError {
         /// The id that no node has.
         operand: u64,
     },
+    /// This text cannot be a [label](MirrorNode::label).
+    BadLabel(String),
+    /// Two nodes would print with this id.
+    DuplicateLabel(Label),
 }
 
 impl Display for MirrorError {
@@ -81,6 +124,11 @@ impl Display for MirrorError {
             Self::UnknownOperand { user, operand } => {
                 write!(f, "node {user} uses node {operand}, which was not described")
             }
+            Self::BadLabel(text) => write!(
+                f,
+                "{text:?} cannot be a label: write one like v13 or %sum, of at most 15 characters"
+            ),
+            Self::DuplicateLabel(label) => write!(f, "two nodes have the label {label}"),
         }
     }
 }
@@ -91,7 +139,8 @@ impl Dag {
     /// A DAG that is exactly your graph, to print, snapshot, compare and draw.
     ///
     /// It has your ids in every build profile, and may have cycles and any number of roots. No node
-    /// is added or merged. A name means nothing to this crate, even if LLVM has it too.
+    /// is added, and only [inline](MirrorNode::inline) ones are merged. A name means nothing to this
+    /// crate, even if LLVM has it too.
     ///
     /// ```
     /// use selection_dag::{Dag, Layout, MirrorNode};
@@ -106,43 +155,9 @@ impl Dag {
     /// ```
     ///
     /// # Errors
-    /// If two nodes have one id, or an operand names no node.
+    /// If two nodes have one id or label, a label is not one, or an operand names no node.
     pub fn mirror(nodes: impl IntoIterator<Item = MirrorNode>) -> Result<Self, MirrorError> {
-        let nodes: Vec<MirrorNode> = nodes.into_iter().collect();
-        let mut builder = RawBuilder::new(nodes.len() + 1, Ids::Persistent, Conventions::MIRROR);
-        let mut indices = HashMap::with_capacity(nodes.len());
-        for node in &nodes {
-            if indices.insert(node.id, builder.declare(Some(node.id))).is_some() {
-                return Err(MirrorError::DuplicateId(node.id));
-            }
-        }
-        for node in &nodes {
-            let index = indices[&node.id];
-            let details = (!node.details.is_empty()).then(|| quote::details_text(&node.details));
-            let types = if node.types.is_empty() { "()".into() } else { node.types.join(",") };
-            let payload = details.map(|text| Payload::Text(text.into()));
-            builder.define(
-                index,
-                RawNode { name: &node.name, types: &types, payload, ..RawNode::default() },
-            );
-            let resolve = |&(operand, result): &(u64, u32)| {
-                let unknown = MirrorError::UnknownOperand { user: node.id, operand };
-                indices.get(&operand).map(|def| def.output(result)).ok_or(unknown)
-            };
-            let operands: Vec<Output> = node.operands.iter().map(resolve).try_collect()?;
-            builder.set_operands(index, &operands);
-            if let Some(location) = &node.location {
-                builder.set_location(index, location, 0);
-            }
-        }
-        let roots: Vec<Output> = nodes
-            .iter()
-            .filter(|node| node.is_root)
-            .map(|node| indices[&node.id].output(0))
-            .collect();
-        let mut dag = builder.finish(&roots, None, None, "");
-        dag.detect_cycle();
-        Ok(dag)
+        copy::copy(&nodes.into_iter().collect::<Vec<_>>())
     }
 
     /// As [`mirror`](Self::mirror), for a petgraph graph whose edges run from users to operands.

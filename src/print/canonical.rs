@@ -39,7 +39,7 @@ impl Canonical {
                 || look_alikes[*index]
         };
         let (printed, unprinted): (Vec<NodeIndex>, Vec<NodeIndex>) =
-            order.iter().copied().partition(prints);
+            dag.grouped_order().as_ref().unwrap_or(&order).iter().copied().partition(prints);
         let mut numbers = dag.table(order.len() as u32);
         for (number, index) in printed.into_iter().chain(unprinted).enumerate() {
             numbers[index] = number as u32;

@@ -1,7 +1,7 @@
 //! The layouts that show every node: `dump`, `sorted` and `flat`.
 
-use super::LineWriter;
 use super::buffer::Buffer;
+use super::{LineWriter, own};
 use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
 use crate::ir::{Layout, Sink};
 
@@ -27,6 +27,9 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     write_roots(lines, out);
     if !lines.is_classic() {
         out.text("\n");
+    }
+    if let Some(order) = dag.grouped_order() {
+        return own::write_groups(lines, &order, out);
     }
 
     let max_indent = lines.options.max_indent;
@@ -60,7 +63,7 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     out.text("\n");
 }
 
-/// roots := "Mirrored graph, roots:" {" " value} | "Root: " value
+/// roots := ("Mirrored graph" | "Mirrored IR") ", roots:" {" " value} | "Root: " value
 ///
 /// LLVM's dumps have no such line. Ours have it only where the root's group would not tell enough.
 fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
@@ -68,7 +71,9 @@ fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     let lists_roots = dag.conventions().lists_roots;
     let names_root =
         lines.canonical.is_some() || dag.source().is_some_and(|source| source.names_root);
-    if lists_roots {
+    if lines.has_own_syntax {
+        out.text("\nMirrored IR, roots:");
+    } else if lists_roots {
         out.text("\nMirrored graph, roots:");
     } else if names_root
         && dag.is_live(root.node)

@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::buffer::Buffer;
 use super::recent::Key;
-use super::{Canonical, Printer};
+use super::{Canonical, Printer, own};
 use crate::dag::{Dag, Labels, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
@@ -30,14 +30,21 @@ pub(crate) struct LineWriter<'a> {
     pub(crate) canonical: Option<Canonical>,
     labels: Labels<'a>,
     has_spellings: bool,
+    pub(super) has_own_syntax: bool,
+    /// Whether an id may have a colour, or its owner's spelling.
+    has_rare_ids: bool,
     hook_result: Cell<fmt::Result>,
 }
 
 impl<'a> LineWriter<'a> {
     pub(crate) fn new(options: &Printer<'a>) -> Self {
-        let Printer { dag, dialect, ids, .. } = *options;
+        let Printer { dag, ids, .. } = *options;
+        let has_own_syntax = own::has_own_syntax(dag, ids);
+        let dialect = if has_own_syntax { Dialect::Llvm22 } else { options.dialect };
         Self {
-            options: options.clone(),
+            options: options.clone().dialect(dialect),
+            has_own_syntax,
+            has_rare_ids: options.color || has_own_syntax,
             dag,
             canonical: (ids == Ids::Canonical).then(|| Canonical::new(dag, dialect)),
             labels: dag.labels(ids),
@@ -97,11 +104,11 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    /// id := "t" number | address
+    /// id := "t" number | address | own
     #[inline(always)]
     pub(crate) fn id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
-        if self.options.color {
-            return self.colored_id(index, out);
+        if self.has_rare_ids {
+            return self.rare_id(index, out);
         }
         self.plain_id(index, out);
     }
@@ -120,14 +127,18 @@ impl<'a> LineWriter<'a> {
 
     /// An address has the colour of the node's number.
     #[cold]
-    fn colored_id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
+    fn rare_id(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         let number = match &self.canonical {
             Some(canonical) => canonical.number_of(index),
             None => self.dag.labels(Ids::Persistent).of(self.dag.id_of(index)),
         };
         let color = ID_COLORS[(number % ID_COLORS.len() as u64) as usize].on_default();
+        let color = if self.options.color { color } else { Style::new() };
         out.display(format_args!("{color}"));
-        self.plain_id(index, out);
+        match self.dag.own_label(self.dag.id_of(index)) {
+            Some(own) if self.options.ids == Ids::Persistent => out.display(format_args!("{own}")),
+            _ => self.plain_id(index, out),
+        }
         out.display(format_args!("{color:#}"));
     }
 
@@ -162,6 +173,9 @@ impl<'a> LineWriter<'a> {
         match self.dag.try_view(index) {
             None if index == NodeIndex::NONE => out.text("<null>"),
             Some(leaf) if self.is_inline(leaf) => {
+                if self.has_own_syntax {
+                    return own::write_inline(self, leaf, out);
+                }
                 out.text_in(leaf.printed_name(), ":", leaf.types_text());
                 self.details(leaf, out);
             }
@@ -222,12 +236,12 @@ impl<'a> LineWriter<'a> {
         }
     }
 
-    /// location := (", " | " dbg:" | "") text
+    /// location := (", " | " @ " | " dbg:" | "") text
     #[inline]
     fn location(&self, node: Node<'_>, out: &mut Buffer<'_>) {
         let Some(location) = node.location_text() else { return };
         if !self.is_classic() {
-            out.text(", ");
+            out.text(if self.has_own_syntax { " @ " } else { ", " });
         } else if !self.dag.style().is_some_and(|style| style.glues_locations) {
             out.text(" dbg:");
         }

@@ -1,11 +1,12 @@
 //! A log in LLVM's shape, for compilers that embed the crate.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use hashbrown::HashSet;
 
 use crate::dag::{Dag, Node, NodeId};
-use crate::ir::{Dialect, Ids, Phase, Title, quote};
+use crate::ir::{Dialect, Ids, Label, Phase, Title, quote};
 
 /// Writes one block's history as `-debug-only=isel` does, so that `sdag list`, `diff`, `trace` and
 /// `view` work on your compiler's log. It is the same in debug and release builds.
@@ -48,10 +49,20 @@ impl<W: Write> PhaseLog<W> {
             is_bare: false,
             block_number: Some(block_number),
             old_block_syntax: false,
+            is_first: true,
+            is_renumbered: false,
             function: Some(function.into()),
             block_name: Some(block_name.into()),
         };
         Self { out, title, first_undumped_id: 0, shown: HashSet::new() }
+    }
+
+    /// Says that an id need not name the same node from one phase to the next, as in an arena that
+    /// compacts. Diffs and traces of the log then pair nodes by structure.
+    #[must_use]
+    pub fn renumbered(mut self) -> Self {
+        self.title.is_renumbered = true;
+        self
     }
 
     /// Writes the DAG as it is after `phase`.
@@ -59,11 +70,31 @@ impl<W: Write> PhaseLog<W> {
     /// # Errors
     /// If writing fails.
     pub fn phase(&mut self, phase: Phase, dag: &Dag) -> io::Result<()> {
+        self.title.is_first &= phase != Phase::INITIAL;
         self.title.phase = phase;
         self.first_undumped_id = dag.next_id();
         self.shown.clear();
         let dump = dag.display().dialect(Dialect::Llvm22).ids(Ids::Persistent);
-        write!(self.out, "{}\n{dump}", self.title)
+        write!(self.out, "{}\n{dump}", self.title)?;
+        self.title.is_first = false;
+        Ok(())
+    }
+
+    /// Records that `rule` replaces one node of your own graph by another, for a pass that works on
+    /// that graph and not on a `Dag`.
+    ///
+    /// Each id is the node's [label](crate::MirrorNode::label), or its number if it has none. In a
+    /// [renumbered](Self::renumbered) log, `old` is an id of the last phase and `new` of the next.
+    ///
+    /// # Errors
+    /// If writing fails, or an id is neither a number nor a label.
+    pub fn rule(&mut self, rule: &str, old: impl Display, new: impl Display) -> io::Result<()> {
+        let label = |id: String| {
+            let label = id.parse().map(Label::Number).or_else(|_| id.parse());
+            label.map_err(|error| io::Error::new(io::ErrorKind::InvalidInput, error))
+        };
+        let (old, new) = (label(old.to_string())?, label(new.to_string())?);
+        writeln!(self.out, "Rule {} replaces {old} by {new}", quote::quoted(rule))
     }
 
     /// Records that `new` is about to replace `old`, which a trace would otherwise have to infer. The

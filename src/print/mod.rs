@@ -7,6 +7,7 @@ mod dump;
 mod line;
 mod log;
 mod order;
+mod own;
 mod recent;
 mod tree;
 
@@ -71,13 +72,14 @@ impl Dag {
     ///
     /// The defaults are the classic dump, with `t<N>` ids if this library was compiled with debug
     /// assertions and addresses if it was not. A DAG that was read or mirrored keeps the ids it
-    /// had, and [`set_ids`](Self::set_ids) overrides both.
+    /// had, and [`set_ids`](Self::set_ids) overrides both. [`set_dialect`](Self::set_dialect)
+    /// chooses another dialect.
     pub fn display(&self) -> Printer<'_> {
         let by_profile = if cfg!(debug_assertions) { Ids::Persistent } else { Ids::Address };
         Printer {
             dag: self,
             subject: Subject::Graph { start: None },
-            dialect: Dialect::default(),
+            dialect: self.dialect(),
             layout: Layout::default(),
             ids: self.own_ids().unwrap_or(by_profile),
             verbose: false,
@@ -140,7 +142,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Sets the dialect.
+    /// Sets the dialect. A mirror with groups, inline nodes or ids of its own has only `llvm22`.
     pub fn dialect(self, dialect: Dialect) -> Self {
         Self { dialect, ..self }
     }

@@ -29,6 +29,13 @@ fn mix(state: u64, word: u64) -> u64 {
 }
 
 pub(crate) fn canonical_order(dag: &Dag) -> Vec<NodeIndex> {
+    if let Some(given) = dag.grouped_order() {
+        // An inline node has no place of its own.
+        let has_place =
+            |index: &NodeIndex| dag.view(*index).is_shown() && !dag.view(*index).is_leaf();
+        let (placed, others): (Vec<_>, Vec<_>) = given.into_iter().partition(has_place);
+        return dag.post_order(&[placed, others].concat());
+    }
     let listed = |index: &NodeIndex| *index != NodeIndex::ENTRY || !dag.hides_entry();
     let roots = dag.roots().map(|root| root.node().index);
     let live =

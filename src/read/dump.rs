@@ -94,9 +94,15 @@ impl Dump {
         self.title().map(Title::phase)
     }
 
-    /// Whether it shows the block of the DAG before it at a later time, so that they share ids.
+    /// Whether it shows the block of the DAG before it at a later time.
     pub fn continues_block(&self) -> bool {
         self.continues_block
+    }
+
+    /// Whether it continues a block with the same ids for the same nodes, as it does unless the log
+    /// is [renumbered](crate::PhaseLog::renumbered).
+    pub fn keeps_ids(&self) -> bool {
+        self.continues_block && !self.title().is_some_and(|title| title.is_renumbered)
     }
 
     /// Whether it continues a block and has the same lines as the DAG before, in any order.
@@ -143,8 +149,8 @@ impl Dump {
 
     /// The line that defines each id.
     pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
-        let id = |row| super::syntax::starts_node(self.section.text(row));
-        self.section.nodes().filter_map(move |row| Some((id(row)?, row.number)))
+        let id = |row| crate::ir::Label::scan_any(self.section.text(row).as_bytes());
+        self.section.nodes().filter_map(move |row| Some((id(row)?.0, row.number)))
     }
 }
 

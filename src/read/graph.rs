@@ -17,6 +17,11 @@ pub(super) struct Parsed {
 
 /// A clean section is parsed once. Only one with a line that was refused is mended and parsed again.
 pub(super) fn parse(section: &Section) -> Parsed {
+    if section.conventions().has_own_syntax {
+        let mut linked = link::link_own(section);
+        linked.diagnostics.extend(repair::bad_bytes_warning(section));
+        return Parsed { dag: linked.dag, diagnostics: linked.diagnostics };
+    }
     if section.rows.iter().all(Row::is_node) {
         let mut linked = link::link(section, Vec::new());
         if linked.is_complete {

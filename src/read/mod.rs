@@ -17,6 +17,7 @@ mod limits;
 mod link;
 mod outline;
 mod repair;
+mod rules;
 mod scan;
 mod section;
 mod syntax;
@@ -135,9 +136,15 @@ impl<R: BufRead> Reader<R> {
                 && own.phase != Phase::INITIAL
                 && before.phase != Phase::SELECTED
             {
-                *own = Title { phase: own.phase.clone(), is_bare: true, ..before.clone() };
+                *own = Title {
+                    phase: own.phase.clone(),
+                    is_bare: true,
+                    is_first: false,
+                    ..before.clone()
+                };
             }
             dump.continues_block = continues(title.as_ref(), &dump);
+            rules::complete_events(&mut dump.events, &section, &dump.section);
             let may_be_unchanged = dump.continues_block && dump.kind() == DumpKind::Dump;
             if may_be_unchanged && dump.section.is_copy_of(&section) {
                 (dump.is_unchanged, dump.graph, fingerprint) = (true, graph, before);
@@ -168,9 +175,7 @@ fn continues(before: Option<&Title>, dump: &Dump) -> bool {
         return dump.title().is_none() && dump.kind() != DumpKind::Node;
     };
     let is_same_block = match dump.title() {
-        Some(title) => {
-            *title.phase() != Phase::INITIAL && title.block_number() == before.block_number()
-        }
+        Some(title) => !title.starts_block() && title.block_number() == before.block_number(),
         None => dump.kind() == DumpKind::CannotSelect,
     };
     is_same_block

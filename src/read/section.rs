@@ -25,13 +25,15 @@ pub(super) enum RowKind {
     PartOfNode {
         len: u32,
     },
+    /// The name of a group, in a mirrored IR.
+    Heading,
     /// What may be the rest of a wrapped line, or no part of the DAG at all.
     Other,
 }
 
 impl Row {
     pub(super) fn is_node(&self) -> bool {
-        self.kind != RowKind::Other
+        matches!(self.kind, RowKind::Node | RowKind::PartOfNode { .. })
     }
 }
 
@@ -110,7 +112,7 @@ impl Section {
     pub(super) fn readable_text(&self, row: &Row) -> &str {
         match row.kind {
             RowKind::PartOfNode { len } => &self.text(row)[..len as usize],
-            RowKind::Node | RowKind::Other => self.text(row).trim_end_matches([' ', '\t']),
+            _ => self.text(row).trim_end_matches([' ', '\t']),
         }
     }
 
@@ -160,6 +162,10 @@ impl Section {
     /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.
     pub(super) fn fingerprint(&self) -> u64 {
         let hasher = foldhash::quality::FixedState::default();
+        // The order of a mirrored IR's lines can count.
+        if self.conventions().has_own_syntax {
+            return hasher.hash_one((&self.text, self.roots.as_ref().map(|roots| &roots.values)));
+        }
         let has_ids = memchr::memchr_iter(b'[', self.text.as_bytes())
             .any(|at| self.text[at..].starts_with("[ID="));
         let hash = |row: &Row| {

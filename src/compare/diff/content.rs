@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::DiffOptions;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
-use crate::ir::{Float, Layout, Opcode, Payload};
+use crate::ir::{Float, Layout, Opcode, Payload, quote};
 use crate::print::{flags, mask_addresses};
 use crate::sort;
 
@@ -134,6 +134,10 @@ impl<'a> Describer<'a> {
                 if self.options.match_ids { address } else { 0 }
             })),
         };
+        if node.dag.conventions().has_own_syntax && (node.is_leaf() || node.group().is_some()) {
+            text.extend(["\n", if node.is_leaf() { "inline" } else { "in " }]);
+            text.extend(node.group().map(quote::quoted));
+        }
         text.push_str(if node.is_divergent() { " #" } else { "" });
         if let Some(location) = node.location_text().filter(|_| !self.options.ignore_locations) {
             text.extend([", ", location]);

@@ -10,6 +10,7 @@ use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 
 use super::content::Side;
+use super::sequence::Agreement;
 use crate::dag::{Edge, Node, NodeIndex, NodeTable};
 use crate::print::canonical_order;
 
@@ -133,7 +134,8 @@ impl<'a> Matching<'a> {
             self.partner(OLD, *old)
                 .map_or(!self.is_free(OLD, *old), |new| self.is_same_node(*old, new))
         };
-        if total(old) != total(new) || old.order.iter().all(is_settled) {
+        let is_in_place = || !self.lists_roots() || self.sequence_changes().is_empty();
+        if total(old) != total(new) || old.order.iter().all(is_settled) && is_in_place() {
             return;
         }
         let pairs: Vec<_> =
@@ -203,27 +205,45 @@ impl<'a> Matching<'a> {
     /// Pairs the roots, and what paired nodes have at the same position among their operands.
     fn pair_downwards(&mut self, allows_change: bool) {
         let [old, new] = &self.sides;
-        let roots: Vec<_> = old.dag.roots().zip(new.dag.roots()).collect();
+        let root = old.dag.roots().zip(new.dag.roots()).next().filter(|_| !self.lists_roots());
         let paired =
             old.order.iter().rev().filter_map(|old| Some((*old, self.partner(OLD, *old)?)));
         let mut queue: VecDeque<_> = paired.collect();
-        let offer =
-            |matching: &mut Self, (old, new): (NodeIndex, NodeIndex), allows_change: bool| {
-                let is_free = matching.is_free(OLD, old) && matching.is_free(NEW, new);
-                let fits = is_free && (allows_change || matching.has_same_content(old, new));
-                fits.then(|| matching.pair(old, new)).map(|()| (old, new))
-            };
-        for (old, new) in roots {
-            queue.extend(offer(self, (old.node().index, new.node().index), allows_change));
+        if let Some((old, new)) = root {
+            queue.extend(self.offer((old.node().index, new.node().index), allows_change));
         }
+        self.pair_operands(queue, allows_change);
+        let agreements = match allows_change {
+            _ if !self.lists_roots() => return,
+            false => [Agreement::Operands, Agreement::Content],
+            true => [Agreement::Name, Agreement::Group],
+        };
+        for agreement in agreements {
+            let pairs = self.pair_between(agreement);
+            self.pair_operands(pairs.into(), allows_change);
+        }
+    }
+
+    fn pair_operands(&mut self, mut queue: VecDeque<(NodeIndex, NodeIndex)>, allows_change: bool) {
         while let Some((old, new)) = queue.pop_front() {
             let (before, after) = (self.view(OLD, old), self.view(NEW, new));
             // Positions mean the same only under the same opcode.
             let allows_change = allows_change && before.name() == after.name();
             for (old, new) in before.edges().iter().zip(after.edges()) {
-                queue.extend(offer(self, (old.def, new.def), allows_change));
+                queue.extend(self.offer((old.def, new.def), allows_change));
             }
         }
+    }
+
+    /// Pairs two nodes if they are free and fit, and then returns them.
+    fn offer(
+        &mut self,
+        (old, new): (NodeIndex, NodeIndex),
+        allows_change: bool,
+    ) -> Option<(NodeIndex, NodeIndex)> {
+        let is_free = self.is_free(OLD, old) && self.is_free(NEW, new);
+        let fits = is_free && (allows_change || self.has_same_content(old, new));
+        fits.then(|| self.pair(old, new)).map(|()| (old, new))
     }
 
     /// Pairs each block with the first equal one that stands where it stood.

@@ -4,17 +4,18 @@ mod assert;
 mod content;
 mod matching;
 mod pairing;
+mod sequence;
 
 pub use pairing::Pair;
 
 use std::fmt;
 
 use anstyle::{AnsiColor, Style};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use itertools::{EitherOrBoth, Itertools};
 
 use crate::dag::{Dag, NodeId, NodeIndex, NodeTable};
-use crate::ir::{Layout, Opcode};
+use crate::ir::{Layout, Opcode, quote};
 use crate::sort;
 use content::Side;
 use matching::{Matching, NEW, OLD};
@@ -61,10 +62,15 @@ impl DiffOptions {
     pub fn diff<'a>(&self, old: &'a Dag, new: &'a Dag) -> Diff<'a> {
         let mut matching = Matching::new(Side::pair([old, new], self), self.match_ids);
         pair_shared_leaves(&mut matching);
+        let misplaced = match matching.lists_roots() {
+            true => matching.sequence_changes(),
+            false => root_changes(&matching).collect(),
+        };
         Diff {
             old,
             new,
-            changes: changes(&matching),
+            changes: changes(&matching, &misplaced),
+            moved: misplaced.into_iter().filter(|_| matching.lists_roots()).collect(),
             partners: matching.into_partners(),
             color: false,
         }
@@ -104,12 +110,14 @@ impl Change {
 }
 
 /// The differences between two DAGs. It displays as `-` and `+` lines, each side with its own ids,
-/// and a user of each change for context.
+/// and a user of each change for context. Nodes in groups come under their groups' names.
 #[derive(Clone)]
 pub struct Diff<'a> {
     old: &'a Dag,
     new: &'a Dag,
     changes: Vec<Change>,
+    /// The changes to the order of a mirrored graph's lines or roots.
+    moved: HashSet<Change>,
     /// By node of the old DAG.
     partners: NodeTable<NodeIndex>,
     color: bool,
@@ -138,7 +146,12 @@ impl Diff<'_> {
         out: &mut dyn fmt::Write,
         line: &dyn Fn(char, NodeIndex) -> String,
     ) -> fmt::Result {
+        let mut last_group = None;
         let mut write_line = |sign: char, node: NodeIndex, note: &str| {
+            let group = if sign == '-' { self.old } else { self.new }.view(node).group();
+            if let Some(name) = group.filter(|name| last_group.replace(*name) != Some(*name)) {
+                writeln!(out, "{}:", quote::group_text(name))?;
+            }
             let style = match sign {
                 '-' if self.color => AnsiColor::Red.on_default(),
                 '+' if self.color => AnsiColor::Green.on_default(),
@@ -181,6 +194,12 @@ impl Diff<'_> {
             }
             Change::Removed(node) if is_paired(node) && self.old.conventions().lists_roots => {
                 ["   (as a root)".into(), String::new()]
+            }
+            Change::Changed(before, after)
+                if self.moved.contains(&change)
+                    || self.old.at(before).group() != self.new.at(after).group() =>
+            {
+                [String::new(), "   (moved)".into()]
             }
             Change::Changed(..) if reads_alike => {
                 [String::new(), "   (it prints alike, but is or uses another node)".into()]
@@ -230,8 +249,9 @@ fn pair_shared_leaves(matching: &mut Matching<'_>) {
     }
 }
 
-/// Each removed node comes just before the first change that used it, or else at the start.
-fn changes(matching: &Matching<'_>) -> Vec<Change> {
+/// Each removed node comes just before the first change that used it, or else at the start. Of
+/// the `misplaced`, those that are not listed already come last.
+fn changes(matching: &Matching<'_>, misplaced: &[Change]) -> Vec<Change> {
     let [old, new] = &matching.sides;
     // Text need not define the entry token.
     let has_line = |side: usize, index: NodeIndex| {
@@ -279,7 +299,7 @@ fn changes(matching: &Matching<'_>) -> Vec<Change> {
                 && after.is_none_or(|it| !is_listed.1[it.index])
         }
     };
-    let roots: Vec<Change> = root_changes(matching).filter(is_news).collect();
+    let roots: Vec<Change> = misplaced.iter().copied().filter(is_news).collect();
     keyed.extend(roots.into_iter().map(|change| ((usize::MAX, usize::MAX), change)));
     sort::by_key(&mut keyed, |(key, _)| *key);
     keyed.into_iter().map(|(_, change)| change).collect()

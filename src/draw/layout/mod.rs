@@ -5,9 +5,12 @@
 //! layer to avoid crossings, and `place` gives each item its x. Given the layout of an earlier
 //! phase, all three steps keep what is in both where it was.
 
+mod clusters;
 mod layers;
 mod order;
 mod place;
+
+pub(super) use clusters::{Cluster, Group};
 
 use crate::sort;
 use std::cmp::Reverse;
@@ -44,6 +47,8 @@ pub(super) struct Shape {
     pub(super) results: Vec<f64>,
     /// Whether it has so many operands that they share one trunk on their way to it.
     pub(super) is_bundling: bool,
+    /// The shapes of one group follow each other.
+    pub(super) group: Option<Group>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,6 +77,7 @@ pub(super) struct Layout {
     /// The x of each value's trunk, in each layer from the one below its box.
     pub(super) trunks: BTreeMap<(usize, usize), Vec<f64>>,
     pub(super) routes: Vec<Route>,
+    pub(super) clusters: Vec<Cluster>,
     pub(super) size: Point,
 }
 
@@ -108,7 +114,11 @@ struct Grid {
 
 /// `shapes` are in topological order; an operand that comes later closes a cycle.
 pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout {
-    let fresh = layers::assign(shapes, &vec![None; shapes.len()]);
+    // Groups say where their boxes go, whatever an earlier phase did.
+    let (fresh, earlier) = match shapes.iter().any(|shape| shape.group.is_some()) {
+        true => (clusters::assign_layers(shapes), None),
+        false => (layers::assign(shapes, &vec![None; shapes.len()]), earlier),
+    };
     let kept = earlier.map(|Earlier { layout, boxes }| {
         layers::assign(shapes, &boxes.iter().map(|was| Some(layout.layers[(*was)?])).collect_vec())
     });
@@ -121,7 +131,9 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
 
     let mut bands = Vec::new();
     let mut top = MARGIN;
+    let titled_layers = clusters::first_layers(shapes, &layers.of_boxes);
     for (row, was) in rows.iter().zip(&layers.earlier) {
+        top += titled_layers.binary_search(&bands.len()).map_or(0.0, |_| clusters::TITLE_ROOM);
         let height = largest(row.iter().filter_map(|item| Some(shapes.get(*item)?.height)));
         let swing = |item: usize, to: &Link| (xs[item] + to.here - xs[to.item] - to.there).abs();
         let swings =
@@ -131,10 +143,15 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
         top += (height + gap).max(earlier.and_then(|it| it.layout.pitch(*was)).unwrap_or(0.0));
     }
     let corner = |(layer, x): (&usize, &f64)| Point { x: *x, y: bands[*layer].0 };
-    let right = largest(grid.items.iter().zip(&xs).map(|(item, x)| x + item.width));
+    let corners: Vec<Point> = layers.of_boxes.iter().zip(&xs).map(corner).collect();
+    let clusters = clusters::frames(shapes, &corners);
+    let item_ends = grid.items.iter().zip(&xs).map(|(item, x)| x + item.width);
+    let right =
+        largest(item_ends.chain(clusters.iter().map(|frame| frame.corner.x + frame.size.x)));
     let trunks = grid.trunks.iter().filter(|(_, (_, length))| *length > 0);
     Layout {
-        corners: layers.of_boxes.iter().zip(&xs).map(corner).collect(),
+        corners,
+        clusters,
         trunks: trunks.map(|(value, &(at, length))| (*value, xs[at..][..length].into())).collect(),
         routes: grid.routes(shapes, &xs, &bands),
         size: Point { x: right + MARGIN, y: bands.last().map_or(MARGIN, |band| band.1) + MARGIN },

@@ -3,7 +3,10 @@
 
 mod audit;
 mod ids;
+mod own;
 mod style;
+
+pub(super) use own::link_own;
 
 use std::borrow::Cow;
 use std::cell::LazyCell;

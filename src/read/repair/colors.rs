@@ -22,7 +22,7 @@ pub(super) fn drop_around_ids(line: &str) -> Option<String> {
         let painted = piece.strip_suffix(RESET).and_then(|piece| piece.rsplit_once("\x1b["));
         let word = painted.and_then(|(before, code)| {
             let word = code.trim_start_matches(is_parameter).strip_prefix('m')?;
-            (word.parse::<Label>().is_ok() || before.ends_with(" = ")).then_some([before, word])
+            (Label::is_llvms(word) || before.ends_with(" = ")).then_some([before, word])
         });
         text.extend(word.unwrap_or([piece, ""]));
     }

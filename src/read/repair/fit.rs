@@ -1,7 +1,7 @@
 //! How well a line parses, which is the evidence for a repair.
 
 use crate::read::syntax::{
-    Expected, Landmark, NodeLine, RawText, find_node, has_node_head, landmark,
+    Expected, Landmark, NodeLine, RawText, find_node, has_node_head, is_whole_own_line, landmark,
 };
 
 /// How much of a line is a part of a DAG's text, after whatever prefix it has.
@@ -18,6 +18,7 @@ pub(super) fn fit(line: &str) -> Fit {
     let line = line.trim_end_matches([' ', '\t']);
     let whole_if = |is_exact| if is_exact { Fit::Whole } else { Fit::Partial(0) };
     match landmark(line) {
+        None if is_whole_own_line(line) => Fit::Whole,
         Some(Landmark::Title(title)) => whole_if(title.is_exact),
         Some(Landmark::Header { .. }) => whole_if(line.ends_with(" nodes:")),
         Some(Landmark::Crash(at)) => node_fit(&line[at..]),

@@ -49,7 +49,7 @@ fn stand_in(text: &str) -> Option<(StandIn<'_>, usize)> {
     }
     let sigil = usize::from(text.starts_with('%'));
     let len = sigil + text[sigil..].bytes().take_while(|byte| is_word(*byte)).count();
-    let is_name = len > sigil && text[..len].parse::<Label>().is_err();
+    let is_name = len > sigil && !Label::is_llvms(&text[..len]);
     is_name.then_some((StandIn::Name(&text[..len]), len))
 }
 
@@ -113,10 +113,8 @@ impl<'t> Numbering<'t> {
     }
 
     fn fresh(&mut self, stand_in: StandIn<'t>) -> Label {
-        self.last = match self.last {
-            Label::Number(number) => Label::Number(number.wrapping_add(1)),
-            Label::Address(address) => Label::Address(address.wrapping_add(1)),
-        };
+        let next = self.last.value().wrapping_add(1);
+        self.last = if self.last.is_address() { Label::Address(next) } else { Label::Number(next) };
         self.given.push(match stand_in {
             StandIn::Name(name) => format!("{} for {name}", self.last),
             StandIn::Blank => self.last.to_string(),

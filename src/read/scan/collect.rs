@@ -8,7 +8,7 @@ use crate::read::repair::{
     ends_before, is_blank, is_elision, is_padding, prefix, splits_id, without_closing,
 };
 use crate::read::section::{Header, Row, RowKind, Section};
-use crate::read::syntax::{Role, is_whole_node, starts_node};
+use crate::read::syntax::{Role, find_own_node, group_in, is_whole_node, starts_node};
 use crate::read::text::Line;
 
 /// A header's count can be wrong, so it reserves room for at most this many rows.
@@ -161,6 +161,23 @@ impl Collector {
         self.section.push(text, line.number, prefix.chars().count(), RowKind::Node);
         self.section.is_cut = line.is_cut;
         (self.previous_gap, self.gap, self.other_lines) = (self.gap, 0, 0);
+    }
+
+    /// Takes a node's line or a heading, if this is a mirrored IR that its empty lines have not ended.
+    pub(super) fn take_own_line(&mut self, line: &Line) -> bool {
+        if !self.section.conventions().has_own_syntax || self.gap > 1 {
+            return false;
+        }
+        let text = prefix::strip(&line.text, &self.prefix).trim_ascii_start();
+        let kind = match find_own_node(text) {
+            Some((0, _)) => RowKind::Node,
+            _ if group_in(text.trim_ascii_end()).is_some() => RowKind::Heading,
+            _ => return false,
+        };
+        let indent = line.text[..line.text.len() - text.len()].chars().count();
+        self.section.push(text, line.number, indent, kind);
+        (self.gap, self.other_lines) = (0, 0);
+        true
     }
 
     /// Takes a line that defines no node. Returns false if it shows that the DAG is over.

@@ -105,6 +105,9 @@ impl<R: Read> Scanner<R> {
             return Ok(());
         }
         self.notes.note_line(line);
+        if self.current.as_mut().is_some_and(|dag| dag.take_own_line(line)) {
+            return Ok(());
+        }
         if let Some(landmark) = landmark(&line.text) {
             return self.take_landmark(line, landmark);
         }
@@ -123,6 +126,7 @@ impl<R: Read> Scanner<R> {
         if self.current.as_mut().is_some_and(|current| is_failure || !current.take_other(line)) {
             self.finish();
         }
+        self.notes.note_owners_event(line);
         Ok(())
     }
 
@@ -184,6 +188,7 @@ impl<R: Read> Scanner<R> {
         if current.section.nodes().next().is_none() && !current.section.conventions().lists_roots {
             return;
         }
+        self.notes.follows_mirror = !current.section.conventions().has_llvm_names;
         current.section.has_bad_bytes = self.lines.has_bad_bytes();
         if current.is_announced() || self.is_strict {
             let events = self.notes.events.drain(..).collect();

@@ -6,12 +6,16 @@ use super::excerpts::Excerpts;
 use crate::ir::Label;
 use crate::read::limits::MAX_EVENTS;
 use crate::read::repair::plain_prose;
-use crate::read::syntax::{Event, Failure, FailureKind, Role, node_in, rule_in};
+use crate::read::syntax::{
+    Event, Failure, FailureKind, Role, find_own_node, node_in, rule_in, rule_line,
+};
 use crate::read::text::Line;
 
 #[derive(Default)]
 pub(in crate::read) struct Notes {
     pub(in crate::read) wants_events: bool,
+    /// Whether the last DAG was a mirrored graph.
+    pub(super) follows_mirror: bool,
     /// The events since the last DAG.
     pub(in crate::read) events: VecDeque<Event>,
     pub(in crate::read) failure: Option<Failure>,
@@ -35,15 +39,36 @@ impl Notes {
         let role = Role::after(prefix).or(is_arrow.then_some(Role::Result))?;
         if self.wants_events
             && role != Role::Mentioned
-            && let Some((label, _)) = Label::scan(text.as_bytes())
+            && let Some((label, _)) = Label::scan_any(text.as_bytes())
         {
-            if self.events.len() == MAX_EVENTS {
-                self.events.pop_front();
-            }
             let (rule, text) = (rule_in(prefix), text.trim_end().into());
-            self.events.push_back(Event { rule, role, label, line: line.number, text });
+            self.push(Event { rule, role, label, line: line.number, text });
         }
         Some(role)
+    }
+
+    /// Notes a rewrite that is logged with a mirrored graph's own ids. A rule's line has only the
+    /// ids, so those are all the text of its events.
+    pub(super) fn note_owners_event(&mut self, line: &Line) {
+        if !self.wants_events || !self.follows_mirror {
+            return;
+        }
+        if let Some((rule, [old, new])) = rule_line(&line.text) {
+            for (role, label, rule) in [(Role::Visited, old, None), (Role::Result, new, Some(rule))]
+            {
+                let (rule, text) = (rule.map(Box::from), label.to_string().into());
+                self.push(Event { rule, role, label, line: line.number, text });
+            }
+        } else if let Some((at, _)) = find_own_node(&line.text) {
+            self.note_node(line, at);
+        }
+    }
+
+    fn push(&mut self, event: Event) {
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
     }
 
     /// Returns whether the line reports a failure.

@@ -1,7 +1,7 @@
 //! Recognising the lines that matter, wherever in the line they start.
 
 use super::cursor::{Cursor, is_word};
-use crate::ir::{Conventions, Label, Phase, Title};
+use crate::ir::{Conventions, Label, Phase, Title, quote};
 
 pub(in crate::read) const HEADER: &str = "SelectionDAG has ";
 
@@ -79,7 +79,9 @@ pub(in crate::read) enum Landmark<'t> {
     Roots(Roots),
 }
 
-/// roots := "Mirrored graph, roots:" {" " value} | "Root: " value, which follows a header of ours
+/// roots := ("Mirrored graph" | "Mirrored IR") ", roots:" {" " value} | "Root: " value
+///
+/// It follows a header of ours.
 #[derive(Clone, PartialEq)]
 pub(in crate::read) struct Roots {
     pub(in crate::read) conventions: Conventions,
@@ -87,22 +89,32 @@ pub(in crate::read) struct Roots {
 }
 
 fn roots(line: &str) -> Option<Roots> {
-    let mirrored = split_at_word(line, "Mirrored graph, roots:");
-    let (_, list) = mirrored.or_else(|| split_at_word(line, "Root: "))?;
+    let starts = [
+        ("Mirrored graph, roots:", Conventions::MIRROR),
+        ("Mirrored IR, roots:", Conventions::MIRRORED_IR),
+        ("Root: ", Conventions::LLVM),
+    ];
+    let ((_, list), conventions) = starts
+        .into_iter()
+        .find_map(|(words, conventions)| Some((split_at_word(line, words)?, conventions)))?;
     let value = |word: &str| {
-        let (id, result) = word.split_once(':').or(mirrored.map(|_| (word, "0")))?;
+        let (id, result) =
+            word.split_once(':').or(conventions.lists_roots.then_some((word, "0")))?;
+        (conventions.has_own_syntax || Label::is_llvms(id)).then_some(())?;
         Some((id.parse().ok()?, result.parse().ok()?))
     };
     let values: Vec<_> = list.split_whitespace().map(value).collect::<Option<_>>()?;
-    let conventions = if mirrored.is_some() { Conventions::MIRROR } else { Conventions::LLVM };
     (conventions.lists_roots || values.len() == 1).then_some(Roots { conventions, values })
 }
 
-/// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] [" '" function ":" block "'"]
+/// title := phase " selection DAG:" [" " ("%bb." | "BB#") number] marks [" '" function ":" block "'"]
+/// marks := [" [first]"] [" [renumbered]"], which only our own logs have
 pub(in crate::read) struct TitleLine<'t> {
     pub(in crate::read) start: usize,
     phase: &'t str,
     block: Option<&'t str>,
+    is_first: bool,
+    is_renumbered: bool,
     /// What is in the quotes, or all that follows the first if there is no other.
     pub(in crate::read) names: Option<&'t str>,
     /// All that follows ` selection DAG:`.
@@ -161,6 +173,7 @@ impl<'t> TitleLine<'t> {
         let text = &mut Cursor::new(rest.trim_matches([' ', '\t']));
         let has_block = text.eat("%bb.") || text.eat("BB#");
         let block = has_block.then(|| text.take_while(|byte| byte.is_ascii_digit()));
+        let (is_first, is_renumbered) = (text.eat(" [first]"), text.eat(" [renumbered]"));
         let quoted = text.rest().split_once('\'');
         let closed = quoted.and_then(|(_, inside)| inside.rsplit_once('\''));
         let is_exact = match quoted {
@@ -171,7 +184,7 @@ impl<'t> TitleLine<'t> {
             _ => text.is_done() || text.rest().starts_with(HEADER) && rest.ends_with(" nodes:"),
         };
 
-        // Only a title's first word is capitalised.
+        // Only a title's first word is capitalised, unless its words are in quotes.
         let last_word = before.trim_end_matches(|c: char| !c.is_whitespace()).len();
         let is_short =
             |start: &usize| has_block || before[*start..].matches(' ').count() < MAX_WORDS;
@@ -179,9 +192,20 @@ impl<'t> TitleLine<'t> {
             .strip_suffix(')')
             .and_then(|open| open.rsplit_once('('))
             .map_or(before, |(words, _)| words);
-        let start = words.rfind(char::is_uppercase).filter(is_short).unwrap_or(last_word);
+        let opening_quote = before.strip_suffix('"').and_then(|inside| inside.rfind('"'));
+        let capital = || words.rfind(char::is_uppercase).filter(is_short);
+        let start = opening_quote.or_else(capital).unwrap_or(last_word);
         let names = closed.map(|(names, _)| names).or(quoted.map(|(_, inside)| inside));
-        Self { start, phase: &before[start..], block, names, rest, is_exact }
+        Self {
+            start,
+            phase: &before[start..],
+            block,
+            is_first,
+            is_renumbered,
+            names,
+            rest,
+            is_exact,
+        }
     }
 
     /// Either name can hold a colon. The last one parts them, unless the log has named `function`.
@@ -193,7 +217,9 @@ impl<'t> TitleLine<'t> {
             parted.map_or((names, None), |(function, block)| (function, Some(block)))
         });
         Title {
-            phase: Phase::spelled(self.phase),
+            phase: Phase::spelled(&quote::unquoted(self.phase)),
+            is_first: self.is_first,
+            is_renumbered: self.is_renumbered,
             is_bare: self.block.is_none() && names.is_none(),
             block_number: self.block.and_then(|digits| digits.parse().ok()),
             old_block_syntax: self.rest.trim_start().starts_with("BB#"),

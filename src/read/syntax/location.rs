@@ -36,7 +36,7 @@ pub(super) fn holds_operands(text: &str) -> bool {
     let is_named_like_a_node = text.contains(" = ");
     let is_value = |text: &str| {
         let (id, result) = text.split_once(':').unwrap_or((text, "0"));
-        id.parse::<Label>().is_ok() && result.parse::<u32>().is_ok()
+        Label::is_llvms(id) && result.parse::<u32>().is_ok()
     };
     !is_named_like_a_node && (is_value(last) || before_last.split(", ").any(starts_operand))
 }

@@ -7,6 +7,7 @@ mod landmark;
 mod location;
 mod memory;
 mod node;
+mod own;
 mod payload;
 mod raw_text;
 mod symbol;
@@ -23,4 +24,5 @@ pub(super) use landmark::{
 };
 pub(super) use location::is_location;
 pub(super) use node::{Body, Clues, NodeLine, Operand, is_whole_node};
+pub(super) use own::{find_own_node, group_in, is_whole_own_line, rule_line};
 pub(super) use raw_text::RawText;

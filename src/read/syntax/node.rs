@@ -76,6 +76,9 @@ pub(in crate::read) fn is_whole_node(text: &str) -> bool {
 impl<'t> NodeLine<'t> {
     /// line := head details [location] [" " operand {", " operand}] details [location] [address]
     pub(in crate::read) fn parse(&mut self, line: &'t str) -> Result<(), Expected> {
+        if self.conventions.has_own_syntax {
+            return self.parse_own(line);
+        }
         let (line, address) = split_address(line);
         let text = &mut Cursor::new(line);
         self.operands.clear();
@@ -191,7 +194,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// head := id ": " type {"," type} " = " name
-    fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
+    pub(super) fn head(&mut self, text: &mut Cursor<'t>) -> Result<Body<'t>, Expected> {
         if !text.eat(": ") {
             return text.expected("`: ` after the node's id");
         }
@@ -305,7 +308,7 @@ impl<'t> NodeLine<'t> {
     }
 
     /// marks := [" [ORD=" n "]"] [" [ID=" n "]"] [" # D:" n] {" [" text "]" | debug_value}
-    fn marks(&mut self, text: &mut Cursor<'t>, body: &mut Body<'t>) {
+    pub(super) fn marks(&mut self, text: &mut Cursor<'t>, body: &mut Body<'t>) {
         let ir_order = text.number_in(" [ORD=", "]").unwrap_or(0);
         let scratch_id = text.number_in(" [ID=", "]");
         body.divergence = text.number_in::<u8>(" # D:", "").map(|mark| mark != 0);
@@ -343,7 +346,7 @@ fn split_address(line: &str) -> (&str, &str) {
 }
 
 /// types := "()" | (word | quoted) {"," (word | quoted)}
-fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
+pub(super) fn types<'t>(text: &mut Cursor<'t>) -> Result<&'t str, Expected> {
     let start = text.at;
     loop {
         let before = *text;
@@ -367,7 +370,7 @@ fn quoted<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// name := "<<" text ">>" | word {"::" word} | quoted
-fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
+pub(super) fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     let start = text.at;
     if text.bytes().starts_with(b"<<") {
         return Some(text.take(text.rest().find(">>")? + 2));
@@ -383,7 +386,7 @@ fn name<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
 }
 
 /// A lower-case word that is neither an id nor the start of a leaf.
-fn flag<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
+pub(super) fn flag<'t>(text: &mut Cursor<'t>) -> Option<&'t str> {
     text.need(" ")?;
     let word = text.take_while(|byte| byte.is_ascii_lowercase());
     let ends = matches!(text.bytes(), [] | [b' ' | b',' | b'<' | b'[', ..]);

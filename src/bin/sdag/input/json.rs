@@ -3,11 +3,12 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use selection_dag::Label;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Bytes;
-use crate::output::json::VERSION;
+use crate::output::json::{GroupObject, VERSION};
 
 /// The keys that a DAG is rebuilt from. Others are passed over.
 #[derive(Deserialize)]
@@ -19,6 +20,8 @@ struct Object {
     node_count: Option<u64>,
     root: Option<usize>,
     roots: Option<Vec<Root>>,
+    #[serde(default)]
+    groups: Vec<GroupObject>,
     nodes: Option<Vec<Node>>,
 }
 
@@ -32,7 +35,26 @@ struct Root {
 struct Node {
     id: Option<String>,
     opcode: Option<IgnoredAny>,
+    location: Option<String>,
     text: Option<String>,
+}
+
+impl Node {
+    /// Whether a mirrored graph with this node is a mirrored IR: it is inline, or has its owner's id,
+    /// or its line has the location after an `@`.
+    fn has_own_syntax(&self) -> bool {
+        let Some(id) = &self.id else { return true };
+        let line = self.text.as_deref().zip(self.location.as_deref());
+        !matches!(id.parse(), Ok(Label::Number(_) | Label::Address(_)))
+            || line
+                .and_then(|(text, at)| text.strip_suffix(at))
+                .is_some_and(|rest| rest.ends_with(" @ "))
+    }
+}
+
+/// The line above a group, with every byte of its name escaped.
+fn heading(name: &str) -> String {
+    format!("\"{}\":", name.bytes().map(|byte| format!("\\{byte:02X}")).collect::<String>())
 }
 
 /// The log that `bytes` stand for if they are our JSON, and otherwise `bytes` as they are.
@@ -124,9 +146,13 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
 
     let value =
         |root: &Root| Some(format!(" {}:{}", nodes.get(root.node)?.id.as_ref()?, root.result));
+    let is_ir = !dag.groups.is_empty() || nodes.iter().any(Node::has_own_syntax);
     let roots = dag.roots.map(|roots| {
-        format!("Mirrored graph, roots:{}", roots.iter().filter_map(value).collect::<String>())
+        let values: String = roots.iter().filter_map(value).collect();
+        format!("Mirrored {}, roots:{values}", if is_ir { "IR" } else { "graph" })
     });
+    let headings: Vec<_> =
+        dag.groups.iter().map(|group| group.name.as_deref().map(heading)).collect();
 
     let mut lines: Vec<&str> = Vec::new();
     match &*dag.kind {
@@ -140,7 +166,11 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
             lines
                 .extend(dag.title.as_deref().into_iter().chain([&*header]).chain(roots.as_deref()));
             lines.extend(nodes.iter().any(|node| node.opcode.is_none()).then_some("..."));
-            lines.extend(others.chain(root));
+            for (group, heading) in dag.groups.iter().zip(&headings) {
+                lines.extend(heading.as_deref());
+                lines.extend(group.nodes.iter().copied().filter_map(text_of));
+            }
+            lines.extend(others.chain(root).filter(|_| dag.groups.is_empty()));
             lines.extend((dag.title.is_none() && dag.function.is_some()).then_some(&*function));
         }
     }

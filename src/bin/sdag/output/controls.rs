@@ -16,6 +16,8 @@ fn picture(c: char) -> char {
     match c {
         '\n' | '\t' => c,
         '\x7f' => '\u{2421}',
+        // These make a terminal show the rest of the line in another order.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
         _ if !c.is_control() => c,
         _ => char::from_u32(PICTURES + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}'),
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::io;
 
-use selection_dag::{Dag, Dump, DumpKind, Node, Printer, Value};
-use serde::Serialize;
+use selection_dag::{Dag, Dump, DumpKind, Node, NodeId, Printer, Value};
+use serde::{Deserialize, Serialize};
 
 use super::console::Console;
 use super::names;
@@ -47,7 +47,17 @@ struct DagObject {
     /// Only a mirrored graph has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     roots: Option<Vec<OperandObject>>,
+    /// Only a mirrored graph with groups has this.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    groups: Vec<GroupObject>,
     nodes: Vec<NodeObject>,
+}
+
+/// The positions of a group's nodes, in its order. The nodes that are in none have no name.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct GroupObject {
+    pub(crate) name: Option<String>,
+    pub(crate) nodes: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -116,7 +126,22 @@ pub(crate) fn write_dag(
         node_count: if is_whole { dump.node_count() } else { dag.node_count() as u64 },
         root: positions.get(&dag.root().node()).copied(),
         roots: dag.is_mirror().then(|| dag.roots().map(operand).collect()),
+        groups: groups(dag, &positions),
         nodes: lines.into_iter().map(node).collect(),
     };
     write_line(&object, out)
+}
+
+/// A DAG that was read has its nodes in the order of their lines.
+fn groups(dag: &Dag, positions: &HashMap<NodeId, usize>) -> Vec<GroupObject> {
+    if dag.nodes().all(|node| node.group().is_none()) {
+        return Vec::new();
+    }
+    let lines: Vec<Node<'_>> =
+        dag.nodes().filter(|node| node.is_shown() && !node.is_leaf()).collect();
+    let object = |members: &[Node<'_>]| GroupObject {
+        name: members[0].group().map(String::from),
+        nodes: members.iter().map(|node| positions[&node.id()]).collect(),
+    };
+    lines.chunk_by(|node, next| node.group() == next.group()).map(object).collect()
 }

@@ -52,7 +52,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         );
     }
     match &args.new {
-        None => between_phases(args, &options.match_ids(true), selectors, console),
+        None => between_phases(args, &options, selectors, console),
         Some(new) if is_standard(new) && is_standard(&args.old) => {
             Err(Stop::Error("only one of the two logs can be standard input".into()))
         }
@@ -79,7 +79,7 @@ fn between_phases(
             last.filter(|_| is_selected && dump.continues_block() && dump.kind() == DumpKind::Dump)
         {
             pairs += 1;
-            report.pair(&before, &dump, options, console)?;
+            report.pair(&before, &dump, &options.clone().match_ids(dump.keeps_ids()), console)?;
         }
         last = Some(dump);
     }

@@ -30,7 +30,7 @@ impl FromStr for Start {
                 .map(|(file, line, column)| Place::Source(file.into(), line, column))
         };
         let place = register.map(Place::Register).or_else(source).map(Self::Place);
-        text.parse().ok().map(Self::Node).or(place).ok_or(
+        place.or(text.parse().ok().map(Self::Node)).ok_or(
             "expected a node id such as `t7` or `0x55e1007204e0`, a virtual register such as `%5`, \
              or a source line such as `f.c:12`",
         )
@@ -60,6 +60,12 @@ impl Place {
     /// The node to trace, if `node` has to do with the place.
     fn node_for<'a>(&self, node: Node<'a>) -> Option<Node<'a>> {
         match self {
+            // An owner can spell its ids so.
+            Self::Register(number)
+                if node.label().is_some_and(|id| id.to_string() == format!("%{number}")) =>
+            {
+                Some(node)
+            }
             Self::Register(number) => {
                 let Payload::Register(register) = node.operand_node(1)?.payload()? else {
                     return None;
