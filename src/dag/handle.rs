@@ -207,9 +207,11 @@ impl Dag {
         }
     }
 
-    /// A node that the text never showed may have any result.
+    /// A node that the text never showed may have any result, and a mirror's inline node needs no type.
     pub(crate) fn has_result(&self, output: Output) -> bool {
-        self.result_type(output).is_some() || !self.view(output.node).is_shown()
+        let is_exempt =
+            |node: super::Node<'_>| !node.is_shown() || node.is_leaf() && self.is_mirror();
+        self.result_type(output).is_some() || is_exempt(self.view(output.node))
     }
 
     #[track_caller]

@@ -46,7 +46,7 @@ pub(crate) use index::{NodeIndex, NodeTable, OpcodeIndex, Output, TypesIndex};
 pub(crate) use labels::Labels;
 pub(crate) use operands::UseListAudit;
 pub(crate) use raw::{RawBuilder, RawNode};
-pub(crate) use source::{Source, Spelling};
+pub(crate) use source::{BlockNumbers, Source, Spelling};
 
 use std::fmt;
 

@@ -4,7 +4,7 @@ use super::data::{Mark, NodeData};
 use super::index::{OpcodeIndex, narrow};
 use super::names::Stage;
 use super::source::NodeSource;
-use super::{Dag, Node, NodeIndex, Output, Source, Spelling};
+use super::{BlockNumbers, Dag, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Conventions, Flags, Ids, Label, Opcode, Payload, Style};
 
 /// All of a node but its label, its operands and its location.
@@ -44,6 +44,10 @@ impl RawBuilder {
     /// Says that the text tells which result of the root is meant.
     pub(crate) fn name_root(&mut self) {
         self.source.names_root = true;
+    }
+
+    pub(crate) fn set_block_numbers(&mut self, numbers: Option<BlockNumbers>) {
+        self.source.block_numbers = numbers;
     }
 
     /// The graph so far, without its labels.

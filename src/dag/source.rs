@@ -1,9 +1,16 @@
 //! What a DAG remembers of where it came from.
 
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashMap;
+
 use super::Dag;
 use super::labels::STRIDE;
 use super::owner::Owner;
 use crate::ir::{Conventions, Ids, Style};
+
+/// The number of the block at each address, once the log has been read to the end of the function.
+pub(crate) type BlockNumbers = Arc<OnceLock<HashMap<u64, u32>>>;
 
 /// One value beside the graph. It goes by persistent id, so removing a node need not tell it.
 #[derive(Clone, Default)]
@@ -26,6 +33,7 @@ pub(crate) struct Source {
     pub(crate) unseen_nodes: i64,
     /// The debug values that follow a verbose dump, a line each.
     pub(crate) debug_values: Box<str>,
+    pub(super) block_numbers: Option<BlockNumbers>,
 }
 
 #[derive(Clone, Copy)]
@@ -111,6 +119,10 @@ impl Dag {
 
     pub(crate) fn conventions(&self) -> Conventions {
         self.source().map_or(Conventions::LLVM, |source| source.conventions)
+    }
+
+    pub(crate) fn block_number(&self, address: u64) -> Option<u32> {
+        self.source()?.block_numbers.as_ref()?.get()?.get(&address).copied()
     }
 
     /// The number in a dump's header.

@@ -7,7 +7,7 @@ use std::str::FromStr;
 const OWN_BYTES: usize = 15;
 
 /// How text names a node: `t7`, `0x55e1007204e0`, or in a mirrored graph `v13`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Label {
     /// `t<N>`.
@@ -96,6 +96,16 @@ impl fmt::Display for Label {
             Self::Address(address) => format!("{address:#x}"),
             Self::Own(bytes) => String::from_utf8_lossy(bytes).trim_start_matches('\0').into(),
         })
+    }
+}
+
+impl fmt::Debug for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => f.debug_tuple("Number").field(number).finish(),
+            Self::Address(address) => f.debug_tuple("Address").field(address).finish(),
+            Self::Own(_) => f.debug_tuple("Own").field(&self.to_string()).finish(),
+        }
     }
 }
 

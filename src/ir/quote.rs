@@ -67,7 +67,8 @@ pub(crate) fn file_text(name: &str) -> Cow<'_, str> {
     let is_odd = name.contains(char::is_control)
         || name.contains(" ; ")
         || name.contains(" @[ ")
-        || name.split(", ").any(is_like_operand);
+        || Label::is_llvms(name)
+        || name.contains(' ') && name.split(", ").any(is_like_operand);
     if is_odd { quoted(name).replace(' ', "\\20").into() } else { name.into() }
 }
 

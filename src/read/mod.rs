@@ -102,6 +102,15 @@ impl<R: BufRead> Reader<R> {
         self
     }
 
+    /// Also reads which block each branch goes to, from the machine code that LLVM logs after a
+    /// function. Once the reader is past that, a [diff](Dag::diff) of DAGs from two such readers
+    /// tells apart blocks that have no name.
+    #[must_use]
+    pub fn with_branch_targets(mut self) -> Self {
+        self.scanner.keep_branches();
+        self
+    }
+
     /// The last error so far that came without a DAG.
     pub fn failure(&self) -> Option<&Failure> {
         self.scanner.notes.failure.as_ref()

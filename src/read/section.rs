@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::error::Diagnostic;
 use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_UNCOUNTED_NODES};
 use super::syntax::Roots;
+use crate::dag::BlockNumbers;
 use crate::ir::Conventions;
 
 /// One line, without its prefix.
@@ -64,6 +65,7 @@ pub(super) struct Section {
     /// How many rows are `<multiple use>` markers.
     markers: usize,
     pub(super) debug_values: String,
+    pub(super) block_numbers: Option<BlockNumbers>,
 }
 
 impl Section {
@@ -76,6 +78,7 @@ impl Section {
             markers: 0,
             roots: self.roots.clone(),
             debug_values,
+            block_numbers: self.block_numbers.clone(),
             ..*self
         }
     }

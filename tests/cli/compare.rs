@@ -107,3 +107,14 @@ fn a_loose_diff_hides_spellings_and_keeps_changes() {
         assert_eq!(diff("diff --loose -", &new.replace(from, to)).status, 1, "{from}");
     }
 }
+
+#[test]
+fn branches_to_blocks_without_names_are_told_apart() {
+    let run = crate::sdag("diff branches/a.log branches/b.log --phase initial");
+    assert_eq!((run.status, run.out.matches("   (to %bb.").count()), (1, 4), "{run}");
+    // Another run has other addresses, in any order.
+    let again = crate::support::fixture("branches/a.log").replace("22aea8", "33ffa8");
+    assert_eq!(crate::pipe("diff branches/a.log -", &again).status, 0);
+    let without_code = again.split("# Machine code").next().unwrap();
+    assert_eq!(crate::pipe("diff branches/a.log -", without_code).status, 0);
+}

@@ -12,6 +12,7 @@ mod io;
 mod locations;
 mod log;
 mod manual;
+mod mirror;
 mod print;
 mod rerun;
 mod view;

@@ -21,6 +21,7 @@ mod embedding;
 mod explain;
 mod llvm_rules;
 mod mirror;
+mod mirrored_ir;
 mod mutation;
 mod names;
 mod payloads;

@@ -1,5 +1,7 @@
 //! Other compilers' graphs, and snapshots that tell any two graphs apart.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use selection_dag::petgraph::algo::is_isomorphic_matching;
 use selection_dag::petgraph::graph::DiGraph;
@@ -11,36 +13,85 @@ use crate::{parse, read};
 
 const I32: ValueType = ValueType::I32;
 
-/// A node's name, types, details, operands by position and result, and whether it is a root.
-type Described = (String, Vec<String>, String, Vec<(usize, u32)>, bool);
+/// A node, with its operands by position and result.
+#[derive(Clone, Debug)]
+struct Described {
+    name: String,
+    types: Vec<String>,
+    details: String,
+    operands: Vec<(usize, u32)>,
+    is_root: bool,
+    file: Option<String>,
+    group: Option<String>,
+    is_inline: bool,
+    /// What stands before the number in its id.
+    prefix: Option<&'static str>,
+}
 
+/// Each graph has groups, inline nodes and ids of its own with a chance of one in two.
 fn graphs(
     text: impl Fn() -> BoxedStrategy<String>,
     most: usize,
 ) -> impl Strategy<Value = Vec<Described>> {
     let operands = prop::collection::vec((0..64_usize, 0..2_u32), 0..most.min(3));
     let types = prop::collection::vec(text(), 0..most.min(3));
-    prop::collection::vec((text(), types, text(), operands, prop::bool::weighted(0.3)), 1..=most)
+    let plain = (text(), types, text(), operands, prop::bool::weighted(0.3));
+    let prefix = prop::option::of(prop::sample::select(&["v", "t", "block", "%", "%x.", "#"][..]));
+    let more = (prop::option::weighted(0.2, text()), 0..3_usize, prop::bool::weighted(0.7), prefix);
+    let nodes = prop::collection::vec((plain, more), 1..=most);
+    (nodes, [text(), text()], any::<[bool; 3]>()).prop_map(|(nodes, groups, uses)| {
+        let [has_groups, has_inline, has_ids] = uses;
+        let nodes = nodes.into_iter().map(|(plain, (file, group, is_inline, prefix))| {
+            let (name, types, details, operands, is_root) = plain;
+            let group = groups.get(group).filter(|_| has_groups).cloned();
+            let (is_inline, prefix) = (is_inline && has_inline, prefix.filter(|_| has_ids));
+            Described { name, types, details, operands, is_root, file, group, is_inline, prefix }
+        });
+        nodes.collect()
+    })
 }
 
 fn any_name() -> BoxedStrategy<String> {
     let llvms =
         ["add", "EntryToken", "Constant", "seteq", "inlineasm", "glue", "ch", "t1", "()", ""];
-    let others = ["icmp eq", "Vec<T>", "a->b", "null", "0x10", "<<x>>", "7", "(load (s8))"];
+    let others =
+        ["icmp eq", "Vec<T>", "a->b", "null", "0x10", "<<x>>", "7", "(load (s8))", "v1", "nsw"];
     let known = prop::sample::select([&llvms[..], &others].concat()).prop_map(String::from);
     prop_oneof![known, text_with(&["\n"])].boxed()
 }
 
 fn mirror(graph: &[Described], id: impl Fn(usize) -> u64) -> Dag {
-    let node = |(at, (name, types, details, operands, is_root)): (usize, &Described)| {
-        let node =
-            types.iter().fold(MirrorNode::new(id(at), name).details(details), MirrorNode::result);
-        let node = operands
-            .iter()
-            .fold(node, |it, (def, result)| it.operand(id(def % graph.len()), *result));
-        if *is_root { node.root() } else { node }
+    mirror_in_order(graph, id, 0..graph.len())
+}
+
+fn mirror_in_order(
+    graph: &[Described],
+    id: impl Fn(usize) -> u64,
+    order: impl Iterator<Item = usize>,
+) -> Dag {
+    let node = |at: usize| {
+        let own = &graph[at];
+        let mut node = MirrorNode::new(id(at), &own.name).details(&own.details);
+        node = own.types.iter().fold(node, MirrorNode::result);
+        for (def, result) in &own.operands {
+            node = node.operand(id(def % graph.len()), *result);
+        }
+        node = own.group.iter().fold(node, MirrorNode::group);
+        node =
+            own.prefix.iter().map(|prefix| format!("{prefix}{at}")).fold(node, MirrorNode::label);
+        node = own.file.iter().fold(node, |node, file| node.location(&Location::new(file, 3, 0)));
+        node = if own.is_inline { node.inline() } else { node };
+        if own.is_root { node.root() } else { node }
     };
-    Dag::mirror(graph.iter().enumerate().map(node)).unwrap()
+    Dag::mirror(order.map(node)).unwrap()
+}
+
+/// Where a node's line comes, if the graph has groups: those in none first, and then each group.
+fn place(dag: &Dag, node: Node<'_>) -> Option<usize> {
+    let mut lines: Vec<Node<'_>> = dag.nodes().filter(|node| !node.is_leaf()).collect();
+    let groups: Vec<&str> = lines.iter().filter_map(|node| node.group()).collect();
+    lines.sort_by_key(|node| groups.iter().position(|name| node.group() == Some(name)));
+    lines.iter().position(|line| line.id() == node.id()).filter(|_| !groups.is_empty())
 }
 
 /// All that a node says, and one edge to each operand's node with the uses that it stands for.
@@ -53,7 +104,8 @@ fn labelled(dag: &Dag) -> DiGraph<String, Vec<(usize, u32)>> {
             .find(|it| it.1.node() == node.id())
             .map(|it| (it.0, it.1.result()));
         let types: Vec<String> = node.type_names().collect();
-        graph.add_node(format!("{:?}", (node.name(), types, node.payload(), root)));
+        let place = (node.location_text(), node.is_leaf(), node.group(), place(dag, node));
+        graph.add_node(format!("{:?}", (node.name(), types, node.payload(), root, place)));
     }
     for edge in copy.raw_edges() {
         let ends = (edge.source(), edge.target());
@@ -95,7 +147,46 @@ proptest! {
         prop_assert_eq!(dag.diff(&back).to_string(), "");
         for dialect in [Dialect::Classic, Dialect::Llvm22] {
             let text = dag.display().dialect(dialect).to_string();
-            prop_assert!(are_isomorphic(&dag, &read(&text).remove(0).into_dag()), "{}", text);
+            let back = read(&text).remove(0).into_dag();
+            prop_assert!(are_isomorphic(&dag, &back), "{}", text);
+            let labels = |dag: &Dag| dag.nodes().filter_map(Node::label).collect::<BTreeSet<_>>();
+            prop_assert_eq!(labels(&back), labels(&dag));
+        }
+    }
+
+    #[test]
+    fn a_diff_is_empty_exactly_when_the_snapshots_are_equal(
+        graph in graphs(|| "a?".boxed(), 5),
+        order in Just([0, 1, 2, 3, 4]).prop_shuffle(),
+    ) {
+        let old = mirror(&graph, |at| at as u64);
+        let order = order.into_iter().filter(|at| *at < graph.len());
+        let new = mirror_in_order(&graph, |at| 99 - at as u64, order);
+        let (is_same, text) = (are_isomorphic(&old, &new), old.snapshot() + &new.snapshot());
+        prop_assert_eq!(old.snapshot() == new.snapshot(), is_same, "{}", text);
+        prop_assert_eq!(old.diff(&new).is_empty(), is_same, "{}", text);
+    }
+
+    #[test]
+    fn whatever_a_node_prints_finds_it(graph in graphs(any_name, 3)) {
+        let dag = mirror(&graph, |at| at as u64);
+        for node in dag.nodes().filter(|node| node.location_text().is_none()) {
+            let line = dag.display_node(node).dialect(Dialect::Llvm22).to_string();
+            let details = node.payload().map(ToString::to_string).unwrap_or_default();
+            let quoted: String = node.name().bytes().map(|byte| format!("\\{byte:02X}")).collect();
+            let mut patterns = vec![format!("\"{quoted}\"{details}")];
+            // These words mean any operand, or a variable.
+            let is_special = ["_", "node"].contains(&node.name()) || node.name().starts_with('$');
+            if node.operands().len() == 0 && node.types().is_empty() && !is_special {
+                patterns.push(line.split_once(" = ").unwrap().1.into());
+            }
+            if node.is_leaf() && node.types().len() < 2 && !is_special {
+                patterns.push(dag.display_value(node.id().value(0)).to_string());
+            }
+            for text in patterns {
+                let pattern = text.parse::<Pattern>();
+                prop_assert!(pattern.is_ok_and(|pattern| pattern.captures(node).is_some()), "{}", text);
+            }
         }
     }
 

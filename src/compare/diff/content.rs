@@ -29,11 +29,16 @@ impl<'a> Side<'a> {
         // Text has seven digits of a float and nothing of a register mask, so a DAG that was built
         // cannot be held to more.
         let is_mixed = dags[0].style().is_some() != dags[1].style().is_some();
+        let numbers_blocks = dags.iter().all(|dag| {
+            dag.nodes()
+                .filter_map(nameless_block)
+                .all(|address| dag.block_number(address).is_some())
+        });
         let mut sides = dags.map(|dag| {
             let order = dag.sorted_indices();
             let numbers = dag.nodes().filter(|_| options.loose).filter_map(virtual_number);
             let registers = sort::distinct(numbers);
-            let describer = Describer { options, is_mixed, registers };
+            let describer = Describer { options, is_mixed, numbers_blocks, registers };
             let (mut content, mut is_leaf, mut text) =
                 (dag.table(0), dag.table(false), String::new());
             for node in order.iter().map(|index| dag.view(*index)) {
@@ -90,8 +95,16 @@ fn may_have_merged_leaves(dag: &Dag) -> bool {
 struct Describer<'a> {
     options: &'a DiffOptions,
     is_mixed: bool,
+    /// Whether both logs give the number of each block that has no name.
+    numbers_blocks: bool,
     /// For a loose comparison, the numbers of the DAG's virtual registers, in order.
     registers: Vec<u32>,
+}
+
+/// The address of a block that has no name.
+pub(super) fn nameless_block(node: Node<'_>) -> Option<u64> {
+    let Some(Payload::Block { name, address }) = node.payload() else { return None };
+    name.as_deref().is_none_or(str::is_empty).then_some(*address)
 }
 
 fn virtual_number(node: Node<'_>) -> Option<u32> {
@@ -134,6 +147,9 @@ impl<'a> Describer<'a> {
                 if self.options.match_ids { address } else { 0 }
             })),
         };
+        if let Some(address) = nameless_block(node).filter(|_| self.numbers_blocks) {
+            text.extend(node.dag.block_number(address).map(|number| number.to_string()));
+        }
         if node.dag.conventions().has_own_syntax && (node.is_leaf() || node.group().is_some()) {
             text.extend(["\n", if node.is_leaf() { "inline" } else { "in " }]);
             text.extend(node.group().map(quote::quoted));

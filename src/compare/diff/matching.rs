@@ -213,13 +213,13 @@ impl<'a> Matching<'a> {
             queue.extend(self.offer((old.node().index, new.node().index), allows_change));
         }
         self.pair_operands(queue, allows_change);
-        let agreements = match allows_change {
+        let agreements: &[Agreement] = match allows_change {
             _ if !self.lists_roots() => return,
-            false => [Agreement::Operands, Agreement::Content],
-            true => [Agreement::Name, Agreement::Group],
+            false => &[Agreement::Operands, Agreement::PairedOperands, Agreement::Content],
+            true => &[Agreement::Name, Agreement::Group],
         };
         for agreement in agreements {
-            let pairs = self.pair_between(agreement);
+            let pairs = self.pair_between(*agreement);
             self.pair_operands(pairs.into(), allows_change);
         }
     }

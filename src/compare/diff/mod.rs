@@ -14,10 +14,10 @@ use anstyle::{AnsiColor, Style};
 use hashbrown::{HashMap, HashSet};
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::dag::{Dag, NodeId, NodeIndex, NodeTable};
+use crate::dag::{Dag, Node, NodeId, NodeIndex, NodeTable};
 use crate::ir::{Layout, Opcode, quote};
 use crate::sort;
-use content::Side;
+use content::{Side, nameless_block};
 use matching::{Matching, NEW, OLD};
 
 /// How to compare two DAGs. [`Dag::diff`] uses the defaults.
@@ -66,10 +66,12 @@ impl DiffOptions {
             true => matching.sequence_changes(),
             false => root_changes(&matching).collect(),
         };
+        let mut changes = changes(&matching, &misplaced);
+        matching.sort_by_lines(&mut changes);
         Diff {
             old,
             new,
-            changes: changes(&matching, &misplaced),
+            changes,
             moved: misplaced.into_iter().filter(|_| matching.lists_roots()).collect(),
             partners: matching.into_partners(),
             color: false,
@@ -129,7 +131,7 @@ impl Diff<'_> {
         self.changes.is_empty()
     }
 
-    /// The differences, operands before their users.
+    /// The differences, operands before their users; for graphs with groups, as their lines come.
     pub fn changes(&self) -> &[Change] {
         &self.changes
     }
@@ -204,9 +206,19 @@ impl Diff<'_> {
             Change::Changed(..) if reads_alike => {
                 [String::new(), "   (it prints alike, but is or uses another node)".into()]
             }
+            Change::Changed(before, after) => {
+                [self.old.at(before), self.new.at(after)].map(targets)
+            }
             _ => Default::default(),
         }
     }
+}
+
+/// Where a branch goes, if its line has only addresses for that and the log has more.
+fn targets(node: Node<'_>) -> String {
+    let blocks = node.operand_nodes().chain([node]).filter_map(nameless_block);
+    let numbers = blocks.filter_map(|address| node.dag.block_number(address));
+    numbers.map(|number| format!("   (to %bb.{number})")).collect()
 }
 
 impl fmt::Display for Diff<'_> {

@@ -10,15 +10,18 @@ use hashbrown::{HashMap, HashSet};
 use super::Change;
 use super::matching::{Matching, NEW, OLD};
 use crate::dag::{Dag, NodeIndex};
+use crate::sort;
 
 /// Some nodes of the old DAG and of the new one, in order.
 type Sequences = [Vec<NodeIndex>; 2];
 
 /// How much of two nodes between the same neighbours must agree for them to be paired.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Agreement {
     /// Their content, the operands that are paired, and the content of the others.
     Operands,
+    /// Their content, and the operands that are paired or inline.
+    PairedOperands,
     Content,
     Name,
     Group,
@@ -78,12 +81,13 @@ impl Matching<'_> {
         let (graph, node, hasher) =
             (&self.sides[side], self.view(side, index), FixedState::default());
         match agreement {
-            Agreement::Operands => {
+            Agreement::Operands | Agreement::PairedOperands => {
                 node.operand_nodes().fold(graph.content(index), |hash, operand| {
                     let partner = self.partner(side, operand.index).filter(|_| !operand.is_leaf());
-                    let as_new =
-                        partner.map(|partner| if side == OLD { partner } else { operand.index });
-                    hasher.hash_one((hash, as_new.ok_or(graph.content(operand.index))))
+                    let as_new = partner.map(|new| if side == OLD { new } else { operand.index });
+                    let counts = agreement == Agreement::Operands || operand.is_leaf();
+                    let content = counts.then(|| graph.content(operand.index));
+                    hasher.hash_one((hash, as_new.ok_or(content)))
                 })
             }
             Agreement::Content => graph.content(index),
@@ -113,6 +117,36 @@ impl Matching<'_> {
         let mut kept: Vec<[usize; 2]> = run.map(|at| pairs[at]).collect();
         kept.reverse();
         kept
+    }
+
+    /// Puts changes in the order of the lines, if the graphs have groups. A removed node comes before
+    /// the new lines that stand in its place, but for those of an earlier group.
+    pub(super) fn sort_by_lines(&self, changes: &mut [Change]) {
+        let Some(lines) = self.lines() else { return };
+        let [old, new] = &lines;
+        // Odd places are those of the new lines, and even ones lie between them.
+        let new_places: HashMap<NodeIndex, usize> =
+            new.iter().copied().zip((1..).step_by(2)).collect();
+        let (mut old_places, mut start) = (HashMap::new(), [0, 0]);
+        for end in self.kept_in_order(&lines).into_iter().chain([[old.len(), new.len()]]) {
+            let mut next = start[NEW];
+            for position in start[OLD]..end[OLD] {
+                let group = self.view(OLD, old[position]).group();
+                let is_earlier = |index: &&NodeIndex| {
+                    self.view(NEW, **index).group() != group
+                        && new
+                            .get(end[NEW])
+                            .is_some_and(|kept| self.view(NEW, *kept).group() == group)
+                };
+                next += new[next..end[NEW]].iter().take_while(is_earlier).count();
+                old_places.insert(old[position], (2 * next, position));
+            }
+            start = end.map(|position| position + 1);
+        }
+        sort::by_key(changes, |change| match change.nodes() {
+            (_, Some(after)) => new_places.get(&after.index).map(|place| (*place, 0)),
+            (before, None) => before.and_then(|before| old_places.get(&before.index).copied()),
+        });
     }
 
     /// The pairs that have left their place, and the nodes that are a root on one side only.

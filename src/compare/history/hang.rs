@@ -5,6 +5,7 @@ use std::io::BufRead;
 
 use hashbrown::{HashMap, HashSet};
 
+use crate::ir::Label;
 use crate::read::{Event, Reader, Role, ids_in};
 
 /// Fewer repeats than this can be honest work on similar nodes.
@@ -40,7 +41,9 @@ impl fmt::Display for RewriteCycle {
                 Role::Result | Role::Replacement | Role::Selected => "becomes",
                 Role::Visited | Role::Retyped | Role::Mentioned => "visits",
             };
-            writeln!(f, "line {}  {verb:8}  {}", event.line, event.text)
+            let rule =
+                event.rule.as_ref().map(|rule| format!("   (by {rule})")).unwrap_or_default();
+            writeln!(f, "line {}  {verb:8}  {}{rule}", event.line, event.text)
         })
     }
 }
@@ -78,6 +81,10 @@ impl<R: BufRead> Reader<R> {
 
 /// Each turn can make new nodes, so events compare without their ids.
 fn without_ids(line: &str) -> String {
+    // An owner's ids can be any word with a number.
+    if Label::scan_any(line.as_bytes()).is_some_and(|(label, _)| label.is_own()) {
+        return line.split([' ', ',', ':']).filter(|word| word.parse::<Label>().is_err()).collect();
+    }
     let (mut text, mut copied) = (String::new(), 0);
     for (at, _) in ids_in(line) {
         text.push_str(&line[copied.min(at)..at]);
@@ -91,7 +98,9 @@ fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
     let mut numbers = HashMap::new();
     let number = |event: &&Event| {
         let next = numbers.len();
-        *numbers.entry((event.role as u8, without_ids(&event.text))).or_insert(next)
+        *numbers
+            .entry((event.role as u8, event.rule.clone(), without_ids(&event.text)))
+            .or_insert(next)
     };
     let backwards: Vec<usize> = events.iter().rev().map(number).collect();
     let agreement = prefix_agreement(&backwards);

@@ -386,6 +386,7 @@ impl<'t> Linker<'t> {
         for index in self.findings.redefinitions.doubtful_heads() {
             builder.spelling(index).heads_group = true;
         }
+        builder.set_block_numbers(self.section.block_numbers.clone());
         let count = self.section.header_count();
         let mut dag = self.builder.finish(&roots, Some(style), count, &self.section.debug_values);
         if self.uses_later_rows {

@@ -1,5 +1,6 @@
 //! Finding the sections of a log among its lines. This stage knows nothing of the arena.
 
+mod branches;
 mod collect;
 mod excerpts;
 mod finished;
@@ -20,6 +21,7 @@ use super::repair::{Lines, find_edited_node, has_loose_node_head, prefix};
 use super::syntax::{find_node, landmark};
 use super::text::Line;
 use crate::ir::Label;
+use branches::Branches;
 use finished::Finished;
 use notes::Notes;
 use raw_text::{Framing, rest_of_node};
@@ -37,6 +39,7 @@ pub(super) struct Scanner<R> {
     /// The function that the log last said it had started on.
     function: Option<String>,
     function_line: Option<u64>,
+    branches: Option<Branches>,
     pub(super) notes: Notes,
 }
 
@@ -52,8 +55,19 @@ impl<R: Read> Scanner<R> {
             is_strict: false,
             function: None,
             function_line: None,
+            branches: None,
             notes: Notes::default(),
         }
+    }
+
+    pub(super) fn keep_branches(&mut self) {
+        self.branches = Some(Branches::default());
+    }
+
+    /// Whether something is wanted of the lines up to the next DAG.
+    fn reads_gap(&self) -> bool {
+        self.notes.wants_events
+            || self.branches.as_ref().is_some_and(|branches| branches.awaits_code)
     }
 
     /// Takes every line for a node of one DAG, but for its title and its header.
@@ -71,7 +85,7 @@ impl<R: Read> Scanner<R> {
         while self.finished.ready.is_empty() {
             let is_paused = self.lines.unread_text().is_some_and(|text| text.waiting().is_empty());
             match &self.current {
-                None if self.finished.has_whole_dag && !self.notes.wants_events => {
+                None if self.finished.has_whole_dag && !self.reads_gap() => {
                     self.gaps.skip(&mut self.lines)?
                 }
                 Some(dag) if is_paused && dag.ends_like_a_dump() && is_complete(dag) => {
@@ -127,6 +141,7 @@ impl<R: Read> Scanner<R> {
             self.finish();
         }
         self.notes.note_owners_event(line);
+        self.branches.iter_mut().for_each(|branches| branches.note_line(&line.text));
         Ok(())
     }
 
@@ -188,6 +203,7 @@ impl<R: Read> Scanner<R> {
         if current.section.nodes().next().is_none() && !current.section.conventions().lists_roots {
             return;
         }
+        self.branches.iter_mut().for_each(|branches| branches.note_dag(&mut current));
         self.notes.follows_mirror = !current.section.conventions().has_llvm_names;
         current.section.has_bad_bytes = self.lines.has_bad_bytes();
         if current.is_announced() || self.is_strict {

@@ -53,6 +53,10 @@ impl Input {
     pub(crate) fn with_events(self) -> Self {
         Self { reader: self.reader.with_events(), ..self }
     }
+
+    pub(crate) fn with_branch_targets(self) -> Self {
+        Self { reader: self.reader.with_branch_targets(), ..self }
+    }
 }
 
 impl Iterator for Input {

@@ -98,7 +98,8 @@ fn between_logs(
     console: &mut Console,
 ) -> Outcome {
     let [mut old_selection, mut new_selection] = [(); 2].map(|()| Selection::new(selectors));
-    let (mut old, mut new) = (Input::open(&args.old, console)?, Input::open(new, console)?);
+    let mut old = Input::open(&args.old, console)?.with_branch_targets();
+    let mut new = Input::open(new, console)?.with_branch_targets();
     let names = [old.name.clone(), new.name.clone()];
     let mut report = Report::new(args);
     console.hold();
