@@ -147,6 +147,11 @@ impl Dump {
         parse(&section).dag
     }
 
+    /// The size of its text.
+    pub(crate) fn byte_count(&self) -> usize {
+        self.section.byte_count()
+    }
+
     /// The line that defines each id.
     pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
         let id = |row| crate::ir::Label::scan_any(self.section.text(row).as_bytes());
