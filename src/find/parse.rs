@@ -154,7 +154,7 @@ impl<'a> Parser<'a> {
             let is_name = self.rest.starts_with(['<', ':']) && !self.rest.starts_with(":$");
             if let Some(ty) = ValueType::built_in(word).filter(|_| !is_name) {
                 (term.types, term.word) = (vec![ty.to_string()], Some(word.into()));
-            } else if let Some(value) = integer(word).filter(|_| !self.rest.starts_with('<')) {
+            } else if let Some(value) = integer(word) {
                 (term.constant, term.word) = (Some(value), Some(word.into()));
             } else {
                 // TableGen's word for any operand is `node`.
@@ -172,10 +172,9 @@ impl<'a> Parser<'a> {
                 term.variables.push(self.variable()?);
             } else if self.eat(":") {
                 term.types.push(self.type_name()?);
-            } else if term.constant.is_none()
-                && term.details.is_none()
-                && self.rest.trim_start().starts_with('<')
-            {
+            } else if term.details.is_none() && self.rest.trim_start().starts_with('<') {
+                // A number with details is a name.
+                term.opcode = term.word.take().or(term.opcode.take());
                 let details = self.details()?;
                 term.constant = integer(details[1..details.len() - 1].trim());
                 term.details = Some(details.into());
