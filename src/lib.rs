@@ -1,19 +1,26 @@
+#![doc = include_str!("front.md")]
+#![cfg_attr(feature = "eval", doc = include_str!("eval/front.md"))]
+//!
 #![doc = include_str!("../docs/embedding.md")]
 
-mod combine;
-mod compare;
+// The documentation lists the methods of `Dag` in the order of these modules.
 mod dag;
+mod mirror;
+mod print;
+
 mod draw;
+mod verify;
+
+mod compare;
+mod find;
+
+mod combine;
 #[cfg(feature = "eval")]
 mod eval;
 mod explain;
-mod find;
 mod ir;
-mod mirror;
-mod print;
 mod read;
 mod sort;
-mod verify;
 
 pub use combine::{
     ByteProviders, ByteSource, CombineError, CombineReport, Combiner, Endian, LoadCombine, Reason,

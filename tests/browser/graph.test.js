@@ -225,3 +225,11 @@ pageTest("an excerpt has its rewrites, and its lines are not compared", fixture(
   await user.goTo("dag=0");
   assert.equal(await user.text("#rewrite"), "2 rewrites");
 });
+
+pageTest("each group of a mirror has a frame, and its nodes have their owner's ids", fixture("stored/mirrored-ir.log"), async (user) => {
+  await user.click("#fit");
+  assert.deepEqual(await user.texts("#graph .cluster text"), ["block0", "loop: hot"]);
+  await user.click("#graph [data-id=v0]");
+  assert.equal(await user.text("#line"), "v0: u32 = param");
+  assert.deepEqual(await user.ids(".user"), ["%x.1"]);
+});

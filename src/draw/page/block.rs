@@ -174,7 +174,7 @@ impl Block {
         let entries = self.last.iter().flat_map(|last| &last.entries);
         let positions: HashMap<NodeIndex, usize> =
             entries.enumerate().map(|(at, it)| (it.card.node, at)).collect();
-        let diff = DiffOptions::new().match_ids(true).diff(old, new);
+        let diff = DiffOptions::new().match_ids(dump.keeps_ids()).diff(old, new);
         let texts = &mut self.shared.texts;
         let changes = diff.changes().iter().map(|change| change.nodes());
         Json::from_iter(changes.map(|(from, to)| {

@@ -112,6 +112,7 @@ impl Pictures {
         self.cards.number(object! {
             id: &*card.id,
             name: &*card.name,
+            group: card.group.as_deref(),
             rows: Json::from_iter(card.rows.iter().map(String::as_str)),
             text: self.texts.number_of(&card.line),
             original: original.as_ref().map(|line| self.texts.number(line)),

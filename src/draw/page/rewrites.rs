@@ -69,7 +69,8 @@ impl<'a> Rewrites<'a> {
         let after = Some(dump).filter(|it| it.dag().message_ids() == Ids::Persistent);
         let dumps = after.into_iter().chain(self.dumps[..stage].last());
         let known = dumps.flat_map(|it| cards(&it.dag().svg())).filter(|card| card.is_shown);
-        let cards = known.map(|it| (it.id.clone(), as_context(it))).collect();
+        let cards =
+            known.map(|it| (it.id.clone(), as_context(Card { group: None, ..it }))).collect();
         let mut latest = Latest { dump, cards, events: HashMap::new() };
         let (mut rewrites, mut start) = (Vec::new(), 0);
         let survivors = Survivors::new(&all, dump);

@@ -1,7 +1,7 @@
 //! Joining the modules of the page's script into one.
 
 /// Each is after those whose values it needs as it starts.
-const MODULES: [&str; 20] = [
+const MODULES: [&str; 21] = [
     include_str!("script/dom.js"),
     include_str!("script/data.js"),
     include_str!("script/scene.js"),
@@ -10,6 +10,7 @@ const MODULES: [&str; 20] = [
     include_str!("script/history.js"),
     include_str!("script/camera.js"),
     include_str!("script/wires.js"),
+    include_str!("script/clusters.js"),
     include_str!("script/graph.js"),
     include_str!("script/overview.js"),
     include_str!("script/list.js"),

@@ -40,7 +40,7 @@
  * @typedef {[future: number[], past: number[], counterparts: number[][], ends: string]} Trace The first two have a row
  *   and a depth for each step. Counterparts are a stage, 1 if they are inferred, and then their lives.
  *
- * @typedef {{id: string, name: string, rows: string[], text: number, original?: number,
+ * @typedef {{id: string, name: string, group?: string, rows: string[], text: number, original?: number,
  *   operands: number, isBundling?: true, results: string[], wires: string[], marks: string,
  *   width: number, height: number, value?: string, valueRows?: number}} Card
  *

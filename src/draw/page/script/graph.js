@@ -1,6 +1,7 @@
 // Drawing the part of the scene that is in view.
 
 import { areaOf, encloses, graph, overlaps, viewport } from "./camera.js";
+import { drawClusters } from "./clusters.js";
 import { byId, classes, fill, svg } from "./dom.js";
 import { foundHere } from "./search.js";
 import { kindOf, shownChanges, state, view } from "./state.js";
@@ -81,6 +82,7 @@ export function drawGraph() {
     /** @type {(name: string, children: SVGElement[]) => SVGElement} */
     const group = (name, children) => fill(svg("g", { class: name }), children);
     canvas.replaceChildren(
+      group("", drawClusters(scene, area)),
       group(selected ? "behind" : "", drawWires(all, area)),
       group("lit", drawWires(lit, area)),
       group("", scene === whole ? [] : boxes.flatMap(drawStubs)),
