@@ -130,8 +130,8 @@ impl Matching<'_> {
         let (mut old_places, mut start) = (HashMap::new(), [0, 0]);
         for end in self.kept_in_order(&lines).into_iter().chain([[old.len(), new.len()]]) {
             let mut next = start[NEW];
-            for position in start[OLD]..end[OLD] {
-                let group = self.view(OLD, old[position]).group();
+            for (position, &before) in (start[OLD]..).zip(&old[start[OLD]..end[OLD]]) {
+                let group = self.view(OLD, before).group();
                 let is_earlier = |index: &&NodeIndex| {
                     self.view(NEW, **index).group() != group
                         && new
@@ -139,7 +139,7 @@ impl Matching<'_> {
                             .is_some_and(|kept| self.view(NEW, *kept).group() == group)
                 };
                 next += new[next..end[NEW]].iter().take_while(is_earlier).count();
-                old_places.insert(old[position], (2 * next, position));
+                old_places.insert(before, (2 * next, position));
             }
             start = end.map(|position| position + 1);
         }
