@@ -4,7 +4,6 @@ mod assemble;
 mod each;
 mod hang;
 mod lineage;
-mod owners;
 mod phase;
 mod replay;
 mod rewrites;
