@@ -36,25 +36,27 @@ impl Phase {
     /// After instruction selection.
     pub const SELECTED: Self = Self::of("Selected");
 
+    const LLVMS: &[Self] = &[
+        Self::INITIAL,
+        Self::OPTIMIZED_LOWERED,
+        Self::TYPE_LEGALIZED,
+        Self::OPTIMIZED_TYPE_LEGALIZED,
+        Self::VECTOR_LEGALIZED,
+        Self::VECTOR_TYPE_LEGALIZED,
+        Self::OPTIMIZED_VECTOR_LEGALIZED,
+        Self::LEGALIZED,
+        Self::OPTIMIZED_LEGALIZED,
+        Self::SELECTED,
+    ];
+
     const fn of(words: &'static str) -> Self {
         Self(Cow::Borrowed(words))
     }
 
     /// The phase with exactly these words in its title.
     pub(crate) fn spelled(words: &str) -> Self {
-        let usual = [
-            Self::INITIAL,
-            Self::OPTIMIZED_LOWERED,
-            Self::TYPE_LEGALIZED,
-            Self::OPTIMIZED_TYPE_LEGALIZED,
-            Self::LEGALIZED,
-            Self::OPTIMIZED_LEGALIZED,
-            Self::SELECTED,
-        ];
-        usual
-            .into_iter()
-            .find(|phase| phase.0 == words)
-            .unwrap_or_else(|| Self(Cow::Owned(words.into())))
+        let known = Self::LLVMS.iter().find(|phase| phase.0 == words).cloned();
+        known.unwrap_or_else(|| Self(Cow::Owned(words.into())))
     }
 
     /// The phase whose title is `words`, with a capital first, followed by ` selection DAG:`.
@@ -131,6 +133,13 @@ pub struct Title {
 }
 
 impl Title {
+    /// A target's own phases have bare titles.
+    pub(crate) fn may_be_llvms(&self) -> bool {
+        !self.is_first
+            && !self.is_renumbered
+            && (self.is_bare || Phase::LLVMS.contains(&self.phase))
+    }
+
     pub(crate) fn starts_block(&self) -> bool {
         self.is_first || self.phase == Phase::INITIAL
     }

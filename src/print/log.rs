@@ -58,7 +58,8 @@ impl<W: Write> PhaseLog<W> {
     }
 
     /// Says that an id need not name the same node from one phase to the next, as in an arena that
-    /// compacts. Diffs and traces of the log then pair nodes by structure.
+    /// compacts. Diffs and traces of the log then pair nodes by structure, and a trace follows only
+    /// the rewrites that [`rule`](Self::rule) records.
     #[must_use]
     pub fn renumbered(mut self) -> Self {
         self.title.is_renumbered = true;

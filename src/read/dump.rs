@@ -133,6 +133,13 @@ impl Dump {
         diagnostics
     }
 
+    /// False if it has something that only an embedder writes.
+    pub(crate) fn may_be_llvms(&self) -> bool {
+        self.section.conventions().has_llvm_names
+            && self.title().is_none_or(Title::may_be_llvms)
+            && self.events.iter().all(|event| event.rule.is_none())
+    }
+
     /// For a dump that was put together from other lines.
     pub(crate) fn at_line(self, line: u64) -> Self {
         Self { line, ..self }

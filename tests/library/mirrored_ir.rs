@@ -179,6 +179,20 @@ fn a_rule_is_logged_with_the_owners_ids() {
 }
 
 #[test]
+fn a_renumbered_trace_follows_rules_and_structure_and_not_ids() {
+    let swapped = LOOP.replace("v2", "v_").replace("v3", "v2").replace("v_", "v3");
+    let mut text = Vec::new();
+    let mut log = PhaseLog::new(&mut text, "f", 0, "body").renumbered();
+    log.phase(Phase::INITIAL, &ir(LOOP)).unwrap();
+    log.rule("mul-to-shl", "v2", "v3").unwrap();
+    log.phase(Phase::new("Reduced"), &ir(&swapped.replace("mul v1, 4", "shl v1, 2"))).unwrap();
+    log.phase(Phase::new("Rebuilt"), &ir(&LOOP.replace("mul v1, 4", "shl v1, 2"))).unwrap();
+    let history = history(&String::from_utf8(text).unwrap());
+    let traces = ["v2", "v3"].map(|id| history.trace(id.parse().unwrap()).unwrap().to_string());
+    snapshot!("mirrored_ir_renumbered", traces.join("\n"));
+}
+
+#[test]
 fn a_trace_of_an_embedders_log_does_not_name_llvms_flags() {
     let shifted = ir(&LOOP.replace("v2", "v7").replace("mul v1, 4", "shl v1, 2"));
     let log = log_of(|log| {

@@ -136,6 +136,11 @@ impl Diff<'_> {
         &self.changes
     }
 
+    /// What stands in the new DAG for a node of the old one.
+    pub(crate) fn partner(&self, old: NodeIndex) -> Option<NodeIndex> {
+        Some(self.partners[old]).filter(|new| *new != NodeIndex::NONE)
+    }
+
     /// Displays with ANSI colours.
     #[must_use]
     pub fn color(self, color: bool) -> Self {

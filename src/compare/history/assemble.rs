@@ -20,9 +20,13 @@ pub(super) fn lineage(dumps: &[Dump]) -> Lineage {
         return replay.lineage;
     }
     for (stage, dump) in dumps.iter().enumerate() {
-        rewrite.take_events(&mut replay, stage, &dump.events, dump.dag().conventions());
-        rewrite.end(&mut replay);
-        replay.observe_dump(dump);
+        if stage > 0 && dump.continues_block() && !dump.keeps_ids() {
+            replay.observe_renumbered(stage, dumps);
+        } else {
+            rewrite.take_events(&mut replay, stage, &dump.events, dump.dag().conventions());
+            rewrite.end(&mut replay);
+            replay.observe_dump(dump);
+        }
         if stage > 0 {
             replay.end_phase(stage, dumps);
         }

@@ -5,6 +5,7 @@ mod each;
 mod hang;
 mod lineage;
 mod phase;
+mod renumbered;
 mod replay;
 mod rewrites;
 mod steps;

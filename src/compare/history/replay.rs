@@ -41,7 +41,7 @@ pub(super) struct Replay {
     pub(super) lineage: Lineage,
     /// By life.
     pub(super) states: Vec<State>,
-    named: HashMap<Label, LifeIndex>,
+    pub(super) named: HashMap<Label, LifeIndex>,
     /// How many lives and links there were after the last dump.
     pub(super) old_lives: usize,
     pub(super) old_links: usize,

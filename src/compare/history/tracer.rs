@@ -104,7 +104,7 @@ impl<'a> Tracer<'a> {
         let is_silent = |dump: &Dump| {
             !dump.is_unchanged() && !has(dump, Role::Visited) && !has(dump, Role::Retyped)
         };
-        let is_llvm = !self.lineage.dumps.is_empty();
+        let is_llvm = !self.lineage.dumps.is_empty() && self.dumps.iter().all(Dump::may_be_llvms);
         is_llvm
             && (!self.dumps.iter().any(|it| has(it, Role::Created))
                 || self.dumps[1..].iter().any(is_silent))
