@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod check;
 mod compare;
 mod explain;
 mod find;
@@ -13,6 +14,7 @@ mod locations;
 mod log;
 mod manual;
 mod mirror;
+mod native;
 mod print;
 mod rerun;
 mod view;
