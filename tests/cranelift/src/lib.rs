@@ -46,14 +46,13 @@ mod tests {
     }
 
     #[test]
-    fn our_text_reads_back_and_has_at_most_a_third_more_lines_than_cranelifts() {
+    fn our_text_reads_back_and_is_within_30_percent_of_cranelifts_lines() {
         for function in functions().iter().flat_map(|source| [source.clone(), optimized(source)]) {
             let dag = mirror(&function).unwrap();
             let (ours, theirs) = (dag.to_string(), function.to_string());
             assert_eq!(ours.parse::<Dag>().unwrap().to_string(), ours);
             assert_eq!(dag.snapshot().parse::<Dag>().unwrap().snapshot(), dag.snapshot());
             let [lines, their_lines] = [&ours, &theirs].map(|text| text.lines().count());
-            println!("{}: {lines} lines to {their_lines}", function.name);
             assert!(10 * lines <= 13 * their_lines, "{ours}{theirs}");
         }
     }
