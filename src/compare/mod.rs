@@ -19,4 +19,4 @@ pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 
 #[cfg(feature = "eval")]
 pub(crate) use blame::{NodeValues, WitnessValues};
-pub(crate) use history::{LifeIndex, Lineage, Moment, Part};
+pub(crate) use history::{Lineage, LoggedIndex, Position, Within};

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 
-use super::lineage::{Link, LinkKind, Moment, Part};
+use super::lineage::{Link, LinkKind, Position, Within};
 use super::replay::Replay;
 use crate::read::Dump;
 
@@ -14,16 +14,16 @@ impl Replay {
         let old_ids = std::mem::take(&mut self.named);
         self.observe_dump(dump);
         let (kind, mut linked) = (LinkKind::Replaced, HashSet::new());
-        let moment = |position| Moment { stage, part: Part::Event(position) };
-        for (position, events) in dump.events.windows(2).enumerate() {
+        let of_event = |number| Position { stage, within: Within::Event(number) };
+        for (number, events) in dump.events.windows(2).enumerate() {
             // Only a rule's line has an id of each dump.
             if let [old, new] = events
                 && old.line == new.line
                 && let Some(&source) = old_ids.get(&old.label)
                 && let Some(&successor) = self.named.get(&new.label)
             {
-                let (subject, moment) = (Some(moment(position)), moment(position + 1));
-                self.lineage.add(Link { source, successor, kind, is_own: true, moment, subject });
+                let (subject, position) = (Some(of_event(number)), of_event(number + 1));
+                self.lineage.add(Link { source, successor, kind, is_own: true, position, subject });
                 linked.insert(source);
             }
         }
@@ -34,7 +34,7 @@ impl Replay {
                     diff.partner(node).and_then(|new| self.lineage.dumps[stage][new])
                 && !linked.contains(&source)
             {
-                self.infer([source, successor], kind, true, Moment::of_dump(stage));
+                self.infer([source, successor], kind, true, Position::of_dump(stage));
             }
         }
     }

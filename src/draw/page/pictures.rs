@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::json::{Json, object};
 use super::witness::Shown;
-use crate::compare::LifeIndex;
+use crate::compare::LoggedIndex;
 use crate::draw::card::{Card, Wire};
 use crate::draw::layout::{Earlier, Layout, Shape, layout};
 use crate::draw::shape::shape;
@@ -47,7 +47,7 @@ impl Numbering<String> {
 /// A card, and what the page knows of its node besides.
 pub(super) struct Entry {
     pub(super) card: Card,
-    pub(super) life: Option<LifeIndex>,
+    pub(super) life: Option<LoggedIndex>,
     /// Its line with the input's ids, if the card has others.
     pub(super) original: Option<String>,
     pub(super) value: Option<Shown>,
