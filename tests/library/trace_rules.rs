@@ -205,6 +205,18 @@ mod by_value {
     }
 
     #[test]
+    fn a_half_that_never_varies_is_not_taken_for_its_users_work() {
+        let before =
+            "t5: i64 = zero_extend t1\nt6: i64 = bswap t5\nt7: i64 = B t6\nt8: ch = RET t7";
+        let after = "t9: i32 = bswap t1
+                     t10: i32 = xor t1, t1
+                     t11: i32 = bswap t10
+                     t12: i32 = X t11, t9
+                     t8: ch = RET t12";
+        check(&block("Type-legalized", before, "", after), &[("t7", "t12")]);
+    }
+
+    #[test]
     fn lanes_continue_a_vector_and_are_taken_out_for_their_user() {
         let before = "t5: v2i32 = abs t4\nt6: v2i32 = ctpop t5\nt7: ch = RET t6";
         let after = "t15: v2i32 = splat_vector Constant:i32<0>

@@ -121,21 +121,37 @@ impl<'a> Change<'a> {
                 return Some(same.index);
             }
         }
-        // Only a later rewrite, which was for another node, can put in an operand newer than its user.
-        let is_newer = node.label() > user.label() && !node.label().is_some_and(Label::is_address);
-        if self.is_constant(node) || !is_newer && (order == Order::UsersFirst || is_lane(node)) {
+        if self.is_constant(node) {
             return Some(old.index);
         }
-        let below = self.unanchored_below(old);
-        let inputs = self.new_sources[node.index].kept;
-        if let Some(same) =
-            below.iter().find(|old| is_newer && self.old_sources[old.index].kept == inputs)
-        {
-            return Some(same.index);
-        }
-        // The legalizers fold nothing, so the work of a node without an anchor is somewhere here.
         let is_rival = |rival: &Node<'_>| computes(*rival) && self.could_own(rival.index, node);
-        (order == Order::UsersFirst || !below.iter().any(is_rival)).then_some(old.index)
+        let is_open = order == Order::OperandsFirst && !is_lane(node);
+        if is_open {
+            // A part that is the same in every sample is no anchor, though its other parts are.
+            let operands = || old.operand_nodes().take(NEIGHBOURHOOD);
+            let follows = |operand: Node<'_>| self.depends_on(node, operand.index);
+            let wholes = || {
+                operands()
+                    .filter(|whole| self.is_gone[whole.index] && !follows(*whole))
+                    .filter(is_rival)
+            };
+            if let Some(whole) =
+                wholes().find(|whole| is_alike(*whole, node) && !is_alike(old, node))
+            {
+                return Some(whole.index);
+            } else if wholes().next().is_some() && !operands().any(follows) {
+                return None;
+            }
+        }
+        // Only a later rewrite, which was for another node, can put in an operand newer than its user.
+        let is_newer = node.label() > user.label() && !node.label().is_some_and(Label::is_address);
+        if !is_newer && !is_open {
+            return Some(old.index);
+        }
+        let (below, inputs) = (self.unanchored_below(old), self.new_sources[node.index].kept);
+        let same = below.iter().find(|old| is_newer && self.old_sources[old.index].kept == inputs);
+        // The work of a node without an anchor is somewhere here, and nothing says where it ends.
+        same.map(|same| same.index).or((!below.iter().any(is_rival)).then_some(old.index))
     }
 
     /// The nodes under `top` that are gone and have no anchor, nearest first.
