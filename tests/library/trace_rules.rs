@@ -229,7 +229,7 @@ mod by_value {
                      t14: v2i32 = BUILD_VECTOR t11, t13
                      t7: ch = RET t14";
         let ends = [("t5", "t8 t9 t15"), ("t6", "t10 t11 t12 t13 t14")];
-        check(&block("Vector-legalized", before, "", &after), &ends);
+        check(&block("Vector-legalized", before, "", after), &ends);
     }
 
     #[test]
