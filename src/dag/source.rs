@@ -1,8 +1,16 @@
 //! What a DAG remembers of where it came from.
 
+use std::sync::{Arc, OnceLock};
+
+use hashbrown::HashMap;
+
 use super::Dag;
 use super::labels::STRIDE;
+use super::owner::Owner;
 use crate::ir::{Conventions, Ids, Style};
+
+/// The number of the block at each address, once the log has been read to the end of the function.
+pub(crate) type BlockNumbers = Arc<OnceLock<HashMap<u64, u32>>>;
 
 /// One value beside the graph. It goes by persistent id, so removing a node need not tell it.
 #[derive(Clone, Default)]
@@ -18,12 +26,14 @@ pub(crate) struct Source {
     /// Whether the entry token is one that the text did not have.
     pub(super) lacks_entry: bool,
     pub(super) conventions: Conventions,
+    pub(super) owner: Option<Box<Owner>>,
     /// Whether the text said which result of the root is meant.
     pub(crate) names_root: bool,
     /// How many more nodes the header counted than the text showed.
     pub(crate) unseen_nodes: i64,
     /// The debug values that follow a verbose dump, a line each.
     pub(crate) debug_values: Box<str>,
+    pub(super) block_numbers: Option<BlockNumbers>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,11 +114,15 @@ impl Dag {
 
     /// Whether this is [someone else's graph](Self::mirror), or was read from a dump of one.
     pub fn is_mirror(&self) -> bool {
-        self.conventions() == Conventions::MIRROR
+        !self.conventions().has_llvm_names
     }
 
     pub(crate) fn conventions(&self) -> Conventions {
         self.source().map_or(Conventions::LLVM, |source| source.conventions)
+    }
+
+    pub(crate) fn block_number(&self, address: u64) -> Option<u32> {
+        self.source()?.block_numbers.as_ref()?.get()?.get(&address).copied()
     }
 
     /// The number in a dump's header.

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use super::error::Diagnostic;
 use super::limits::{MAX_DAG_BYTES, MAX_DAG_LINES, MAX_UNCOUNTED_NODES};
 use super::syntax::Roots;
+use crate::dag::BlockNumbers;
 use crate::ir::Conventions;
 
 /// One line, without its prefix.
@@ -25,13 +26,15 @@ pub(super) enum RowKind {
     PartOfNode {
         len: u32,
     },
+    /// The name of a group, in a mirrored IR.
+    Heading,
     /// What may be the rest of a wrapped line, or no part of the DAG at all.
     Other,
 }
 
 impl Row {
     pub(super) fn is_node(&self) -> bool {
-        self.kind != RowKind::Other
+        matches!(self.kind, RowKind::Node | RowKind::PartOfNode { .. })
     }
 }
 
@@ -62,6 +65,7 @@ pub(super) struct Section {
     /// How many rows are `<multiple use>` markers.
     markers: usize,
     pub(super) debug_values: String,
+    pub(super) block_numbers: Option<BlockNumbers>,
 }
 
 impl Section {
@@ -74,6 +78,7 @@ impl Section {
             markers: 0,
             roots: self.roots.clone(),
             debug_values,
+            block_numbers: self.block_numbers.clone(),
             ..*self
         }
     }
@@ -110,7 +115,7 @@ impl Section {
     pub(super) fn readable_text(&self, row: &Row) -> &str {
         match row.kind {
             RowKind::PartOfNode { len } => &self.text(row)[..len as usize],
-            RowKind::Node | RowKind::Other => self.text(row).trim_end_matches([' ', '\t']),
+            _ => self.text(row).trim_end_matches([' ', '\t']),
         }
     }
 
@@ -160,6 +165,10 @@ impl Section {
     /// Equal for the same lines in any order, whatever LLVM's passes have left in `[ID=n]`.
     pub(super) fn fingerprint(&self) -> u64 {
         let hasher = foldhash::quality::FixedState::default();
+        // The order of a mirrored IR's lines can count.
+        if self.conventions().has_own_syntax {
+            return hasher.hash_one((&self.text, self.roots.as_ref().map(|roots| &roots.values)));
+        }
         let has_ids = memchr::memchr_iter(b'[', self.text.as_bytes())
             .any(|at| self.text[at..].starts_with("[ID="));
         let hash = |row: &Row| {

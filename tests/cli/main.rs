@@ -13,6 +13,7 @@ mod io;
 mod locations;
 mod log;
 mod manual;
+mod mirror;
 mod native;
 mod print;
 mod rerun;

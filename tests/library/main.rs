@@ -26,6 +26,7 @@ mod eval;
 mod explain;
 mod llvm_rules;
 mod mirror;
+mod mirrored_ir;
 mod mutation;
 mod names;
 mod payloads;

@@ -41,7 +41,7 @@ pub(super) struct Replay {
     pub(super) lineage: Lineage,
     /// One for each of the lineage's nodes.
     pub(super) states: Vec<State>,
-    named: HashMap<Label, LoggedIndex>,
+    pub(super) named: HashMap<Label, LoggedIndex>,
     /// How many nodes and links there were after the last dump.
     pub(super) old_nodes: usize,
     pub(super) old_links: usize,

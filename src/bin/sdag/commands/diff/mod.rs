@@ -52,7 +52,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         );
     }
     match &args.new {
-        None => between_phases(args, &options.match_ids(true), selectors, console),
+        None => between_phases(args, &options, selectors, console),
         Some(new) if is_standard(new) && is_standard(&args.old) => {
             Err(Stop::Error("only one of the two logs can be standard input".into()))
         }
@@ -79,7 +79,7 @@ fn between_phases(
             last.filter(|_| is_selected && dump.continues_block() && dump.kind() == DumpKind::Dump)
         {
             pairs += 1;
-            report.pair(&before, &dump, options, console)?;
+            report.pair(&before, &dump, &options.clone().match_ids(dump.keeps_ids()), console)?;
         }
         last = Some(dump);
     }
@@ -98,7 +98,8 @@ fn between_logs(
     console: &mut Console,
 ) -> Outcome {
     let [mut old_selection, mut new_selection] = [(); 2].map(|()| Selection::new(selectors));
-    let (mut old, mut new) = (Input::open(&args.old, console)?, Input::open(new, console)?);
+    let mut old = Input::open(&args.old, console)?.with_branch_targets();
+    let mut new = Input::open(new, console)?.with_branch_targets();
     let names = [old.name.clone(), new.name.clone()];
     let mut report = Report::new(args);
     console.hold();
