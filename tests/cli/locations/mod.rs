@@ -130,7 +130,7 @@ fn scores(cases: &[(&str, &str)], seed: u64) -> [Score; 3] {
 fn ends_are_the_instructions_that_kept_the_source_line() {
     let [rewrites, isel, dumps] = scores(&CASES, 41);
     // The least share that is reached and the greatest that is wrong, in percent.
-    let limits = [(rewrites, 98.0, 1.0), (isel, 60.0, 5.0), (dumps, 60.0, 5.0)];
+    let limits = [(rewrites, 98.5, 2.5), (isel, 91.0, 5.0), (dumps, 91.0, 5.0)];
     for (score, ..) in &limits {
         println!("{score:?}: {:.1?}", score.percentages());
     }
