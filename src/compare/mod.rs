@@ -17,4 +17,6 @@ pub use blame::{Culprit, PhaseCheck};
 pub use diff::{Change, Diff, DiffOptions, Pair};
 pub use history::{History, RewriteCycle, Step, StepKind, Trace};
 
-pub(crate) use history::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version, Within};
+#[cfg(feature = "eval")]
+pub(crate) use blame::{NodeValues, WitnessValues};
+pub(crate) use history::{Lineage, LoggedIndex, Position, Within};

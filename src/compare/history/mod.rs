@@ -1,6 +1,7 @@
 //! Following one node through the phases of its block.
 
 mod assemble;
+mod each;
 mod hang;
 mod lineage;
 mod phase;
@@ -13,7 +14,7 @@ mod tracer;
 pub use hang::RewriteCycle;
 pub use trace::{Step, StepKind, Trace};
 
-pub(crate) use lineage::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version, Within};
+pub(crate) use lineage::{Lineage, LoggedIndex, Position, Within};
 
 use std::fmt;
 use std::sync::OnceLock;
