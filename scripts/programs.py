@@ -233,7 +233,9 @@ class Function:
                 return self.cast("fpext" if ty.width > a.type.width else "fptrunc", a, ty)
         if not self.is_defined and self.draw.random() < 0.5:
             return self.cast(self.pick("fptosi fptoui"), a, ty)
-        return self.call(ty, f"llvm.{self.pick('fptosi fptoui')}.sat.{ty.suffix}.{a.type.suffix}", a)
+        return self.call(
+            ty, f"llvm.{self.pick('fptosi fptoui')}.sat.{ty.suffix}.{a.type.suffix}", a
+        )
 
     def floating(self, a: Value) -> Value:
         match self.pick("fadd fsub fmul fdiv fneg fma " * 2 + FLOAT_INTRINSICS):
@@ -256,7 +258,9 @@ class Function:
         match self.pick("shuffle shuffle extract bitcast reduce"):
             case "shuffle":
                 lanes = self.draw.choice([count, count, 2, 4])
-                picks = [self.flag("poison") or self.draw.randrange(2 * count) for _ in range(lanes)]
+                picks = [
+                    self.flag("poison") or self.draw.randrange(2 * count) for _ in range(lanes)
+                ]
                 mask = f"<{lanes} x i32> <{', '.join(f'i32 {pick}' for pick in picks)}>"
                 text = f"shufflevector {a}, {self.operand(a.type)}, {mask}"
                 return self.emit(Type(a.type.element, lanes), text)
@@ -289,7 +293,9 @@ class Function:
         ty, address = part()
         self.lines.append(f"store {self.operand(ty)}, {address}, align 1")
         ty, address = self.draw.choice([part(), (a.type, slot)])
-        return self.emit(ty, f"load {self.pick('volatile _ _').strip('_')} {ty}, {address}, align 1")
+        return self.emit(
+            ty, f"load {self.pick('volatile _ _').strip('_')} {ty}, {address}, align 1"
+        )
 
     def step(self, a: Value) -> Value:
         steps = [self.choice, self.conversion, self.lanes]
@@ -336,7 +342,9 @@ def main_function(draw: random.Random, names: list[str], calls: int) -> str:
             printed = f"i32 {name[1:]}, {arguments}, i64 %{name}.{call}"
             lines.append(f"call i32 (ptr, ...) @printf(ptr @line, {printed})")
     line = "f%d" + " %lu" * (ARGUMENTS + 1)
-    head = f'@line = constant [{len(line) + 2} x i8] c"{line}\\0A\\00"\ndeclare i32 @printf(ptr, ...)'
+    head = (
+        f'@line = constant [{len(line) + 2} x i8] c"{line}\\0A\\00"\ndeclare i32 @printf(ptr, ...)'
+    )
     return "\n  ".join([f"{head}\ndefine i32 @main() noinline optnone {{", *lines, "ret i32 0\n}"])
 
 

@@ -176,7 +176,7 @@ impl Inquiry<'_> {
             .count()
             .saturating_mul(self.earlier.dag().node_count())
         {
-            work if self.steps.is_empty() || work > MOST_WORK => {
+            work if self.steps.is_empty() || work > MOST_WORK || !self.later.keeps_ids() => {
                 Blame::Candidates(self.steps_that_rewrite().collect())
             }
             _ if self.later.phase().is_some_and(|phase| logs_no_replacement.contains(phase))
