@@ -78,6 +78,18 @@ fn stores_that_lose_their_order_differ() {
 }
 
 #[test]
+fn no_pointer_aliases_the_arguments_of_a_new_call() {
+    let own = "t3: ch = store<(store (s32))> t0, t1, t2, undef:i64";
+    let with_call = format!(
+        "{own}; t4: i64,ch = CopyFromReg t0, Register:i64 $rsp; \
+         t5: ch = store<(store (s32) into stack)> t3, Constant:i32<7>, t4, undef:i64; \
+         t6: ch = X86ISD::CALL t5, TargetExternalSymbol:i64'floorf'"
+    );
+    let evaluator = Evaluator::new().set("%1=0x1000").unwrap().set("$rsp=0x1000").unwrap();
+    assert_eq!(verdict(&evaluator, own, &with_call), Verdict::Unchecked);
+}
+
+#[test]
 fn a_mismatch_shows_small_inputs_and_both_dags_with_their_values() {
     let old = dag("t3: i32 = sdiv t1, Constant:i32<2>");
     let new = dag("t3: i32 = sra t1, Constant:i8<1>");

@@ -25,6 +25,7 @@ pub(crate) fn fixture(name: &str) -> String {
 /// `$SDAG_CORPUS`, if that is set.
 pub(crate) fn samples(folder: &str) -> Vec<(String, String)> {
     let corpus = std::env::var_os("SDAG_CORPUS").map(|corpus| Path::new(&corpus).join(folder));
+    let corpus = corpus.filter(|folder| folder.is_dir());
     let entries =
         [fixture_path(folder)].into_iter().chain(corpus).flat_map(|it| fs::read_dir(it).unwrap());
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();

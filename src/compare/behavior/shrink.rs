@@ -14,7 +14,7 @@ const FIRST_PAGE: u64 = 0x1000;
 pub(super) fn shrink(trial: &mut Trial<'_>, case: Case) -> Vec<Input> {
     trial.records = true;
     trial.judge(case);
-    let (mut best, mut uses_null) = (trial.inputs.recorded().to_vec(), touches_first_page(trial));
+    let (mut best, mut nulls) = (trial.inputs.recorded().to_vec(), null_accesses(trial));
     let mut tries = WORK / (trial.old.program.len() + trial.new.program.len() + best.len()).max(1);
     // Another pointer makes other memory an input, so the list can change on the way.
     let (mut position, mut lane) = (0, 0);
@@ -27,7 +27,7 @@ pub(super) fn shrink(trial: &mut Trial<'_>, case: Case) -> Vec<Input> {
             .then(|| Bits::new(number.width(), FIRST_PAGE * (position as u64 + 1)));
         let improved = candidates(&number, pointer).take(tries).find(|candidate| {
             let is_smaller = candidate.to_big() < number.to_big();
-            if !is_smaller && !uses_null {
+            if !is_smaller && nulls == 0 {
                 return false;
             }
             let mut given = best.clone();
@@ -35,15 +35,10 @@ pub(super) fn shrink(trial: &mut Trial<'_>, case: Case) -> Vec<Input> {
             trial.inputs.give(&given);
             tries -= 1;
             matches!(trial.judge(case), Finding::Different(_))
-                && match touches_first_page(trial) {
-                    true => uses_null && is_smaller,
-                    false => is_smaller || uses_null,
-                }
+                && (null_accesses(trial), !is_smaller) < (nulls, true)
         });
         match improved {
-            Some(_) => {
-                (best, uses_null) = (trial.inputs.recorded().to_vec(), touches_first_page(trial))
-            }
+            Some(_) => (best, nulls) = (trial.inputs.recorded().to_vec(), null_accesses(trial)),
             None => lane += 1,
         }
     }
@@ -72,6 +67,6 @@ fn candidates(number: &Bits, pointer: Option<Bits>) -> impl Iterator<Item = Bits
         .chain(without_bit)
 }
 
-fn touches_first_page(trial: &Trial<'_>) -> bool {
-    trial.old.outcome.accesses.iter().any(|access| access.start.byte < FIRST_PAGE)
+fn null_accesses(trial: &Trial<'_>) -> usize {
+    trial.old.outcome.accesses.iter().filter(|access| access.start.byte < FIRST_PAGE).count()
 }

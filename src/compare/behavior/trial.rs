@@ -5,7 +5,7 @@ use crate::dag::{Dag, NodeIndex, Output};
 use crate::eval::{
     Access, Doubt, Evaluator, Hints, Input, Inputs, Machine, Program, Random, Run, Undefined,
 };
-use crate::ir::Opcode;
+use crate::ir::{Opcode, Payload};
 use crate::sort;
 
 /// How many orders of its accesses a DAG is run in. The first two are opposite, so that they differ on
@@ -167,24 +167,17 @@ impl<'a> Trial<'a> {
     }
 
     /// Whether a store of the old DAG overlaps an access from another base. Alias analysis may have
-    /// ruled that out, with what it knows from the IR.
+    /// ruled that out, with what it knows from the IR. In the new DAG that holds for the stack pointer,
+    /// below which a new call puts its arguments.
     fn has_aliases(&self) -> bool {
-        let dag = self.old.program.dag;
-        let accesses = sort::sorted(&self.old.outcome.accesses, |access| access.start);
-        let mut open: Vec<&Access> = Vec::new();
-        accesses.into_iter().any(|access| {
-            open.retain(|earlier| {
-                earlier.start.calls == access.start.calls
-                    && access.start.byte - earlier.start.byte < earlier.len.into()
-            });
-            let conflicts = |earlier: &&Access| {
-                (earlier.is_store || access.is_store)
-                    && base(dag, earlier.node) != base(dag, access.node)
-            };
-            let is_alias = open.iter().any(conflicts);
-            open.push(access);
-            is_alias
-        })
+        let dag = self.new.program.dag;
+        let is_physical = |base: &Option<Base<'_>>| {
+            let Some(Base::Value(value)) = base else { return false };
+            let register =
+                dag.try_view(value.node).and_then(|node| node.operand_node(1)?.payload());
+            matches!(register, Some(Payload::Register(register)) if register.to_string().starts_with('$'))
+        };
+        overlaps(&self.old, &|_| true) || overlaps(&self.new, &is_physical)
     }
 
     /// Whether the block, as it was first built, allows what the new DAG has done. LLVM lowers poison to
@@ -220,6 +213,27 @@ impl<'a> Trial<'a> {
     }
 }
 
+/// Whether a store overlaps an access from another base, where either base is of interest.
+fn overlaps(run: &Run<'_>, is_of_interest: &dyn Fn(&Option<Base<'_>>) -> bool) -> bool {
+    let accesses = sort::sorted(&run.outcome.accesses, |access| access.start);
+    let mut open: Vec<&Access> = Vec::new();
+    accesses.into_iter().any(|access| {
+        open.retain(|earlier| {
+            earlier.start.calls == access.start.calls
+                && access.start.byte - earlier.start.byte < earlier.len.into()
+        });
+        let conflicts = |earlier: &&Access| {
+            let bases = [earlier.node, access.node].map(|node| base(run.program.dag, node));
+            (earlier.is_store || access.is_store)
+                && bases[0] != bases[1]
+                && bases.iter().any(is_of_interest)
+        };
+        let is_alias = open.iter().any(conflicts);
+        open.push(access);
+        is_alias
+    })
+}
+
 /// The address of an access, without the constants that are added to it.
 fn base(dag: &Dag, access: NodeIndex) -> Option<Base<'_>> {
     /// Longer sums are rare, and it ends a cycle.
@@ -234,7 +248,7 @@ fn base(dag: &Dag, access: NodeIndex) -> Option<Base<'_>> {
             {
                 address = left.target()
             }
-            (.., Some(crate::ir::Payload::Global(symbol))) => {
+            (.., Some(Payload::Global(symbol))) => {
                 return Some(Base::Symbol(symbol.name()));
             }
             _ => break,
