@@ -86,6 +86,12 @@ impl Phase {
     pub fn is_named(&self, name: &str) -> bool {
         short_name(&self.0) == short_name(name)
     }
+
+    /// Whether the type or the vector legalizer has run. Those take operands before their users, and
+    /// log no replacement.
+    pub(crate) fn is_early_legalization(&self) -> bool {
+        [Self::TYPE_LEGALIZED, Self::VECTOR_LEGALIZED, Self::VECTOR_TYPE_LEGALIZED].contains(self)
+    }
 }
 
 impl PartialEq for Phase {

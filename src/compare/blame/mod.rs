@@ -169,26 +169,22 @@ fn shows_new_node(event: &Event) -> bool {
 impl Inquiry<'_> {
     /// The suspects, and whether the first is the culprit.
     fn suspects(&self) -> (Vec<Culprit>, bool) {
-        let logs_no_replacement =
-            [Phase::TYPE_LEGALIZED, Phase::VECTOR_LEGALIZED, Phase::VECTOR_TYPE_LEGALIZED];
-        let blame = match self
-            .steps_that_rewrite()
-            .count()
-            .saturating_mul(self.earlier.dag().node_count())
-        {
-            work if self.steps.is_empty() || work > MOST_WORK || !self.later.keeps_ids() => {
-                Blame::Candidates(self.steps_that_rewrite().collect())
-            }
-            _ if self.later.phase().is_some_and(|phase| logs_no_replacement.contains(phase))
-                && self
-                    .steps
-                    .iter()
-                    .all(|step| step.iter().all(|event| event.role != Role::Result)) =>
+        let blame =
+            match self.steps_that_rewrite().count().saturating_mul(self.earlier.dag().node_count())
             {
-                pieces::blame(self)
-            }
-            _ => replay::blame(self),
-        };
+                work if self.steps.is_empty() || work > MOST_WORK || !self.later.keeps_ids() => {
+                    Blame::Candidates(self.steps_that_rewrite().collect())
+                }
+                _ if self.later.phase().is_some_and(Phase::is_early_legalization)
+                    && self
+                        .steps
+                        .iter()
+                        .all(|step| step.iter().all(|event| event.role != Role::Result)) =>
+                {
+                    pieces::blame(self)
+                }
+                _ => replay::blame(self),
+            };
         match blame {
             Blame::Culprit(step) => (vec![self.describe(step)], true),
             Blame::Candidates(steps) => {

@@ -3,8 +3,6 @@
 //! They widen a value, or cut it in two. So a step is sound if each piece of its node's value is
 //! always the low part of some node that it, or the phase, has made.
 
-use std::collections::BTreeSet;
-
 use hashbrown::HashSet;
 use itertools::iproduct;
 
@@ -15,6 +13,7 @@ use crate::dag::{Dag, Node, NodeId, Output};
 use crate::eval::{Doubt, Hints, Input, Inputs, Lane, Program, Run, Sign, Undefined};
 use crate::ir::{Opcode, ValueType};
 use crate::read::Role;
+use crate::sort;
 
 /// The witness has small inputs, on which unrelated nodes are often equal. These are drawn besides.
 const OTHER_CASES: usize = 8;
@@ -119,7 +118,7 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
         .into_iter()
         .chain(changed_in_place)
         .chain(unchecked.into_iter().filter(|_| changed_in_place.is_none()));
-    match suspects.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>()[..] {
+    match sort::distinct(suspects)[..] {
         [] => Blame::Candidates(inquiry.steps_that_rewrite().collect()),
         [only] if is_sure => Blame::Culprit(only),
         ref several => Blame::Candidates(several.into()),

@@ -41,8 +41,7 @@ pub(super) fn infer(
         _ if phase != Some(&Phase::SELECTED) => values::anchor(&change, dumps, stage),
         _ => change.anchor(Change::same_operation),
     };
-    let early = [Phase::TYPE_LEGALIZED, Phase::VECTOR_LEGALIZED, Phase::VECTOR_TYPE_LEGALIZED];
-    let goes_upwards = phase.is_some_and(|phase| early.contains(phase));
+    let goes_upwards = phase.is_some_and(Phase::is_early_legalization);
     let order = if goes_upwards { Order::OperandsFirst } else { Order::UsersFirst };
     let mut found = Vec::new();
     for node in std::mem::take(&mut change.new).into_iter().rev() {
