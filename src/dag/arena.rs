@@ -25,6 +25,12 @@ pub(super) struct Row {
     later: NodeIndex,
 }
 
+impl Row {
+    pub(super) fn is_live(&self) -> bool {
+        self.id != NO_ID
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Arena {
     nodes: SlotMap<Key, NodeData>,

@@ -1,6 +1,6 @@
 //! Making and emptying a DAG, its roots, looking up its nodes, and declaring opcodes.
 
-use super::data::NodeData;
+use super::data::{Mark, NodeData};
 use super::names::Stage;
 use super::{Dag, HandleError, Node, NodeId, NodeIndex, NodeTable, Output, Value};
 use super::{arena, cse, edges, last_offset, names, notes, payloads, ranks, stamps, type_lists};
@@ -224,7 +224,12 @@ impl Dag {
 
     /// False for a null or dangling operand.
     pub(crate) fn is_live(&self, index: NodeIndex) -> bool {
-        self.arena.get(index).is_some()
+        self.arena.row(index).is_some_and(arena::Row::is_live)
+    }
+
+    pub(super) fn is_root(&self, index: NodeIndex) -> bool {
+        index == self.root.node
+            || !self.earlier_roots.is_empty() && self.arena[index].has(Mark::EarlierRoot)
     }
 
     /// The root's node, which is not live in a DAG without one.

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::cse::{Content, Outcome};
 use super::data::{Mark, NodeData};
 use super::index::OpcodeIndex;
 use super::last_offset::LastOffset;
@@ -95,30 +94,23 @@ impl Dag {
         for operand in operands {
             self.expect_value(*operand);
         }
-        let targets = operands.iter().map(|operand| operand.output());
 
         self.prepare_cse();
         let (index, id) = (self.arena.next_index(), self.arena.next_id());
-        if self.can_merge(&node) {
-            let content = Content::new(&node, payload.as_ref(), targets.clone(), &self.arena);
-            match self.cse.record(&mut self.arena, &self.edges, &self.payloads, index, id, content)
-            {
-                Outcome::Recorded(record) => node.set_recorded(record),
-                Outcome::Twin(twin) => {
-                    self.absorb(twin, flags, payload.as_ref());
-                    return self.value(twin.output(0));
-                }
-            }
+        let outcome = self.record_with((index, id), &node, payload.as_ref(), operands);
+        if let Some(twin) = outcome.mark(&mut node) {
+            self.absorb(twin, flags, payload.as_ref());
+            return self.value(twin.output(0));
         }
 
         if self.arena.is_full() {
             self.grow();
         }
         node.set(Mark::Divergent, self.has_divergence && self.any_divergent(operands));
-        node.payload = payload.map(|payload| self.payloads.insert(payload));
+        node.payload = self.payloads.replace(None, payload);
         node.operands = self.edges.allocate(operands.len());
         self.arena.insert(node);
-        self.link_operands(index, node.operands, targets);
+        self.link_operands(index, node.operands, operands.iter().map(|operand| operand.output()));
         self.rank_new_node(index);
         if !operands.is_empty() {
             self.notes.take_current_location(index);
@@ -190,6 +182,7 @@ impl Dag {
         })
     }
 
+    #[cold]
     fn any_divergent(&self, operands: &[Value]) -> bool {
         operands.iter().any(|operand| {
             let node = self.at(*operand);

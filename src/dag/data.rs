@@ -33,12 +33,6 @@ pub(super) enum Mark {
     EarlierRoot,
 }
 
-/// How CSE has recorded a node.
-pub(super) struct Record {
-    pub(super) hash: u32,
-    pub(super) in_table: bool,
-}
-
 impl NodeData {
     pub(super) fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
         let (operands, flags) = (OperandList::EMPTY, Flags::NONE);
@@ -61,10 +55,11 @@ impl NodeData {
         }
     }
 
-    pub(super) fn set_recorded(&mut self, Record { hash, in_table }: Record) {
-        self.hash = hash;
-        self.set(Mark::Recorded, true);
-        self.set(Mark::InTable, in_table);
+    /// Takes the opcode, types and flags of `new`, and how it is merged and printed.
+    pub(super) fn take_kind(&mut self, new: &Self) {
+        (self.opcode, self.types, self.flags) = (new.opcode, new.types, new.flags);
+        self.set(Mark::Distinct, new.has(Mark::Distinct));
+        self.set(Mark::NotInline, new.has(Mark::NotInline));
     }
 
     /// Whether the node has this target-independent opcode.

@@ -208,6 +208,7 @@ impl Dag {
     }
 
     /// A node that the text never showed may have any result, and a mirror's inline node needs no type.
+    #[cold]
     pub(crate) fn has_result(&self, output: Output) -> bool {
         let is_exempt =
             |node: super::Node<'_>| !node.is_shown() || node.is_leaf() && self.is_mirror();

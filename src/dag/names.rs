@@ -83,7 +83,7 @@ impl Names {
     }
 
     fn declared(&self, index: OpcodeIndex) -> Option<&Declared> {
-        self.declared.get(index.get().checked_sub(GENERIC_NAMES.len())?)
+        Some(&self.declared[index.get().checked_sub(GENERIC_NAMES.len())?])
     }
 
     pub(super) fn opcode(&self, index: OpcodeIndex) -> Opcode {

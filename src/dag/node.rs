@@ -244,12 +244,19 @@ impl<'a> Node<'a> {
         self.dag.type_lists.text(self.data.types)
     }
 
+    /// Whether it has flags, a payload or any note.
+    pub(crate) fn has_details(self) -> bool {
+        let NodeData { flags, payload, .. } = self.data;
+        let has_notes = self.is_divergent() || self.dag.notes.get(self.index).is_some();
+        !flags.is_empty() || payload.is_some() || has_notes
+    }
+
     pub(crate) fn has_glue(self) -> bool {
         self.dag.type_lists.has_glue(self.data.types)
     }
 
     pub(crate) fn is_root(self) -> bool {
-        self.index == self.dag.root.node || self.data.has(Mark::EarlierRoot)
+        self.dag.is_root(self.index)
     }
 
     /// Whether the text only showed the node inline, so that its label is made up.

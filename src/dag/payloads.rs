@@ -62,12 +62,13 @@ impl PayloadPool {
     }
 
     /// Frees `old`, and returns where `new` is.
+    #[inline(always)]
     pub(super) fn replace(
         &mut self,
         old: Option<PayloadIndex>,
         new: Option<Payload>,
     ) -> Option<PayloadIndex> {
         self.remove(old);
-        new.map(|payload| self.insert(payload))
+        Some(self.insert(new?))
     }
 }

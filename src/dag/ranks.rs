@@ -92,6 +92,7 @@ impl Dag {
         }
     }
 
+    #[cold]
     fn assign_ranks(&mut self) {
         let mut ranks = std::mem::take(&mut self.ranks.by_node);
         ranks.0.resize(self.arena.index_bound(), 0);
@@ -158,6 +159,7 @@ impl Dag {
 
     /// Changes ranks so that each of `users` may take `operand`. Returns false, and changes
     /// nothing, if the operand is or depends on one of them.
+    #[cold]
     pub(super) fn rank_below(&mut self, operand: NodeIndex, users: &[NodeIndex]) -> bool {
         if users.contains(&operand) {
             return false;

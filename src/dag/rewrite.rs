@@ -4,7 +4,7 @@
 use std::fmt;
 
 use super::data::{Mark, NodeData};
-use super::{Dag, Edge, HandleError, Node, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
+use super::{Dag, Edge, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
 use crate::ir::{Label, ValueType};
 
 /// Why a rewrite was refused.
@@ -103,14 +103,14 @@ impl Dag {
         node: impl Into<NodeId>,
         operands: impl AsRef<[Value]>,
     ) -> Result<NodeId, RewriteError> {
-        let index = self.resolve(node.into())?;
+        let handle = node.into();
+        let index = self.resolve(handle)?;
         self.prepare_cse();
         self.check_operands(index, operands.as_ref())?;
-        if !has_operands(self.view(index), operands.as_ref()) {
-            self.change_operands(index, operands.as_ref())?;
-        }
+        self.change_operands(index, operands.as_ref())?;
         self.unrecord(index);
-        Ok(self.settle_node(index, operands.as_ref()))
+        let twin = self.record(index);
+        Ok(self.settle_node(handle, twin))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -133,37 +133,46 @@ impl Dag {
         node: impl Into<NodeId>,
         spec: NodeSpec<'_>,
     ) -> Result<NodeId, RewriteError> {
-        let index = self.resolve(node.into())?;
-        let new = self.describe(&spec);
+        let handle = node.into();
+        let index = self.resolve(handle)?;
+        let mut new = self.describe(&spec);
         self.prepare_cse();
         self.check_operands(index, spec.operands)?;
-        let old = self.view(index);
-        let keeps_operands = has_operands(old, spec.operands);
-        let moves = if old.data.types == new.types {
-            Vec::new()
-        } else {
-            self.result_moves(index, spec.types)?
-        };
-        if !keeps_operands {
-            self.change_operands(index, spec.operands)?;
+        let mut node = &mut self.arena[index];
+        if node.types != new.types || !has_targets(&self.edges[node.operands], spec.operands) {
+            self.reshape(index, spec.types, spec.operands)?;
+            node = &mut self.arena[index];
         }
+        self.cse.forget(index, handle.id, node);
+        if let Some(source) = &mut self.source {
+            source.forget_content(handle.id);
+            new.follow(source.conventions);
+        }
+
+        let payload = self.fit_payload(new.opcode, spec.types, spec.payload);
+        let outcome = self.record_with((index, handle.id), &new, payload.as_ref(), spec.operands);
+        let node = &mut self.arena[index];
+        node.take_kind(&new);
+        node.payload = self.payloads.replace(node.payload, payload);
+        let twin = outcome.mark(node);
+        Ok(self.settle_node(handle, twin))
+    }
+
+    /// Gives a node its operands, and moves its users to where the new `types` have their results.
+    #[cold]
+    fn reshape(
+        &mut self,
+        index: NodeIndex,
+        types: &[ValueType],
+        operands: &[Value],
+    ) -> Result<(), RewriteError> {
+        let moves = self.result_moves(index, types)?;
+        self.change_operands(index, operands)?;
         if !moves.is_empty() {
             let moved = |result| moves.iter().find(|(from, _)| *from == result).map(|(_, to)| *to);
             self.move_uses(index, index, moved);
         }
-
-        let payload = self.fit_payload(new.opcode, spec.types, spec.payload);
-        let (id, node) = self.arena.id_and_data(index);
-        self.cse.forget(index, id, node);
-        (node.opcode, node.types, node.flags) = (new.opcode, new.types, new.flags);
-        node.payload = self.payloads.replace(node.payload, payload);
-        node.set(Mark::Distinct, spec.is_distinct);
-        node.set(Mark::NotInline, false);
-        if let Some(source) = &mut self.source {
-            source.forget_content(id);
-            node.follow(source.conventions);
-        }
-        Ok(self.settle_node(index, spec.operands))
+        Ok(())
     }
 
     /// Checks that a node's results may take new types, and returns the old and the new number of
@@ -201,7 +210,7 @@ impl Dag {
     #[track_caller]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        if let Err(HandleError::Removed(_)) = self.resolve(node) {
+        if !self.owns(node) && matches!(self.resolve(node), Err(HandleError::Removed(_))) {
             return 0;
         }
         let mut unused = std::mem::take(&mut self.worklist);
@@ -233,8 +242,8 @@ impl Dag {
     }
 
     fn is_dead(&self, index: NodeIndex) -> bool {
-        index != NodeIndex::ENTRY
-            && self.try_view(index).is_some_and(|node| node.use_count() == 0 && !node.is_root())
+        let is_unused = self.is_live(index) && self.use_count(index) == 0;
+        is_unused && index != NodeIndex::ENTRY && !self.is_root(index)
     }
 
     /// Drops a node that nothing names. `on_unused` hears of each operand that has lost its last use.
@@ -306,6 +315,9 @@ impl Dag {
         index: NodeIndex,
         operands: &[Value],
     ) -> Result<(), RewriteError> {
+        if has_targets(self.view(index).edges(), operands) {
+            return Ok(());
+        }
         let targets = operands.iter().map(|operand| operand.output());
         targets.clone().try_for_each(|target| self.check_glue(target, index))?;
         self.prepare_ranks();
@@ -362,11 +374,12 @@ impl Dag {
             }
             next = edge.next;
         }
-        if self.view(old).is_root() {
+        if self.is_root(old) {
             self.move_roots(old, new, &moved);
         }
     }
 
+    #[cold]
     fn move_roots(&mut self, old: NodeIndex, new: NodeIndex, moved: &dyn Fn(u32) -> Option<u32>) {
         let roots = self.earlier_roots.iter_mut().chain([&mut self.root]);
         for root in roots.filter(|root| root.node == old) {
@@ -380,13 +393,11 @@ impl Dag {
         }
     }
 
-    /// For a node that has changed. Returns it, or the twin that it was merged into.
-    #[inline(always)]
-    fn settle_node(&mut self, index: NodeIndex, operands: &[Value]) -> NodeId {
-        self.report(index, Update::Changed);
-        let survivor =
-            self.record_with(index, operands).map_or(index, |twin| self.merge(index, twin));
-        let survivor = self.handle(survivor);
+    /// For a node that has changed. Returns it, or the `twin` that it is merged into.
+    #[inline]
+    fn settle_node(&mut self, node: NodeId, twin: Option<NodeIndex>) -> NodeId {
+        self.report(node.index, Update::Changed);
+        let survivor = twin.map_or(node, |twin| self.merge(node.index, twin));
         if !self.worklist.is_empty() {
             self.settle();
         }
@@ -402,7 +413,8 @@ impl Dag {
         }
     }
 
-    fn merge(&mut self, index: NodeIndex, twin: NodeIndex) -> NodeIndex {
+    #[cold]
+    fn merge(&mut self, index: NodeIndex, twin: NodeIndex) -> NodeId {
         self.ranks.merge(twin, index);
         self.notes.merge(twin, index);
         self.move_uses(index, twin, Some);
@@ -411,12 +423,12 @@ impl Dag {
         let (flags, payload) = (self.view(index).flags(), self.view(index).payload().cloned());
         self.absorb(twin, flags, payload.as_ref());
         self.erase(index, |_| {});
-        twin
+        survivor
     }
 }
 
-fn has_operands(node: Node<'_>, operands: &[Value]) -> bool {
-    node.edges().iter().map(Edge::target).eq(operands.iter().map(|operand| operand.output()))
+fn has_targets(edges: &[Edge], operands: &[Value]) -> bool {
+    edges.iter().map(Edge::target).eq(operands.iter().map(|operand| operand.output()))
 }
 
 #[cfg(test)]

@@ -58,6 +58,7 @@ impl Dag {
         }
     }
 
+    #[cold]
     fn push_update(&mut self, update: Update) {
         // A node that uses a value twice changes twice in a row.
         if let Some(updates) =

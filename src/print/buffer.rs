@@ -10,12 +10,14 @@ use crate::ir::Sink;
 
 /// It is zeroed for each dump, most of which are small.
 const CAPACITY: usize = 4096;
+/// A short piece, with a separator before it, always has room after `CAPACITY`.
+const SPARE: usize = ", ".len() + TEXT_BYTES;
 
 pub(crate) struct Buffer<'a> {
-    /// A short piece always has room after `CAPACITY`.
-    bytes: [u8; CAPACITY + TEXT_BYTES],
+    bytes: [u8; CAPACITY + SPARE],
     len: usize,
-    flushes: usize,
+    /// How many bytes came before these.
+    flushed: usize,
     recent: RecentTexts,
     out: &'a mut dyn fmt::Write,
     result: fmt::Result,
@@ -28,8 +30,8 @@ impl<'a> Buffer<'a> {
         lines: usize,
         write: &dyn Fn(&mut Self),
     ) -> fmt::Result {
-        let (bytes, recent) = ([0; CAPACITY + TEXT_BYTES], RecentTexts::for_lines(lines));
-        let mut buffer = Self { bytes, len: 0, flushes: 0, recent, out, result: Ok(()) };
+        let (bytes, recent) = ([0; CAPACITY + SPARE], RecentTexts::for_lines(lines));
+        let mut buffer = Self { bytes, len: 0, flushed: 0, recent, out, result: Ok(()) };
         write(&mut buffer);
         buffer.flush();
         buffer.result
@@ -48,12 +50,18 @@ impl<'a> Buffer<'a> {
         self.result.is_err()
     }
 
+    /// Ends the text here, with an error.
+    pub(super) fn fail(&mut self) {
+        self.flush();
+        self.result = Err(fmt::Error);
+    }
+
     #[cold]
     fn flush(&mut self) {
         // Only whole pieces are buffered, so the bytes are always UTF-8.
         let text = simdutf8::basic::from_utf8(&self.bytes[..self.len]).map_err(|_| fmt::Error);
         self.result = self.result.and_then(|()| self.out.write_str(text?));
-        (self.len, self.flushes) = (0, self.flushes + 1);
+        self.flushed += std::mem::take(&mut self.len);
         self.recent.forget_newest();
     }
 
@@ -66,21 +74,31 @@ impl<'a> Buffer<'a> {
         self.len
     }
 
-    /// Writes what `spell` does, which must be the same each time for one key.
+    /// Writes a separator and what `spell` does, which must be the same each time for one key.
     #[inline(always)]
-    pub(super) fn reuse(&mut self, key: Key, spell: impl FnOnce(&mut Self)) {
-        let start = self.start();
-        let Some(known) = self.recent.get(key) else { return self.remember(key, spell) };
-        self.bytes[start..][..TEXT_BYTES].copy_from_slice(&known.text);
-        self.len = start + known.len;
+    pub(super) fn reuse(&mut self, lead: &str, key: Key, spell: impl FnOnce(&mut Self)) {
+        let start = self.start() + lead.len();
+        self.bytes[start - lead.len()..start].copy_from_slice(lead.as_bytes());
+        if let Some(known) = self.recent.get(key) {
+            self.bytes[start..][..TEXT_BYTES].copy_from_slice(&known.text);
+            self.len = start + known.len;
+        } else {
+            self.len = start;
+            let start = self.position();
+            spell(self);
+            self.remember(key, start);
+        }
     }
 
-    /// As [`reuse`](Self::reuse), for a text that cannot have been written yet.
+    /// How many bytes have been written.
+    pub(super) fn position(&self) -> usize {
+        self.flushed + self.len
+    }
+
+    /// Makes what has been written since `start` the text of `key`.
     #[inline(always)]
-    pub(super) fn remember(&mut self, key: Key, spell: impl FnOnce(&mut Self)) {
-        let (start, flushes) = (self.len, self.flushes);
-        spell(self);
-        if self.flushes == flushes {
+    pub(super) fn remember(&mut self, key: Key, start: usize) {
+        if let Some(start) = start.checked_sub(self.flushed) {
             self.recent.note(key, start..self.len, &self.bytes);
         }
     }
@@ -104,6 +122,7 @@ impl<'a> Buffer<'a> {
     #[cold]
     fn overflow(&mut self, text: &str) {
         self.flush();
+        self.flushed += text.len();
         self.result = self.result.and_then(|()| self.out.write_str(text));
     }
 }

@@ -171,17 +171,15 @@ impl<'a> Groups<'a> {
 
     fn write_all(&mut self, order: impl Iterator<Item = NodeIndex>, out: &mut Buffer<'_>) {
         let (dag, root) = (self.dag, self.dag.root_index());
-        for index in order {
-            if index != root && !self.is_nested(index) {
-                self.write_group(dag.view(index), out);
-            }
-        }
-        if let Some(root) = dag.try_view(root).filter(|_| dag.node_count() > 0) {
-            self.write_group(root, out);
+        let mut heads = order.filter(|index| *index != root);
+        let mut last = Some(root).filter(|root| dag.is_live(*root) && dag.node_count() > 0);
+        while let Some(head) = heads.find(|index| !self.is_nested(*index)).or_else(|| last.take()) {
+            self.write_group(dag.view(head), out);
         }
     }
 
     /// Each single-use operand comes first, two columns deeper, and then its user.
+    #[inline(always)]
     fn write_group(&mut self, head: Node<'a>, out: &mut Buffer<'_>) {
         let (lines, dag) = (self.lines, self.dag);
         if !lines.has_line(head) || out.has_failed() {
@@ -212,6 +210,7 @@ impl<'a> Groups<'a> {
         }
     }
 
+    #[inline(never)]
     fn mark_shared(&self, index: NodeIndex, out: &mut Buffer<'_>) {
         if !self.lines.is_classic() || index == NodeIndex::NONE {
             return;

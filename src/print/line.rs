@@ -2,14 +2,11 @@
 //!
 //! The steps of a line are inlined into one function, which saves 14% of the time to dump `mixed 1000`.
 
-use std::cell::Cell;
-use std::fmt;
-
 use anstyle::{AnsiColor, Style};
 
 use super::buffer::Buffer;
 use super::recent::Key;
-use super::{Canonical, Printer, own};
+use super::{Canonical, Hook, Printer, own};
 use crate::dag::{Dag, Labels, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 
@@ -29,11 +26,11 @@ pub(crate) struct LineWriter<'a> {
     pub(super) dag: &'a Dag,
     pub(crate) canonical: Option<Canonical>,
     labels: Labels<'a>,
-    has_spellings: bool,
+    /// Whether a node without details may have more on its line than operands.
+    has_extras: bool,
     pub(super) has_own_syntax: bool,
     /// Whether an id may have a colour, or its owner's spelling.
     has_rare_ids: bool,
-    hook_result: Cell<fmt::Result>,
 }
 
 impl<'a> LineWriter<'a> {
@@ -48,31 +45,37 @@ impl<'a> LineWriter<'a> {
             dag,
             canonical: (ids == Ids::Canonical).then(|| Canonical::new(dag, dialect)),
             labels: dag.labels(ids),
-            has_spellings: dag.source().is_some_and(Source::has_spellings),
-            hook_result: Cell::new(Ok(())),
+            has_extras: options.verbose
+                || options.hook.is_some()
+                || dag.source().is_some_and(Source::has_spellings),
         }
     }
 
-    /// line := id kind details operands [location]    -- modern; `once` has no location
-    ///       | id kind operands details [location]    -- classic
-    ///       | id kind details [location] operands    -- classic `once`
-    #[inline(always)]
+    /// line := id kind operands    -- if there is nothing else to say, as on most lines
+    ///       | id kind rest
     pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
         let indent = indent.min(self.options.max_indent);
-        let is_once = self.options.layout == Layout::Once;
-        let has_details_first = is_once || !self.is_classic();
-
         out.spaces(indent);
-        match node.edges() {
-            [] => self.id(node.index, out),
-            // Its users will write the same.
-            _ => out.remember(
-                Key::operand(node.index),
-                #[inline(always)]
-                |out| self.id(node.index, out),
-            ),
+        // Its users will write the same, unless it is a leaf.
+        let start = out.position();
+        self.id(node.index, out);
+        if !node.edges().is_empty() {
+            out.remember(Key::operand(node.index), start);
         }
         self.kind(node, out);
+        match self.has_extras || node.has_details() {
+            true => self.rest(node, indent, out),
+            false => self.operands(node, out),
+        }
+    }
+
+    /// rest := details operands [location]    -- modern; `once` has no location
+    ///       | operands details [location]    -- classic
+    ///       | details [location] operands    -- classic `once`
+    #[inline(never)]
+    fn rest(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
+        let is_once = self.options.layout == Layout::Once;
+        let has_details_first = is_once || !self.is_classic();
         if has_details_first {
             self.details(node, out);
         }
@@ -82,13 +85,7 @@ impl<'a> LineWriter<'a> {
         if is_once && self.is_classic() {
             self.location(node, out);
         }
-        for (position, edge) in node.edges().iter().enumerate() {
-            match position {
-                0 => out.text(" "),
-                _ => out.text(", "),
-            }
-            self.operand(edge.target(), out);
-        }
+        self.operands(node, out);
         if !has_details_first {
             self.details(node, out);
             self.divergence(node, out);
@@ -99,8 +96,8 @@ impl<'a> LineWriter<'a> {
         if let Some(spelling) = self.spelling(node) {
             out.text(&spelling.address);
         }
-        if self.options.hook.is_some() {
-            self.annotate(node, indent, out);
+        if let Some(hook) = &self.options.hook {
+            annotate(&**hook, node, indent, out);
         }
     }
 
@@ -153,15 +150,30 @@ impl<'a> LineWriter<'a> {
             }
         };
         match node.kind() {
-            Some((opcode, types)) => out.reuse(Key::kind(opcode, types), spell),
+            Some((opcode, types)) => out.reuse("", Key::kind(opcode, types), spell),
             None => spell(out),
         }
     }
 
-    /// operand := node [":" result]
+    /// operands := [" " operand {", " operand}]
     #[inline(always)]
-    pub(crate) fn operand(&self, Output { node, result }: Output, out: &mut Buffer<'_>) {
-        out.reuse(Key::operand(node), |out| self.operand_node(node, out));
+    fn operands(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        if let [first, others @ ..] = node.edges() {
+            self.operand_after(" ", first.target(), out);
+            for edge in others {
+                self.operand_after(", ", edge.target(), out);
+            }
+        }
+    }
+
+    /// operand := node [":" result]
+    pub(crate) fn operand(&self, operand: Output, out: &mut Buffer<'_>) {
+        self.operand_after("", operand, out);
+    }
+
+    #[inline(always)]
+    fn operand_after(&self, lead: &str, Output { node, result }: Output, out: &mut Buffer<'_>) {
+        out.reuse(lead, Key::operand(node), |out| self.operand_node(node, out));
         if result != 0 {
             self.result(node, result, out);
         }
@@ -197,9 +209,8 @@ impl<'a> LineWriter<'a> {
     }
 
     /// details := flags [payload] marks
-    #[inline(always)]
     pub(crate) fn details(&self, node: Node<'_>, out: &mut Buffer<'_>) {
-        if self.has_spellings || !node.flags().is_empty() {
+        if self.has_extras || !node.flags().is_empty() {
             flags(node, out);
         }
         if let Some(payload) = node.payload() {
@@ -248,32 +259,13 @@ impl<'a> LineWriter<'a> {
         out.text(location);
     }
 
-    #[cold]
-    fn annotate(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
-        let mut note = String::new();
-        if let Some(hook) = &self.options.hook {
-            self.hook_result.set(self.hook_result.get().and(hook(node, &mut note)));
-        }
-        for (position, line) in note.split('\n').enumerate() {
-            if position > 0 {
-                out.text("\n");
-                out.spaces(indent);
-            }
-            out.text(line);
-        }
-    }
-
-    pub(super) fn hook_result(&self) -> fmt::Result {
-        self.hook_result.get()
-    }
-
     pub(super) fn is_classic(&self) -> bool {
         self.options.dialect == Dialect::Classic
     }
 
     /// What the node's text had besides its content, which canonical text leaves out.
     fn spelling<'n>(&self, node: Node<'n>) -> Option<&'n Spelling> {
-        if self.has_spellings && self.canonical.is_none() { node.spelling() } else { None }
+        if self.has_extras && self.canonical.is_none() { node.spelling() } else { None }
     }
 
     /// Whether a node is written in place of its id.
@@ -289,6 +281,7 @@ impl<'a> LineWriter<'a> {
     }
 
     /// Whether a layout that shows every node gives this one a line.
+    #[inline]
     pub(crate) fn has_line(&self, node: Node<'_>) -> bool {
         let stands_alone = || node.use_count() == 0 || node.is_root();
         node.is_shown() && (!self.is_inline(node) || stands_alone())
@@ -306,6 +299,16 @@ impl<'a> LineWriter<'a> {
             order.push(root);
         }
         order
+    }
+}
+
+#[cold]
+fn annotate(hook: &Hook<'_>, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
+    let mut note = String::new();
+    let result = hook(node, &mut note);
+    out.text(&note.replace('\n', &format!("\n{}", " ".repeat(indent))));
+    if result.is_err() {
+        out.fail();
     }
 }
 

@@ -249,8 +249,7 @@ impl Printer<'_> {
                 Layout::Flat => dump::flat(&lines, out),
                 Layout::Once | Layout::Tree => tree::root_first(&lines, start, out),
             },
-        })?;
-        lines.hook_result()
+        })
     }
 }
 

@@ -23,9 +23,10 @@ impl Key {
         Self(node.get() as u64)
     }
 
-    /// The types and the name of a node. No operand's key has a high half.
+    /// The types and the name of a node. No operand's key has a high half, and the kinds of each type
+    /// start 32 places further on.
     pub(super) fn kind(opcode: OpcodeIndex, types: TypesIndex) -> Self {
-        Self((types.get() as u64 + 1) << 32 | opcode.get() as u64)
+        Self((types.get() as u64 + 1) << 32 | u64::from((opcode.get() ^ types.get() << 5) as u32))
     }
 }
 
@@ -53,9 +54,8 @@ impl RecentTexts {
         Self { places, newest: (Key::NONE, 0..0) }
     }
 
-    /// Nearby nodes get nearby places, and the kinds of each type start 32 places further on.
     fn position(&self, Key(key): Key) -> usize {
-        (key ^ key >> 27) as usize & (self.places.len() - 1)
+        key as usize & (self.places.len() - 1)
     }
 
     pub(super) fn get(&self, key: Key) -> Option<&Place> {

@@ -48,17 +48,21 @@ impl<'a, I: Operands> Content<'a, I> {
     }
 
     /// For a wide node, whose operands add up to `sum`.
+    #[inline(always)]
     pub(super) fn with_sum(
         node: &NodeData,
         payload: Option<&'a Payload>,
         sum: u64,
         operands: I,
     ) -> Self {
-        let sum = payload.map_or(sum, |payload| append(sum, payload.fingerprint()));
         let NodeData { opcode, types, .. } = *node;
         let kind = (types.get() as u64) << 32 | opcode.get() as u64;
+        let mut rest = append(0, kind);
+        if let Some(payload) = payload {
+            rest = append(rest.rotate_left(32), payload.fingerprint());
+        }
         // The high half of a product depends on every bit of its factor.
-        let hash = (append(sum.rotate_left(32), kind) >> 32) as u32;
+        let hash = ((sum ^ rest) >> 32) as u32;
         Self { opcode, types, payload, operands, hash, filter: UserFilter::FULL }
     }
 
@@ -149,7 +153,8 @@ impl OperandSums {
         old: &Edge,
         new: Output,
     ) {
-        if let Some(sum) = self.0.get_mut(&old.user)
+        if !self.0.is_empty()
+            && let Some(sum) = self.0.get_mut(&old.user)
             && let operands = arena[old.user].operands
             && let Some(number) = operands.number_of(position)
         {

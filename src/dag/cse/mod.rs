@@ -3,13 +3,14 @@
 mod content;
 mod table;
 
-pub(super) use content::Content;
 pub(crate) use table::CseEntry;
-pub(super) use table::{CseTable, Outcome};
+pub(super) use table::CseTable;
 
 use super::data::{Mark, NodeData};
 use super::{Dag, Edge, Node, NodeIndex, Value};
-use crate::ir::Opcode;
+use crate::ir::{Opcode, Payload};
+use content::Content;
+use table::Outcome;
 
 /// Where the look-up of a node's present content would go. The verifier checks that it is there.
 pub(crate) struct Filing {
@@ -54,31 +55,25 @@ impl Dag {
         };
         let outcome =
             self.cse.record(&mut self.arena, &self.edges, &self.payloads, index, id, content);
-        self.accept(index, outcome)
+        outcome.mark(&mut self.arena[index])
     }
 
-    /// As [`record`](Self::record), for a node that has just been given these operands. The compiler
-    /// often knows their number. That saves 8% of `rewrite 1000`.
+    /// As [`record`](Self::record), for a node whose operands are at hand, and which the caller marks.
+    /// The compiler often knows their number.
     #[inline(always)]
     pub(super) fn record_with(
         &mut self,
-        index: NodeIndex,
+        (index, id): (NodeIndex, u32),
+        node: &NodeData,
+        payload: Option<&Payload>,
         operands: &[Value],
-    ) -> Option<NodeIndex> {
-        let (id, node) = self.arena.get(index).filter(|(_, node)| self.can_merge(node))?;
-        let targets = operands.iter().map(|operand| operand.output());
-        let content = Content::new(node, self.payloads.get(node.payload), targets, &self.arena);
-        let outcome =
-            self.cse.record(&mut self.arena, &self.edges, &self.payloads, index, id, content);
-        self.accept(index, outcome)
-    }
-
-    fn accept(&mut self, index: NodeIndex, outcome: Outcome) -> Option<NodeIndex> {
-        match outcome {
-            Outcome::Recorded(record) => self.arena[index].set_recorded(record),
-            Outcome::Twin(twin) => return Some(twin),
+    ) -> Outcome {
+        if !self.can_merge(node) {
+            return Outcome::Exempt;
         }
-        None
+        let targets = operands.iter().map(|operand| operand.output());
+        let content = Content::new(node, payload, targets, &self.arena);
+        self.cse.record(&mut self.arena, &self.edges, &self.payloads, index, id, content)
     }
 
     /// Hides a node from CSE before its content changes. Returns whether it was recorded.

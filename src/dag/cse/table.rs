@@ -4,7 +4,7 @@ use hashbrown::HashTable;
 
 use super::content::{Content, OperandSums, Operands};
 use crate::dag::arena::Arena;
-use crate::dag::data::{Mark, NodeData, Record};
+use crate::dag::data::{Mark, NodeData};
 use crate::dag::edges::EdgePool;
 use crate::dag::index::NodeIndex;
 use crate::dag::payloads::PayloadPool;
@@ -33,8 +33,27 @@ pub(in crate::dag) struct CseTable {
 pub(in crate::dag) enum Outcome {
     /// This node has the content already.
     Twin(NodeIndex),
-    /// None had it. The caller must tell the node.
-    Recorded(Record),
+    /// The node is never shared.
+    Exempt,
+    Recorded {
+        hash: u32,
+        in_table: bool,
+    },
+}
+
+impl Outcome {
+    /// Tells the node how it was recorded, or else returns its twin.
+    pub(in crate::dag) fn mark(self, node: &mut NodeData) -> Option<NodeIndex> {
+        let (hash, in_table) = match self {
+            Self::Twin(twin) => return Some(twin),
+            Self::Exempt => return None,
+            Self::Recorded { hash, in_table } => (hash, in_table),
+        };
+        node.hash = hash;
+        node.set(Mark::Recorded, true);
+        node.set(Mark::InTable, in_table);
+        None
+    }
 }
 
 /// hashbrown looks at both ends of a hash.
@@ -89,11 +108,18 @@ impl CseTable {
         if in_table {
             self.insert(CseEntry { index, id, hash });
         }
-        Outcome::Recorded(Record { hash, in_table })
+        Outcome::Recorded { hash, in_table }
     }
 
     fn insert(&mut self, entry: CseEntry) {
         self.entries.insert_unique(widen(entry.hash), entry, |entry| widen(entry.hash));
+    }
+
+    #[cold]
+    fn remove(&mut self, entry: CseEntry) {
+        if let Ok(found) = self.entries.find_entry(widen(entry.hash), |other| *other == entry) {
+            found.remove();
+        }
     }
 
     /// Hides a node. Returns whether it was recorded.
@@ -103,11 +129,8 @@ impl CseTable {
         id: u32,
         node: &mut NodeData,
     ) -> bool {
-        let own = CseEntry { index, id, hash: node.hash };
-        if node.has(Mark::InTable)
-            && let Ok(entry) = self.entries.find_entry(widen(own.hash), |entry| *entry == own)
-        {
-            entry.remove();
+        if node.has(Mark::InTable) {
+            self.remove(CseEntry { index, id, hash: node.hash });
         }
         let was_recorded = node.has(Mark::Recorded);
         node.set(Mark::Recorded, false);
