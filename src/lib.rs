@@ -6,6 +6,7 @@
 // The documentation lists the methods of `Dag` in the order of these modules.
 mod dag;
 mod mirror;
+mod phase_log;
 mod print;
 
 mod draw;
@@ -14,6 +15,7 @@ mod verify;
 mod compare;
 mod find;
 
+mod canonical;
 mod combine;
 #[cfg(feature = "eval")]
 mod eval;
@@ -46,7 +48,8 @@ pub use ir::{
 pub use mirror::{MirrorError, MirrorNode};
 /// The version of petgraph whose traits [`graph::Graph`] implements.
 pub use petgraph;
-pub use print::{DumpOnPanic, PhaseLog, Printer};
+pub use phase_log::PhaseLog;
+pub use print::{DumpOnPanic, Printer};
 pub use read::{Diagnostic, Dump, DumpKind, Failure, FailureKind, ReadError, Reader};
 pub use verify::{Fault, FaultKind, Faults};
 

@@ -8,8 +8,8 @@ use hashbrown::HashMap;
 
 use crate::dag::{Dag, NodeId, Update, Value};
 use crate::find::{Captures, Pattern};
-use crate::ir::{Dialect, Ids, quote};
-use crate::print::{PhaseLog, Rewrite};
+use crate::ir::quote;
+use crate::phase_log::{self, PhaseLog, Rewrite};
 
 /// A loop's rules are among those of so many last steps.
 const LOOP_STEPS: usize = 32;
@@ -142,10 +142,7 @@ impl<'a> Combiner<'a> {
             else {
                 continue;
             };
-            let (old, first_new_id) = (
-                dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent).to_string(),
-                dag.next_id(),
-            );
+            let (old, first_new_id) = (phase_log::line(dag, node).to_string(), dag.next_id());
             let (new, mut updates) = dag.watch(|dag| (rule.apply)(dag, &found));
             let new = new.filter(|new| *new != node.value(0));
             if new.is_none() && updates.iter().all(|update| matches!(update, Update::Created(_))) {

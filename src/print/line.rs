@@ -6,7 +6,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::buffer::Buffer;
 use super::recent::Key;
-use super::{Canonical, Hook, Printer, own};
+use super::{Hook, Printer, own};
+use crate::canonical::Canonical;
 use crate::dag::{Dag, Labels, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
 

@@ -1,24 +1,17 @@
 //! Writing DAGs as text.
 
 mod buffer;
-mod canonical;
 mod debug;
 mod dump;
 mod line;
-mod log;
-mod order;
 mod own;
 mod recent;
 mod tree;
 
 pub use debug::DumpOnPanic;
-pub use log::PhaseLog;
 
 pub(crate) use buffer::Buffer;
-pub(crate) use canonical::{Canonical, mask_addresses};
 pub(crate) use line::{LineWriter, flags};
-pub(crate) use log::Rewrite;
-pub(crate) use order::canonical_order;
 
 use std::fmt::{self, Write};
 use std::io::{self, Write as _};

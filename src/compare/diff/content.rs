@@ -8,9 +8,10 @@ use hashbrown::HashSet;
 use itertools::Itertools;
 
 use super::DiffOptions;
+use crate::canonical::mask_addresses;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
 use crate::ir::{Float, Layout, Opcode, Payload, quote};
-use crate::print::{flags, mask_addresses};
+use crate::print::flags;
 use crate::sort;
 
 /// One of the two DAGs.

@@ -11,8 +11,8 @@ use hashbrown::HashMap;
 
 use super::content::Side;
 use super::sequence::Agreement;
+use crate::canonical::canonical_order;
 use crate::dag::{Edge, Node, NodeIndex, NodeTable};
-use crate::print::canonical_order;
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;

@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 
 use crate::dag::{Dag, Node, NodeId};
 use crate::ir::{Dialect, Ids, Label, Phase, Title, quote};
+use crate::print::Printer;
 
 /// Writes one block's history as `-debug-only=isel` does, so that `sdag list`, `diff`, `trace` and
 /// `view` work on your compiler's log. It is the same in debug and release builds.
@@ -177,6 +178,7 @@ impl<W: Write> PhaseLog<W> {
     }
 }
 
-fn line(dag: &Dag, node: NodeId) -> super::Printer<'_> {
+/// A node as the log shows it.
+pub(crate) fn line(dag: &Dag, node: NodeId) -> Printer<'_> {
     dag.display_node(node).dialect(Dialect::Llvm22).ids(Ids::Persistent)
 }

@@ -1,8 +1,11 @@
 //! A numbering of nodes, and a spelling of payloads, that depend on the graph's structure alone.
 
+mod order;
+
+pub(crate) use order::canonical_order;
+
 use hashbrown::HashMap;
 
-use super::canonical_order;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable};
 use crate::ir::{Dialect, Payload, Sink};
 
@@ -48,15 +51,15 @@ impl Canonical {
     }
 
     /// A dangling operand gets a number that no node has.
-    pub(super) fn number_of(&self, node: NodeIndex) -> u64 {
+    pub(crate) fn number_of(&self, node: NodeIndex) -> u64 {
         self.numbers.get(node).map_or(self.order.len() as u64, |number| (*number).into())
     }
 
-    pub(super) fn needs_id(&self, leaf: Node<'_>) -> bool {
+    pub(crate) fn needs_id(&self, leaf: Node<'_>) -> bool {
         self.look_alikes[leaf.index]
     }
 
-    pub(super) fn payload(&self, node: Node<'_>) -> String {
+    pub(crate) fn payload(&self, node: Node<'_>) -> String {
         mask_addresses(node, &mut |address| self.aliases.get(&address).copied().unwrap_or(0))
     }
 }
