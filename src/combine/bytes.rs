@@ -165,7 +165,7 @@ fn pass_through(node: Node<'_>, width: usize, mut demand: Demand) -> Result<Dema
         Opcode::SHL => {
             let bits = node.dag.try_view(node.edges()[1].def).and_then(shift_amount);
             let Some(shift) =
-                bits.filter(|bits| bits % 8 == 0 && bits / 8 < width).map(|it| it / 8)
+                bits.filter(|bits| bits % 8 == 0 && bits / 8 < width).map(|bits| bits / 8)
             else {
                 return unknown(
                     "the shift is not by a constant number of whole bytes within the type".into(),
@@ -200,8 +200,8 @@ fn take_from_element(
     bytes: &mut [ByteSource],
 ) -> Result<(), Obstacle> {
     let place = || {
-        let load = node.operand_node(0).filter(|it| it.opcode() == Opcode::LOAD)?;
-        let vector = node.dag.type_of(node.operand(0)?).filter(|it| !it.is_scalable())?;
+        let load = node.operand_node(0).filter(|vector| vector.opcode() == Opcode::LOAD)?;
+        let vector = node.dag.type_of(node.operand(0)?).filter(|ty| !ty.is_scalable())?;
         let (lanes, lane) =
             (vector.lanes()?, u32::try_from(node.operand_node(1)?.constant()?).ok()?);
         let is_plain = load.memory()?.extension().is_none();
@@ -223,7 +223,9 @@ fn take_from_load(
     bytes: &mut [ByteSource],
 ) -> Result<(), Obstacle> {
     let refuse = |reason, detail: String| Obstacle::at(reason, load.index, detail);
-    let Some((access, size)) = load.memory().and_then(|it| Some((it, it.size_bytes()?))) else {
+    let Some((access, size)) =
+        load.memory().and_then(|access| Some((access, access.size_bytes()?)))
+    else {
         return refuse(Reason::UnknownByte, "a load does not say how much it reads".into());
     };
     let loaded = access.narrow_type().and_then(|ty| ty.bits()).unwrap_or(size * 8);

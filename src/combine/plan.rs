@@ -48,7 +48,7 @@ pub(super) fn plan(dag: &Dag, root: Output, endian: Endian) -> Result<Plan, Obst
         ByteSource::Zero => None,
     };
     let loads: Vec<NodeIndex> =
-        found.bytes.iter().filter_map(loaded).map(|it| it.0).unique().collect();
+        found.bytes.iter().filter_map(loaded).map(|(load, _)| load).unique().collect();
     let is_vector = |load: &&NodeIndex| dag.view(**load).types()[0].lanes().is_some();
     for vector in loads.iter().filter(is_vector) {
         check_only_users(dag, *vector, &elements)?;
@@ -65,7 +65,7 @@ pub(super) fn plan(dag: &Dag, root: Output, endian: Endian) -> Result<Plan, Obst
 
     let bytes: Vec<_> = found.bytes.iter().map_while(loaded).collect();
     if ![2, 4, 8].contains(&bytes.len())
-        || found.bytes[bytes.len()..].iter().any(|it| *it != ByteSource::Zero)
+        || found.bytes[bytes.len()..].iter().any(|byte| *byte != ByteSource::Zero)
     {
         let places =
             found.bytes.iter().positions(|source| *source != ByteSource::Zero).format(", ");

@@ -229,6 +229,7 @@ impl Dag {
     }
 
     /// A register, as an operand.
+    #[inline]
     pub fn register(&mut self, register: Register, ty: ValueType) -> Value {
         self.add_inline(NodeSpec::new(Opcode::REGISTER, &[ty], &[]).with_payload(register))
     }
@@ -286,6 +287,7 @@ impl Dag {
 
     /// The value in a register. The node's result 1 is its chain.
     #[track_caller]
+    #[inline]
     pub fn copy_from_reg(&mut self, chain: Value, register: Register, ty: ValueType) -> Value {
         let operands = [chain, self.register(register, ty)];
         let types = [ty, ValueType::CHAIN];
@@ -336,6 +338,7 @@ impl Dag {
     /// Equal loads on one chain are one node, even if volatile: put each of those on the chain of
     /// the one before. Other loads should share a chain, which lets them be combined.
     #[track_caller]
+    #[inline]
     pub fn load(
         &mut self,
         ty: ValueType,
@@ -352,6 +355,7 @@ impl Dag {
 
     /// An unindexed store. Returns the chain.
     #[track_caller]
+    #[inline]
     pub fn store(
         &mut self,
         chain: Value,

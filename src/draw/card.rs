@@ -120,7 +120,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         .map(|((at, ty), name)| port(at, Some(ty), Some(name)))
         .collect();
     // Where the text does not give the types, the uses show which results there are.
-    let untyped = node.uses().filter(|it| it.value().result() as usize >= node.types().len());
+    let untyped = node.uses().filter(|used| used.value().result() as usize >= node.types().len());
     for used in sort::sorted(untyped, |used| used.value())
         .into_iter()
         .dedup_by(|a, b| a.value() == b.value())

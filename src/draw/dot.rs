@@ -36,7 +36,7 @@ pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -
     }
     for (user, card) in cards.iter().enumerate() {
         for (number, (def, port)) in
-            card.operands.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?)))
+            card.operands.iter().enumerate().filter_map(|(at, value)| Some((at, (*value)?)))
         {
             let style = match cards[def].results[port].wire {
                 Wire::Value => "",

@@ -79,7 +79,7 @@ fn shape_fault(node: Node<'_>, ty: ValueType) -> Option<String> {
             unless(holds, &|| format!("give a scalar twice as wide as {half}, not {ty}"))
         }
         Opcode::SETCC => {
-            let compared = operand(0).filter(|it| it.bits().and(ty.bits()).is_some())?;
+            let compared = operand(0).filter(|from| from.bits().and(ty.bits()).is_some())?;
             let holds = compared.lanes() == ty.lanes();
             unless(holds, &|| format!("give a result for each element of {compared}, not {ty}"))
         }
@@ -93,7 +93,7 @@ fn shape_fault(node: Node<'_>, ty: ValueType) -> Option<String> {
         Opcode::CONCAT_VECTORS if !node.is_cut() => {
             let part = operand(0)?;
             let holds = u64::from(part.lanes()?) * count as u64 == u64::from(ty.lanes()?)
-                && (1..count).all(|position| operand(position).is_none_or(|it| it == part));
+                && (1..count).all(|position| operand(position).is_none_or(|other| other == part));
             unless(holds, &|| format!("join vectors of one type that add up to {ty}"))
         }
         Opcode::SIGN_EXTEND_INREG | Opcode::ASSERT_SEXT | Opcode::ASSERT_ZEXT => {
@@ -116,7 +116,7 @@ fn shape_fault(node: Node<'_>, ty: ValueType) -> Option<String> {
             unless(!is_scalar(ty), &|| format!("give a vector, not {ty}"))
         }
         Opcode::EXTRACT_SUBVECTOR => {
-            let whole = operand(0).filter(|it| it.bits().and(ty.bits()).is_some())?;
+            let whole = operand(0).filter(|from| from.bits().and(ty.bits()).is_some())?;
             let holds = !is_scalar(ty) && !is_scalar(whole) && whole.element() == ty.element();
             unless(holds, &|| format!("give a vector of the elements of {whole}, not {ty}"))
         }

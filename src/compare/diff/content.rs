@@ -62,7 +62,8 @@ impl<'a> Side<'a> {
 
     /// The contents that several leaves have. Which of those a node uses is a part of the graph.
     fn look_alikes(&self) -> impl Iterator<Item = u64> {
-        let leaves = self.order.iter().filter(|it| self.is_leaf(**it) && !self.is_block(**it));
+        let leaves =
+            self.order.iter().filter(|node| self.is_leaf(**node) && !self.is_block(**node));
         // Only leaves that are alike in full count, and not those that the options make so.
         let in_full = |index: &NodeIndex| {
             let node = self.dag.view(*index);
@@ -132,7 +133,8 @@ impl<'a> Describer<'a> {
                 *text = text.replace(" inbounds", "");
             }
         }
-        let rank = virtual_number(node).and_then(|it| self.registers.binary_search(&it).ok());
+        let rank =
+            virtual_number(node).and_then(|number| self.registers.binary_search(&number).ok());
         // Writing to a string cannot fail.
         let _ = match node.payload() {
             None => Ok(()),

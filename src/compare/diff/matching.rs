@@ -111,7 +111,7 @@ impl<'a> Matching<'a> {
 
     fn pair_ids(&mut self) {
         let labels = |side: usize| {
-            self.sides[side].dag.nodes().filter_map(|it| Some((it.label()?, it.index)))
+            self.sides[side].dag.nodes().filter_map(|node| Some((node.label()?, node.index)))
         };
         let ids: HashMap<_, _> = labels(NEW).collect();
         let pairs: Vec<_> =
@@ -128,7 +128,7 @@ impl<'a> Matching<'a> {
     fn pair_in_order(&mut self) {
         let [old, new] = &self.sides;
         let total = |side: &Side<'_>| {
-            side.order.iter().map(|it| side.content(*it)).fold(0, u64::wrapping_add)
+            side.order.iter().map(|node| side.content(*node)).fold(0, u64::wrapping_add)
         };
         let is_settled = |old: &NodeIndex| {
             self.partner(OLD, *old)
@@ -280,7 +280,7 @@ impl<'a> Matching<'a> {
             let mut keys = likenesses
                 .iter()
                 .filter(|_| self.is_free(OLD, old))
-                .filter_map(|it| self.key(OLD, old, *it));
+                .filter_map(|user| self.key(OLD, old, *user));
             let found = keys.find_map(|key| {
                 let queue = candidates.get_mut(&key)?;
                 std::iter::from_fn(|| queue.pop_front()).find(|new| self.is_free(NEW, *new))

@@ -174,7 +174,7 @@ impl Diff<'_> {
         for change in &self.changes {
             let (old, new) = change.nodes();
             let reads_alike =
-                old.zip(new).is_some_and(|it| line('-', it.0.index) == line('+', it.1.index));
+                old.zip(new).is_some_and(|(old, new)| line('-', old.index) == line('+', new.index));
             let [old_note, new_note] = self.notes(*change, reads_alike);
             old.map_or(Ok(()), |old| write_line('-', old.index, &old_note))?;
             let Some(new) = new else { continue };
@@ -245,7 +245,7 @@ fn pair_shared_leaves(matching: &mut Matching<'_>) {
     let [old, new] = &matching.sides;
     let mut swaps: HashMap<(NodeIndex, NodeIndex), (u32, NodeIndex, bool)> = HashMap::new();
     for (user, partner) in
-        old.order.iter().filter_map(|it| Some((*it, matching.partner(OLD, *it)?)))
+        old.order.iter().filter_map(|node| Some((*node, matching.partner(OLD, *node)?)))
     {
         for (before, after) in old.dag.view(user).edges().iter().zip(new.dag.view(partner).edges())
         {
@@ -284,7 +284,8 @@ fn changes(matching: &Matching<'_>, misplaced: &[Change]) -> Vec<Change> {
         }
         before.inspect(|before| places[*before] = place);
         let is_own = before.is_some() || matching.is_free(NEW, after);
-        let before = before.filter(|before| has_line(OLD, *before)).map(|it| old.dag.handle(it));
+        let before =
+            before.filter(|before| has_line(OLD, *before)).map(|node| old.dag.handle(node));
         let after = (is_own && has_line(NEW, after)).then(|| new.dag.handle(after));
         keyed.extend(match (before, after) {
             (Some(before), Some(after)) => {
@@ -312,8 +313,8 @@ fn changes(matching: &Matching<'_>, misplaced: &[Change]) -> Vec<Change> {
     let is_news = |change: &Change| match change.nodes() {
         _ if !old.dag.conventions().lists_roots && !keyed.is_empty() => false,
         (before, after) => {
-            before.is_none_or(|it| !is_listed.0[it.index])
-                && after.is_none_or(|it| !is_listed.1[it.index])
+            before.is_none_or(|node| !is_listed.0[node.index])
+                && after.is_none_or(|node| !is_listed.1[node.index])
         }
     };
     let roots: Vec<Change> = misplaced.iter().copied().filter(is_news).collect();
@@ -331,10 +332,11 @@ fn root_changes(matching: &Matching<'_>) -> impl Iterator<Item = Change> {
         let is_whole =
             |style: crate::ir::Style| style.layout == Layout::Dump && dag.root().result() == 0;
         dag.style().is_some_and(|style| !is_whole(style))
-            && dag.source().is_none_or(|it| !it.names_root)
+            && dag.source().is_none_or(|source| !source.names_root)
     };
-    let are_dumps =
-        [old, new].iter().all(|it| it.dag.style().is_some_and(|it| it.layout == Layout::Dump));
+    let are_dumps = [old, new]
+        .iter()
+        .all(|side| side.dag.style().is_some_and(|style| style.layout == Layout::Dump));
     let has_results = are_dumps || !is_vague(old.dag) && !is_vague(new.dag);
     old.dag.roots().zip_longest(new.dag.roots()).filter_map(move |roots| match roots {
         EitherOrBoth::Both(before, after) => {

@@ -88,7 +88,8 @@ where
     fn next_pairs(&mut self) -> Result<Vec<Pair>, E> {
         let old = next_function(&mut self.old)?;
         let Some(name) = old.first().map(function_of) else {
-            let mut rest: Dumps = self.passed.drain().flat_map(|it| it.1).flatten().collect();
+            let mut rest: Dumps =
+                self.passed.drain().flat_map(|(_, functions)| functions).flatten().collect();
             sort::by_key(&mut rest, Dump::index);
             rest.extend(next_function(&mut self.new)?);
             return Ok(pair_function(Vec::new(), rest));
@@ -119,7 +120,7 @@ fn next_function<E>(log: &mut Peekable<impl Iterator<Item = Result<Dump, E>>>) -
     let mut dumps: Dumps = log.next().transpose()?.into_iter().collect();
     let name = dumps.first().and_then(function_of);
     let is_same =
-        |next: &Result<Dump, E>| next.as_ref().is_ok_and(|it| it.function() == name.as_deref());
+        |next: &Result<Dump, E>| next.as_ref().is_ok_and(|dump| dump.function() == name.as_deref());
     dumps.extend(std::iter::from_fn(|| log.next_if(is_same)?.ok()));
     Ok(dumps)
 }
@@ -132,7 +133,7 @@ fn pair_function(old: Dumps, new: Dumps) -> Vec<Pair> {
     let [old, new] = [old, new].map(|dumps| {
         let mut blocks: Vec<Dumps> = Vec::new();
         for dump in dumps {
-            match blocks.last_mut().filter(|it| block_number(&it[0]) == block_number(&dump)) {
+            match blocks.last_mut().filter(|block| block_number(&block[0]) == block_number(&dump)) {
                 Some(block) => block.push(dump),
                 None => blocks.push(vec![dump]),
             }

@@ -40,7 +40,7 @@ pub(super) fn assign(shapes: &[Shape], had: &[Option<usize>]) -> Layers {
         for (tier, def) in tiers {
             let lift = if shapes[user].is_bundling { tier.cast_signed() * tier_layers } else { 0 };
             let above = layers[user] - 1 - lift;
-            lowest[def] = Some(lowest[def].map_or(above, |it| it.min(above)));
+            lowest[def] = Some(lowest[def].map_or(above, |known| known.min(above)));
         }
     }
 
@@ -52,13 +52,14 @@ pub(super) fn assign(shapes: &[Shape], had: &[Option<usize>]) -> Layers {
     {
         earlier = (first..=last).collect();
     }
-    let of_boxes = layers.iter().map(|layer| earlier.partition_point(|it| it < layer)).collect();
+    let of_boxes =
+        layers.iter().map(|layer| earlier.partition_point(|known| known < layer)).collect();
     Layers { of_boxes, earlier }
 }
 
 /// The boxes that one uses, but for those that close a cycle.
 fn defs(shapes: &[Shape], user: usize) -> impl DoubleEndedIterator<Item = usize> {
-    shapes[user].operands.iter().map(|it| it.1.0).filter(move |def| *def < user)
+    shapes[user].operands.iter().map(|(_, (def, _))| *def).filter(move |def| *def < user)
 }
 
 /// How many layers each box takes, with the operands that only it uses.

@@ -122,7 +122,7 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
     let kept = earlier.map(|Earlier { layout, boxes }| {
         layers::assign(shapes, &boxes.iter().map(|was| Some(layout.layers[(*was)?])).collect_vec())
     });
-    let kept = kept.filter(|it| it.earlier.len() <= MAX_STRETCH * fresh.earlier.len());
+    let kept = kept.filter(|kept| kept.earlier.len() <= MAX_STRETCH * fresh.earlier.len());
     let (earlier, layers) = (earlier.filter(|_| kept.is_some()), kept.unwrap_or(fresh));
     let mut grid = Grid::new(shapes, &layers.of_boxes);
     earlier.inspect(|earlier| grid.anchor(earlier, &layers.earlier));
@@ -140,7 +140,8 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
             row.iter().flat_map(|item| grid.items[*item].below.iter().map(|to| swing(*item, to)));
         let gap = (MIN_GAP + largest(swings) / SWING_PER_HEIGHT).min(MAX_GAP).round();
         bands.push((top, top + height));
-        top += (height + gap).max(earlier.and_then(|it| it.layout.pitch(*was)).unwrap_or(0.0));
+        top += (height + gap)
+            .max(earlier.and_then(|earlier| earlier.layout.pitch(*was)).unwrap_or(0.0));
     }
     let corner = |(layer, x): (&usize, &f64)| Point { x: *x, y: bands[*layer].0 };
     let corners: Vec<Point> = layers.of_boxes.iter().zip(&xs).map(corner).collect();
@@ -190,10 +191,9 @@ impl Grid {
         let mut grid = Self { items, trunks: HashMap::new() };
 
         let wires = || {
-            shapes
-                .iter()
-                .enumerate()
-                .flat_map(|(user, it)| it.operands.iter().map(move |it| (user, *it)))
+            shapes.iter().enumerate().flat_map(|(user, shape)| {
+                shape.operands.iter().map(move |operand| (user, *operand))
+            })
         };
         // Each value's trunk: its length, and the bundling box that is its only user.
         let mut wanted: HashMap<(usize, usize), (usize, Option<usize>)> = HashMap::new();
@@ -201,7 +201,7 @@ impl Grid {
             let bundler = shapes[user].is_bundling.then_some(user);
             let trunk = wanted.entry(value).or_insert((0, bundler));
             let length = layers[user].saturating_sub(layers[value.0] + 1);
-            *trunk = (trunk.0.max(length), trunk.1.filter(|it| *it == user));
+            *trunk = (trunk.0.max(length), trunk.1.filter(|sole| *sole == user));
         }
         let mut wanted = sort::sorted(wanted, |(value, (length, _))| (*length, *value));
         let mut budget = MAX_PLACES.min(PLACES_PER_BOX * shapes.len() + SPARE_PLACES);
@@ -213,7 +213,7 @@ impl Grid {
         let mut bundles: HashMap<usize, usize> = HashMap::new();
         sort::by_key(&mut wanted, |(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
         for (value, (length, bundler)) in wanted {
-            if let Some(end) = bundler.filter(|_| length > 0).and_then(|it| bundles.get(&it)) {
+            if let Some(end) = bundler.filter(|_| length > 0).and_then(|user| bundles.get(&user)) {
                 grid.trunks.insert(value, (end - length, length));
                 grid.link(shapes, value, end - length, 0.0);
                 continue;
@@ -242,7 +242,7 @@ impl Grid {
             let Some(xs) = layout.trunks.get(&(was, port)) else { continue };
             for item in &mut self.items[first..first + length] {
                 let depth = earlier_layers[item.layer] - layout.layers[was].cast_signed() - 1;
-                item.anchor = usize::try_from(depth).ok().and_then(|it| xs.get(it)).copied();
+                item.anchor = usize::try_from(depth).ok().and_then(|depth| xs.get(depth)).copied();
             }
         }
     }

@@ -51,10 +51,13 @@ fn sort_layer(items: &[Item], layer: &mut [usize], positions: &mut [usize], is_d
         links(item).iter().map(|link| far_end(items, positions, link)).sum::<f64>()
             / links(item).len() as f64
     };
-    let mut moving: Vec<_> =
-        layer.iter().filter(|it| !links(**it).is_empty()).map(|it| (middle(*it), *it)).collect();
+    let mut moving: Vec<_> = layer
+        .iter()
+        .filter(|item| !links(**item).is_empty())
+        .map(|item| (middle(*item), *item))
+        .collect();
     sort_by_x(&mut moving);
-    for (slot, (_, item)) in layer.iter_mut().filter(|it| !links(**it).is_empty()).zip(moving) {
+    for (slot, (_, item)) in layer.iter_mut().filter(|item| !links(**item).is_empty()).zip(moving) {
         *slot = item;
     }
     keep_anchors(items, layer, positions);
@@ -69,7 +72,7 @@ fn keep_anchors(items: &[Item], layer: &mut [usize], positions: &mut [usize]) {
     let middle = |item: &usize| Some((items[*item].anchor? + items[*item].width / 2.0, *item));
     let mut anchored: Vec<_> = layer.iter().filter_map(middle).collect();
     sort_by_x(&mut anchored);
-    let slots = layer.iter_mut().filter(|it| items[**it].anchor.is_some());
+    let slots = layer.iter_mut().filter(|item| items[**item].anchor.is_some());
     slots.zip(anchored).for_each(|(slot, (_, item))| *slot = item);
     for (position, item) in layer.iter().enumerate() {
         positions[*item] = position;

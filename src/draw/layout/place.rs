@@ -21,7 +21,8 @@ fn pitch(left: &Item, right: &Item) -> f64 {
 }
 
 pub(super) fn place(items: &[Item], layers: &[Vec<usize>], shapes: &[Shape]) -> Vec<f64> {
-    let width = |layer: &Vec<usize>| layer.iter().map(|it| pitch(&items[*it], &items[*it])).sum();
+    let width =
+        |layer: &Vec<usize>| layer.iter().map(|item| pitch(&items[*item], &items[*item])).sum();
     let fullest = largest(layers.iter().map(width));
     let reach = match items.iter().any(|item| item.anchor.is_some()) {
         true => f64::INFINITY,

@@ -15,7 +15,8 @@ use crate::draw::layout::{Earlier, Layout};
 use crate::ir::Ids;
 use crate::read::{Dump, DumpKind};
 
-type Lives = NodeTable<Option<LoggedIndex>>;
+/// Which of the block's logged nodes each node of one dump is.
+type Identities = NodeTable<Option<LoggedIndex>>;
 
 /// The last picture, for the next to keep to.
 struct Drawn {
@@ -86,8 +87,9 @@ fn stage_name(dump: &Dump) -> String {
 
 /// A crash's tree is no part of a history. Its nodes are those that the dump before has by the same
 /// id and opcode.
-fn lives_in_crash(crash: &Dump, before: &Dump, lives: &Lives) -> Lives {
-    let known = before.dag().nodes().map(|node| ((node.label(), node.name()), lives[node.index]));
+fn identities_in_crash(crash: &Dump, before: &Dump, identities: &Identities) -> Identities {
+    let known =
+        before.dag().nodes().map(|node| ((node.label(), node.name()), identities[node.index]));
     let known: HashMap<_, _> = known.collect();
     let mut found = crash.dag().table(None);
     for node in crash.dag().nodes() {
@@ -119,14 +121,16 @@ impl Block {
             self.last.take_if(|_| !is_whole);
             let before = stage.checked_sub(1).filter(|_| is_crash);
             let in_crash = before.and_then(|before| {
-                Some(lives_in_crash(dump, &dumps[before], lineage.dumps.get(before)?))
+                Some(identities_in_crash(dump, &dumps[before], lineage.dumps.get(before)?))
             });
-            let lives = in_crash.as_ref().or(lineage.dumps.get(stage));
-            self.draw(dump, stage, ids_of(dump), lives, values);
+            let identities = in_crash.as_ref().or(lineage.dumps.get(stage));
+            self.draw(dump, stage, ids_of(dump), identities, values);
         }
         let before = stage.checked_sub(1).filter(|_| is_whole).map(|before| &dumps[before]);
-        let changes = before.filter(|_| !dump.is_unchanged()).map(|it| self.changes(it, dump));
-        let failed = dump.dag().get(dump.dag().root()).ok().filter(|it| is_crash && it.is_shown());
+        let changes =
+            before.filter(|_| !dump.is_unchanged()).map(|before| self.changes(before, dump));
+        let failed =
+            dump.dag().get(dump.dag().root()).ok().filter(|root| is_crash && root.is_shown());
         self.phases.push(object! {
             stage: stage,
             picture: self.pictures.len() - 1,
@@ -144,12 +148,12 @@ impl Block {
         dump: &Dump,
         stage: usize,
         ids: Ids,
-        lives: Option<&Lives>,
+        identities: Option<&Identities>,
         values: Option<&Values>,
     ) {
         let dag = dump.dag();
         let entries = cards(&dag.svg().ids(ids)).into_iter().map(|card| Entry {
-            life: lives.and_then(|lives| lives[card.node]),
+            logged: identities.and_then(|identities| identities[card.node]),
             original: (card.is_shown && ids != dag.message_ids()).then(|| dag.quote(card.node)),
             ..card.into()
         });
@@ -158,9 +162,11 @@ impl Block {
             entries.iter_mut().for_each(|entry| values.show_on(entry));
         }
         let earlier = self.last.as_ref().map(|last| {
-            let lives = last.entries.iter().enumerate().filter_map(|(at, it)| Some((it.life?, at)));
-            let positions: HashMap<_, _> = lives.collect();
-            let boxes = entries.iter().map(|it| positions.get(&it.life?).copied()).collect();
+            let identities =
+                last.entries.iter().enumerate().filter_map(|(at, entry)| Some((entry.logged?, at)));
+            let positions: HashMap<_, _> = identities.collect();
+            let boxes =
+                entries.iter().map(|entry| positions.get(&entry.logged?).copied()).collect();
             Earlier { layout: &last.layout, boxes }
         });
         let (picture, layout) = self.shared.draw(&entries, earlier.as_ref());
@@ -173,7 +179,7 @@ impl Block {
         let (old, new) = (before.dag(), dump.dag());
         let entries = self.last.iter().flat_map(|last| &last.entries);
         let positions: HashMap<NodeIndex, usize> =
-            entries.enumerate().map(|(at, it)| (it.card.node, at)).collect();
+            entries.enumerate().map(|(at, entry)| (entry.card.node, at)).collect();
         let diff = DiffOptions::new().match_ids(dump.keeps_ids()).diff(old, new);
         let texts = &mut self.shared.texts;
         let changes = diff.changes().iter().map(|change| change.nodes());
@@ -191,8 +197,8 @@ impl Block {
             texts: self.shared.texts.into_list(),
             cards: self.shared.cards.into_list(),
             stages: stages,
-            phases: Json::List(self.phases),
-            pictures: Json::List(self.pictures),
+            phases: Json::from_iter(self.phases),
+            pictures: Json::from_iter(self.pictures),
             history: traces,
         }
     }

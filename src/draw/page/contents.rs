@@ -150,7 +150,7 @@ impl Contents {
         object! {
             functions: Json::from_iter(self.functions.iter().map(function)),
             blocks: Json::from_iter(self.blocks.iter().map(block)),
-            failures: Json::List(self.failures.clone()),
+            failures: Json::from_iter(self.failures.clone()),
         }
     }
 }

@@ -86,7 +86,7 @@ impl From<Failure> for Json {
             message: failure.message,
             details: Self::from_iter(failure.details.into_iter().map(detail)),
             tree: failure.tree,
-            sections: Self::List(failure.sections),
+            sections: Self::from_iter(failure.sections),
             target: failure.place,
             links: Self::from_iter(failure.links.into_iter().map(link)),
             isError: failure.is_error,

@@ -1,56 +1,55 @@
 //! The JSON that the page's script reads. A JSON crate would take the library past its 24 crates.
 
-use std::fmt::{self, Write};
+use crate::ir::Sink;
 
-use itertools::Itertools;
-
+/// A value that is written as soon as it is made, so that no tree is kept.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Json {
     Null,
-    Bool(bool),
     Number(i64),
-    Text(String),
-    List(Vec<Self>),
-    /// A key whose value is null is left out.
-    Object(Vec<(&'static str, Self)>),
+    Written(String),
 }
 
 /// `object! { line: 7, name: "add" }`
 macro_rules! object {
     ($($key:ident: $value:expr),* $(,)?) => {
-        Json::Object(vec![$((stringify!($key), Json::from($value))),*])
+        Json::object(&[$((stringify!($key), Json::from($value))),*])
     };
 }
 pub(super) use object;
 
-impl fmt::Display for Json {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Json {
+    /// A key whose value is null is left out.
+    pub(super) fn object(fields: &[(&str, Self)]) -> Self {
+        let mut text = String::from("{");
+        for (key, value) in fields.iter().filter(|(_, value)| *value != Self::Null) {
+            text.text_in(if text.len() > 1 { ",\"" } else { "\"" }, key, "\":");
+            value.write(&mut text);
+        }
+        Self::Written(text + "}")
+    }
+
+    fn list(items: &mut dyn Iterator<Item = Self>) -> Self {
+        let mut text = String::from("[");
+        for item in items {
+            text.push_str(if text.len() > 1 { "," } else { "" });
+            item.write(&mut text);
+        }
+        Self::Written(text + "]")
+    }
+
+    pub(super) fn write(&self, out: &mut String) {
         match self {
-            Self::Null => f.write_str("null"),
-            Self::Bool(value) => value.fmt(f),
-            Self::Number(number) => f.write_str(itoa::Buffer::new().format(*number)),
-            Self::Text(text) => {
-                f.write_char('"')?;
-                text.chars().try_for_each(|c| match c {
-                    '\0'..' ' | '"' | '\\' => write!(f, "\\u{:04x}", u32::from(c)),
-                    _ => f.write_char(c),
-                })?;
-                f.write_char('"')
-            }
-            Self::List(items) => write!(f, "[{}]", items.iter().format(",")),
-            Self::Object(fields) => {
-                let given = fields.iter().filter(|(_, value)| *value != Self::Null);
-                let given =
-                    given.format_with(",", |(key, value), f| f(&format_args!("\"{key}\":{value}")));
-                write!(f, "{{{given}}}")
-            }
+            Self::Null => out.text("null"),
+            Self::Number(number) => out.number(*number),
+            Self::Written(text) => out.text(text),
         }
     }
 }
 
 impl From<bool> for Json {
     fn from(value: bool) -> Self {
-        Self::Bool(value)
+        Self::Written(value.to_string())
     }
 }
 
@@ -75,13 +74,20 @@ impl From<f64> for Json {
 
 impl From<&str> for Json {
     fn from(text: &str) -> Self {
-        Self::Text(text.into())
+        let mut quoted = String::from('"');
+        for c in text.chars() {
+            match c {
+                '\0'..' ' | '"' | '\\' => quoted += &format!("\\u{:04x}", u32::from(c)),
+                _ => quoted.push(c),
+            }
+        }
+        Self::Written(quoted + "\"")
     }
 }
 
 impl From<String> for Json {
     fn from(text: String) -> Self {
-        Self::Text(text)
+        text.as_str().into()
     }
 }
 
@@ -93,6 +99,6 @@ impl<T: Into<Self>> From<Option<T>> for Json {
 
 impl<T: Into<Self>> FromIterator<T> for Json {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self::List(items.into_iter().map(Into::into).collect())
+        Self::list(&mut items.into_iter().map(Into::into))
     }
 }

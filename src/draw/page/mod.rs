@@ -168,7 +168,9 @@ impl fmt::Display for Page {
         writeln!(f, "<title>{}</title>", Escaped(&self.title))?;
         writeln!(f, "<style>\n{}{}</style>", svg::STYLE, include_str!("page.css"))?;
         f.write_str(include_str!("body.html"))?;
-        self.chunks.write(&[self.contents.to_json().to_string(), script::joined()], f)?;
+        let mut contents = String::new();
+        self.contents.to_json().write(&mut contents);
+        self.chunks.write(&[contents, script::joined()], f)?;
         writeln!(f, "<script>\n{}</script>\n</html>", include_str!("script/loader.js"))
     }
 }

@@ -29,8 +29,8 @@ pub(super) struct Chunks {
 impl Chunks {
     pub(super) fn push(&mut self, value: &Json) -> Position {
         let place = Position { chunk: self.packed.len(), row: self.open_count };
-        // Writing to a string cannot fail.
-        let _ = writeln!(self.open, "{value}");
+        value.write(&mut self.open);
+        self.open.push('\n');
         self.open_count += 1;
         if self.open.len() >= CHUNK_BYTES {
             self.packed.push(pack(&std::mem::take(&mut self.open)));

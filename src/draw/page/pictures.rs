@@ -47,7 +47,7 @@ impl Numbering<String> {
 /// A card, and what the page knows of its node besides.
 pub(super) struct Entry {
     pub(super) card: Card,
-    pub(super) life: Option<LoggedIndex>,
+    pub(super) logged: Option<LoggedIndex>,
     /// Its line with the input's ids, if the card has others.
     pub(super) original: Option<String>,
     pub(super) value: Option<Shown>,
@@ -57,7 +57,7 @@ pub(super) struct Entry {
 
 impl From<Card> for Entry {
     fn from(card: Card) -> Self {
-        Self { card, life: None, original: None, value: None, marks: Vec::new() }
+        Self { card, logged: None, original: None, value: None, marks: Vec::new() }
     }
 }
 
@@ -74,13 +74,13 @@ impl Pictures {
         entries: &[Entry],
         earlier: Option<&Earlier<'_>>,
     ) -> (Json, Layout) {
-        let shape = |it: &Entry| shape(&it.card, it.card.operands.len() > MAX_NUMBERED);
+        let shape = |entry: &Entry| shape(&entry.card, entry.card.operands.len() > MAX_NUMBERED);
         let shapes = entries.iter().map(shape).collect_vec();
         let layout = layout(&shapes, earlier);
 
         // Distances are small and repeat, so they compress better than positions.
         let operands = || {
-            let operands = entries.iter().map(|it| &it.card.operands).enumerate();
+            let operands = entries.iter().map(|entry| &entry.card.operands).enumerate();
             operands.flat_map(|(user, values)| values.iter().map(move |value| (user, *value)))
         };
         let distance = |user: usize, def: usize| Json::Number(user as i64 - def as i64);
@@ -89,14 +89,14 @@ impl Pictures {
             let steps = xs.tuple_windows().map(|(above, x)| Json::from(x - above));
             Json::from_iter([def.into(), port.into()].into_iter().chain(steps))
         };
-        let edges = layout.bands.iter().flat_map(|band| [band.0, band.1]);
+        let edges = layout.bands.iter().flat_map(|&(top, bottom)| [top, bottom]);
         let picture = object! {
-            cards: Json::from_iter(entries.iter().zip(&shapes).map(|it| self.card(it.0, it.1))),
-            lives: Json::from_iter(entries.iter().map(|it| it.life.map(|life| life.0))),
+            cards: Json::from_iter(entries.iter().zip(&shapes).map(|(entry, shape)| self.card(entry, shape))),
+            lives: Json::from_iter(entries.iter().map(|entry| entry.logged.map(|node| node.0))),
             layers: Json::from_iter(layout.layers.iter().copied()),
             xs: Json::from_iter(layout.corners.iter().map(|corner| corner.x)),
-            defs: Json::from_iter(operands().map(|(user, it)| it.map(|it| distance(user, it.0)))),
-            ports: Json::from_iter(operands().map(|(_, value)| value.map_or(0, |it| it.1))),
+            defs: Json::from_iter(operands().map(|(user, value)| value.map(|(def, _)| distance(user, def)))),
+            ports: Json::from_iter(operands().map(|(_, value)| value.map_or(0, |(_, port)| port))),
             trunks: Json::from_iter(layout.trunks.iter().map(trunk)),
             bands: Json::from_iter([0.0].into_iter().chain(edges).tuple_windows().map(|(a, b)| b - a)),
         };

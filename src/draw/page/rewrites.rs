@@ -49,9 +49,9 @@ struct Latest<'a> {
 
 impl<'a> Rewrites<'a> {
     pub(super) fn new(dumps: &'a [Dump], lineage: &Lineage, witnesses: &'a Witnesses) -> Self {
-        let discarded = lineage.nodes.iter().filter(|life| life.is_discarded);
+        let discarded = lineage.nodes.iter().filter(|node| node.is_discarded);
         let discarded =
-            discarded.filter_map(|life| Some(life.versions.first()?.position)).collect();
+            discarded.filter_map(|node| Some(node.versions.first()?.position)).collect();
         Self { dumps, discarded, witnesses }
     }
 
@@ -60,18 +60,20 @@ impl<'a> Rewrites<'a> {
         let dump = &self.dumps[stage];
         let all: Cow<'_, [Event]> = match dump.kind() {
             DumpKind::Node if stage > 0 => return Json::Null,
-            DumpKind::Node => self.dumps.iter().flat_map(|it| it.events.iter().cloned()).collect(),
+            DumpKind::Node => {
+                self.dumps.iter().flat_map(|dump| dump.events.iter().cloned()).collect()
+            }
             _ => Cow::Borrowed(&dump.events),
         };
         if !all.iter().any(is_visit) {
             return Json::Null;
         }
         // Only the next dump shows a node whose creation was not logged. An address may be another's by then.
-        let after = Some(dump).filter(|it| it.dag().message_ids() == Ids::Persistent);
+        let after = Some(dump).filter(|dump| dump.dag().message_ids() == Ids::Persistent);
         let dumps = after.into_iter().chain(self.dumps[..stage].last());
-        let known = dumps.flat_map(|it| cards(&it.dag().svg())).filter(|card| card.is_shown);
+        let known = dumps.flat_map(|dump| cards(&dump.dag().svg())).filter(|card| card.is_shown);
         let cards =
-            known.map(|it| (it.id.clone(), as_context(Card { group: None, ..it }))).collect();
+            known.map(|card| (card.id.clone(), as_context(Card { group: None, ..card }))).collect();
         let mut latest = Latest { dump, cards, events: HashMap::new() };
         let (mut rewrites, mut start) = (Vec::new(), 0);
         let survivors = Survivors::new(&all, dump);
@@ -92,7 +94,7 @@ impl<'a> Rewrites<'a> {
             latest.events.extend(events.iter().map(|event| (event.label.to_string(), event)));
             start += events.len();
         }
-        Json::List(rewrites)
+        Json::from_iter(rewrites)
     }
 }
 
@@ -164,17 +166,18 @@ fn results(events: &[Event]) -> HashSet<Label> {
 fn draw(rewrite: &Rewrite<'_>, latest: &mut Latest<'_>, pictures: &mut Pictures) -> Json {
     let Rewrite { events, survivor, values } = rewrite;
     let is_old = |event: &Event| is_visit(event) || event.role == Role::Replaced;
-    let shown = events.iter().filter(|it| it.role != Role::Created || !is_leaf(it, latest.dump));
+    let shown =
+        events.iter().filter(|event| event.role != Role::Created || !is_leaf(event, latest.dump));
     let (old, new): (Vec<_>, Vec<_>) = shown.partition(|event| is_old(event));
     // A new node can be logged again as the result, by then with its flags.
     let last_lines: HashMap<_, _> = new.iter().map(|event| (event.label, *event)).collect();
-    let old = old.into_iter().unique_by(|it| it.label).collect_vec();
+    let old = old.into_iter().unique_by(|event| event.label).collect_vec();
     // The layout starts from the last box, on the left. An operand must come before its user, though.
     let operands = old.iter().chain(&new).flat_map(|event| ids_in(&event.text).skip(1));
     let operands: HashSet<_> = operands.map(|(_, label)| label).collect();
     let (first, last): (Vec<_>, Vec<_>) =
-        old.into_iter().rev().partition(|it| operands.contains(&it.label));
-    let new = new.iter().map(|it| it.label).unique().map(|label| last_lines[&label]);
+        old.into_iter().rev().partition(|event| operands.contains(&event.label));
+    let new = new.iter().map(|event| event.label).unique().map(|label| last_lines[&label]);
 
     let results = results(events);
     let (mut entries, mut changes) = (Vec::<Entry>::new(), Vec::new());

@@ -31,12 +31,12 @@ struct Row {
 
 impl From<Row> for Json {
     fn from(Row { stage, line, is_logged, node, verb, text, remarks }: Row) -> Self {
-        let life = node.map(|node| node.0);
+        let node = node.map(|node| node.0);
         let fields: [Self; 7] = [
             stage.into(),
             line.into(),
             usize::from(is_logged).into(),
-            life.into(),
+            node.into(),
             verb.into(),
             text.into(),
             remarks.into(),
@@ -84,7 +84,7 @@ pub(super) fn write(history: &History, texts: &mut Numbering<String>) -> Json {
             ends.into(),
         ]));
     }
-    object! { steps: rows.into_list(), traces: Json::List(traces), maxSteps: MAX_STEPS }
+    object! { steps: rows.into_list(), traces: Json::from_iter(traces), maxSteps: MAX_STEPS }
 }
 
 /// The row and the depth of each step after the start. One more than are shown says that there are more.

@@ -86,7 +86,7 @@ fn write_match(
         Some(_) => dag.display_node(node).as_read().to_string(),
         None => value(node.id().value(0)),
     };
-    let captures = captures.iter().map(|(name, it)| (name, value(it)));
+    let captures = captures.iter().map(|(name, captured)| (name, value(captured)));
     let (line, index) = (dump.line(), dump.index());
     if format == TextOrJson::Json {
         let (head, phase) = (Head::new("match", dump), dump.phase().map(ToString::to_string));
@@ -94,6 +94,6 @@ fn write_match(
             MatchObject { head, phase, line, index, id, text, captures: captures.collect() };
         return Ok(json::write_line(&object, console)?);
     }
-    let bound: String = captures.map(|(name, it)| format!("   [${name} = {it}]")).collect();
+    let bound: String = captures.map(|(name, text)| format!("   [${name} = {text}]")).collect();
     Ok(writeln!(console, "{index:>5}  {}: {text}{bound}", names::describe(dump))?)
 }

@@ -15,7 +15,7 @@ pub(super) struct Overview {
 
 impl Overview {
     pub(super) fn add_lasting(&mut self, phase: &str, place: &str) {
-        match self.lasting.iter_mut().find(|it| it.0 == phase) {
+        match self.lasting.iter_mut().find(|(known, ..)| *known == phase) {
             Some(entry) => entry.1 += 1,
             None => self.lasting.push((phase.into(), 1, place.into())),
         }
@@ -33,7 +33,8 @@ impl fmt::Display for Overview {
             let example = if *count == 1 { ":" } else { ", such as" };
             writeln!(f, "  {count} from {phase} to the end{example} {first}")?;
         }
-        let passing = self.differing - self.lasting.iter().map(|it| it.1).sum::<usize>();
+        let passing =
+            self.differing - self.lasting.iter().map(|(_, count, _)| count).sum::<usize>();
         if passing > 0 {
             writeln!(f, "  {passing} only for a while")?;
         }

@@ -24,7 +24,7 @@ impl FromStr for Start {
         // Machine code writes a register's class after it: `%5:gr64`.
         let register = text
             .strip_prefix('%')
-            .and_then(|it| it.trim_start_matches("vreg").split(':').next()?.parse().ok());
+            .and_then(|name| name.trim_start_matches("vreg").split(':').next()?.parse().ok());
         let source = || {
             split_location(text)
                 .map(|(file, line, column)| Place::Source(file.into(), line, column))
@@ -39,7 +39,9 @@ impl FromStr for Start {
 
 /// location := file ":" line [":" column]
 fn split_location(text: &str) -> Option<(&str, u32, Option<u32>)> {
-    let split = |text| str::rsplit_once(text, ':').and_then(|it| Some((it.0, it.1.parse().ok()?)));
+    let split = |text| {
+        str::rsplit_once(text, ':').and_then(|(head, number)| Some((head, number.parse().ok()?)))
+    };
     let (start, last) = split(text)?;
     Some(split(start).map_or((start, last, None), |(file, line)| (file, line, Some(last))))
 }
@@ -74,7 +76,7 @@ impl Place {
                     _ if register.virtual_number() != Some(*number) => None,
                     // A constant has no id to follow.
                     "CopyToReg" => {
-                        node.operand_node(2).filter(|it| it.label().is_some()).or(Some(node))
+                        node.operand_node(2).filter(|value| value.label().is_some()).or(Some(node))
                     }
                     "CopyFromReg" => Some(node),
                     _ => None,
@@ -84,13 +86,15 @@ impl Place {
                 // An inlined node is of its own line, and of the line of each call.
                 let places = node.location_text()?.split(" @[ ");
                 let mut places =
-                    places.filter_map(|it| split_location(it.trim_end_matches([' ', ']'])));
+                    places.filter_map(|place| split_location(place.trim_end_matches([' ', ']'])));
                 let is_wanted = |(path, own_line, own_column): (&str, u32, Option<u32>)| {
                     let folder = path.strip_suffix(file.as_str());
-                    let is_file = folder.is_some_and(|it| {
-                        file.is_empty() || it.is_empty() || it.ends_with(['/', '\\'])
+                    let is_file = folder.is_some_and(|folder| {
+                        file.is_empty() || folder.is_empty() || folder.ends_with(['/', '\\'])
                     });
-                    is_file && own_line == *line && column.is_none_or(|it| own_column == Some(it))
+                    is_file
+                        && own_line == *line
+                        && column.is_none_or(|column| own_column == Some(column))
                 };
                 places.any(is_wanted).then_some(node)
             }
