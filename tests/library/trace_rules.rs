@@ -81,6 +81,15 @@ Creating new node: t10: i32 = TRIED t1
 }
 
 #[test]
+fn what_is_created_under_no_heading_is_inferred() {
+    let events = "Creating new node: t8: i32 = X t1
+ISEL: Starting selection on root node: t8: i32 = X t1
+Creating new machine node: t9: i32 = Y t1";
+    let after = "t9: i32 = Y t1\nt6: ch = RET t9";
+    check(&block("Selected", "t5: i32 = A t1\nt6: ch = RET t5", events, after), &[("t5", "t9")]);
+}
+
+#[test]
 fn the_inner_node_of_a_reassociation_is_the_operands() {
     let before = "t5: i32 = add t1, Constant:i32<4>\nt6: i32 = add t5, t2\nt7: ch = RET t6";
     let events = "Combining: t6: i32 = add t5, t2
@@ -106,6 +115,23 @@ fn the_new_root_stands_for_the_old() {
 fn a_node_is_folded_into_a_user_that_has_its_operands() {
     let before = "t5: i32 = mul t1, t2\nt6: i32 = add t5, t3";
     check(&block("Selected", before, "", "t6: i32 = MADD t1, t2, t3"), &[("t5", "t6")]);
+}
+
+#[test]
+fn the_type_legalizer_folds_nothing() {
+    let before = "t5: i16 = A t1\nt6: i32 = B t5, t3\nt7: ch = RET t6";
+    let after = "t6: i32 = B t1, t2, t3\nt7: ch = RET t6";
+    check(&block("Legalized", before, "", after), &[("t5", "t6")]);
+    check(&block("Type-legalized", before, "", after), &[("t5", "Lost")]);
+}
+
+#[test]
+fn a_node_that_only_names_a_half_does_none_of_the_work() {
+    let before = "t5: i64 = A t1\nt6: i32 = extract_element t5, Constant:i32<0>\nt7: ch = RET t6";
+    let events = "Legalizing node: t5: i64 = A t1
+Creating new node: t8: i32 = X t1";
+    let history = block("Type-legalized", before, events, "t8: i32 = X t1\nt7: ch = RET t8");
+    check(&history, &[("t5", "t8"), ("t6", "Replaced")]);
 }
 
 #[test]

@@ -63,14 +63,14 @@ impl<R: BufRead> Reader<R> {
         let end = events.iter().rposition(|event| event.role == Role::Result)?;
         let (mut wanted, mut at, mut combines) = (None, end, 0);
         loop {
-            let made = events[..=at].iter().rposition(|it| {
-                it.role == Role::Result && wanted.is_none_or(|label| it.label == label)
+            let made = events[..=at].iter().rposition(|event| {
+                event.role == Role::Result && wanted.is_none_or(|label| event.label == label)
             })?;
             at = events[..made].iter().rposition(|event| event.role == Role::Visited)?;
             combines += 1;
             if combines > 1 && without_ids(&events[at].text) == without_ids(&events[end].text) {
                 return Some(RewriteCycle {
-                    turn: events[at..=end].iter().map(|it| (*it).clone()).collect(),
+                    turn: events[at..=end].iter().copied().cloned().collect(),
                     turns: 1,
                 });
             }
@@ -117,7 +117,8 @@ fn find_cycle(events: &[&Event]) -> Option<RewriteCycle> {
     // Similar work on one node after another looks alike too. In a cycle, each turn either comes
     // back to the same nodes, or rewrites what the turn before has made.
     let next = &repeating[start + period..];
-    let made: HashSet<_> = turn.iter().filter(|it| is_rewrite(it)).map(|it| it.label).collect();
+    let made: HashSet<_> =
+        turn.iter().filter(|event| is_rewrite(event)).map(|event| event.label).collect();
     let rewrites_made = next
         .windows(2)
         .take(period)

@@ -57,6 +57,29 @@ pub(crate) enum End {
     Lost,
 }
 
+/// What a node is there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Job {
+    Work,
+    /// It only orders other nodes.
+    Token,
+    /// It only hands on its operands as one node's results.
+    Bundle,
+    /// It only names a half of its operand, which a legalizer has at hand.
+    Half,
+}
+
+impl Job {
+    pub(super) fn of(opcode: &str) -> Self {
+        match opcode {
+            "TokenFactor" => Self::Token,
+            "merge_values" => Self::Bundle,
+            "extract_element" | "extract_subvector" => Self::Half,
+            _ => Self::Work,
+        }
+    }
+}
+
 /// One node, from its creation to its deletion. An address can name several, one after another.
 #[derive(Clone, Debug)]
 pub(crate) struct LoggedNode {
@@ -69,13 +92,14 @@ pub(crate) struct LoggedNode {
     pub(crate) end: Option<(usize, End)>,
     /// A pass tried it out and dropped it, so that nothing came of it.
     pub(crate) is_discarded: bool,
-    /// Whether it only orders other nodes, as a `TokenFactor` does.
-    pub(crate) is_token: bool,
-    /// Whether it only hands on its operands as one node's results, as `merge_values` does.
-    pub(crate) is_bundle: bool,
+    pub(crate) job: Job,
 }
 
 impl LoggedNode {
+    pub(super) fn is_token(&self) -> bool {
+        self.job == Job::Token
+    }
+
     /// The first line that shows it from `position` on, or else the last.
     pub(crate) fn version_from(&self, position: Position) -> Option<&Version> {
         let at = self.versions.partition_point(|version| version.position < position);

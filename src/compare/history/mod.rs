@@ -1,7 +1,6 @@
 //! Following one node through the phases of its block.
 
 mod assemble;
-mod each;
 mod hang;
 mod lineage;
 mod phase;
@@ -124,26 +123,34 @@ impl History {
     pub fn trace(&self, node: Label) -> Option<Trace> {
         let dumps = self.whole_dumps();
         // `t<N>` can be the short id of a node that has an address, in the last dump.
-        let last = dumps.last().filter(|it| it.line_numbers().any(|(label, _)| label.is_address()));
+        let last =
+            dumps.last().filter(|dump| dump.line_numbers().any(|(label, _)| label.is_address()));
         let addressed = last.map(Dump::dag).and_then(|dag| dag.at(dag.find(node)?).label());
         let label = addressed.unwrap_or(node);
         let mentions = |dump: &Dump| {
-            dump.line_numbers().any(|it| it.0 == label)
-                || dump.events.iter().any(|it| it.label == label)
+            dump.line_numbers().any(|(defined, _)| defined == label)
+                || dump.events.iter().any(|event| event.label == label)
         };
         if !dumps.iter().any(mentions) {
             return None;
         }
         let lineage = self.lineage();
         let nodes =
-            (0..lineage.nodes.len()).map(LoggedIndex).filter(|it| lineage[*it].label == label);
-        let is_dumped =
-            |node: &LoggedIndex| lineage[*node].versions.iter().any(|it| it.in_dump.is_some());
+            (0..lineage.nodes.len()).map(LoggedIndex).filter(|node| lineage[*node].label == label);
+        let is_dumped = |node: &LoggedIndex| {
+            lineage[*node].versions.iter().any(|version| version.in_dump.is_some())
+        };
         let node = match label == node {
-            true => nodes.min_by_key(|it| !is_dumped(it)),
+            true => nodes.min_by_key(|node| !is_dumped(node)),
             false => nodes.max(),
         };
-        Tracer::new(dumps, lineage).trace(node?)
+        self.tracer()(node?)
+    }
+
+    /// Gives what [`trace`](Self::trace) does, without going through the whole block for each node.
+    pub(crate) fn tracer(&self) -> impl FnMut(LoggedIndex) -> Option<Trace> {
+        let mut tracer = Tracer::new(self.whole_dumps(), self.lineage());
+        move |node| tracer.trace(node)
     }
 }
 

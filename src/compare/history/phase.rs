@@ -6,35 +6,38 @@ use itertools::Itertools;
 use super::lineage::{End, LinkKind, LoggedIndex, Position};
 use super::replay::Replay;
 use crate::compare::owners::{self, NEIGHBOURHOOD, Origin, is_packing};
-use crate::dag::{Dag, Node, NodeIndex};
-use crate::ir::MemOperand;
+use crate::dag::{Dag, NodeIndex};
+use crate::ir::{self, MemOperand};
 use crate::read::Dump;
 use crate::sort;
 
 impl Replay {
     pub(super) fn end_phase(&mut self, stage: usize, dumps: &[Dump]) {
         let (before, after) = (dumps[stage - 1].dag(), dumps[stage].dag());
-        let old = before.indices().filter_map(|it| self.lineage.dumps[stage - 1][it]);
-        let is_unchanged = old.into_iter().all(|it| self.lineage[it].is_in_dump(stage));
-        if is_unchanged && self.states.len() == self.old_nodes {
+        let old = before.sorted_indices().into_iter();
+        let old = old.filter_map(|dumped| self.lineage.dumps[stage - 1][dumped]);
+        let mut gone =
+            old.chain((self.old_nodes..self.states.len()).map(LoggedIndex)).collect_vec();
+        gone.retain(|node| !self.lineage[*node].is_in_dump(stage));
+        if gone.is_empty() && self.states.len() == self.old_nodes {
             return;
         }
-        self.adopt_orphans(stage, dumps);
         // Users come first, because a node that was folded is found again through them.
-        let old =
-            before.sorted_indices().into_iter().filter_map(|it| self.lineage.dumps[stage - 1][it]);
-        let gone: Vec<LoggedIndex> = old
-            .chain((self.old_nodes..self.states.len()).map(LoggedIndex))
-            .filter(|it| !self.lineage[*it].is_in_dump(stage))
-            .rev()
-            .collect();
+        gone.reverse();
+        self.adopt_orphans(stage, dumps);
         let mut stores =
             after.nodes().filter(|node| node.memory().is_some_and(MemOperand::is_store));
         let is_new = |node: LoggedIndex| node.0 >= self.old_nodes;
-        let has_new_store =
-            stores.any(|store| self.lineage.dumps[stage][store.index].is_some_and(is_new));
-        let mut phase =
-            Phase { replay: self, stage, before, after, has_new_store, continued: HashSet::new() };
+        let mut phase = Phase {
+            has_new_store: stores
+                .any(|store| self.lineage.dumps[stage][store.index].is_some_and(is_new)),
+            folds: !dumps[stage].phase().is_some_and(ir::Phase::is_early_legalization),
+            continued: HashSet::new(),
+            replay: self,
+            stage,
+            before,
+            after,
+        };
         phase.find_continued();
         for node in &gone {
             phase.follow_substitute(*node);
@@ -45,13 +48,23 @@ impl Replay {
         }
     }
 
+    /// Whether the log leads to a node from one that it was not made for. A node that a target makes
+    /// before it selects any has no heading, so neither it nor what is made for it has a source.
+    fn has_source(&self, node: LoggedIndex) -> bool {
+        let owners =
+            std::iter::successors(self.lineage.owner(node), |node| self.lineage.owner(*node));
+        owners
+            .take(NEIGHBOURHOOD)
+            .last()
+            .is_some_and(|first| self.lineage.sources(first).next().is_some())
+    }
+
     /// Finds an owner for each new node that has none.
     fn adopt_orphans(&mut self, stage: usize, dumps: &[Dump]) {
         let (before, after) = (dumps[stage - 1].dag(), dumps[stage].dag());
-        let mut ancestors: HashMap<LoggedIndex, NodeIndex> = HashMap::new();
-        for index in before.indices() {
-            ancestors.extend(self.lineage.dumps[stage - 1][index].map(|node| (node, index)));
-        }
+        let logged = |dumped| Some((self.lineage.dumps[stage - 1][dumped]?, dumped));
+        let mut ancestors: HashMap<LoggedIndex, NodeIndex> =
+            before.indices().filter_map(logged).collect();
         for link in self.lineage.links[self.old_links..].iter().filter(|link| link.is_own) {
             if let Some(ancestor) = ancestors.get(&link.source).copied() {
                 ancestors.entry(link.successor).or_insert(ancestor);
@@ -63,16 +76,17 @@ impl Replay {
             known[index] = match ancestors.get(&node) {
                 Some(old) if node.0 < self.old_nodes => Origin::Kept(*old),
                 Some(old) => Origin::MadeFor(*old),
-                None if node.0 < self.old_nodes || self.lineage.owner(node).is_some() => continue,
+                None if node.0 < self.old_nodes || self.has_source(node) => continue,
                 None => Origin::Wanted,
             };
         }
         let found = owners::infer(dumps, stage, known);
-        let counts = found.iter().counts_by(|it| it.1);
+        let mut counts = before.table(0);
+        found.iter().for_each(|(_, owner)| counts[*owner] += 1);
         for (dumped, owner) in found {
             let nodes = (self.lineage.dumps[stage - 1][owner], self.lineage.dumps[stage][dumped]);
             let (Some(old), Some(new)) = nodes else { continue };
-            let takes_place = counts[&owner] == 1
+            let takes_place = counts[owner] == 1
                 || self.state(old).substitute == Some(new)
                 || before.view(owner).is_root() && after.view(dumped).is_root();
             let is_replaced = takes_place && !self.lineage[old].is_in_dump(stage);
@@ -82,12 +96,21 @@ impl Replay {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Via {
+    AnyLink,
+    /// Only to the nodes that were made for one.
+    OwnLinks,
+}
+
 struct Phase<'a> {
     replay: &'a mut Replay,
     stage: usize,
     before: &'a Dag,
     after: &'a Dag,
     has_new_store: bool,
+    /// The legalizers of types and vectors work on one node at a time, and fold none into another.
+    folds: bool,
     /// The nodes from which links lead to a node that does work in the later dump.
     continued: HashSet<LoggedIndex>,
 }
@@ -101,9 +124,9 @@ impl Phase<'_> {
         let lineage = &self.replay.lineage;
         let successors = lineage.links[self.replay.old_links..].iter().map(|link| link.successor);
         // A constant is in the dump too, though not by its id.
-        let arrives = |it: &LoggedIndex| self.is_present(*it) || self.replay.is_leaf(*it);
+        let arrives = |node: &LoggedIndex| self.is_present(*node) || self.replay.is_leaf(*node);
         for node in successors.filter(arrives).collect_vec() {
-            self.continue_sources(node, self.replay.lineage[node].is_token);
+            self.continue_sources(node, self.replay.lineage[node].is_token());
         }
     }
 
@@ -111,9 +134,11 @@ impl Phase<'_> {
     fn continue_sources(&mut self, node: LoggedIndex, only_tokens: bool) {
         let (lineage, mut waiting) = (&self.replay.lineage, vec![node]);
         while let Some(node) = waiting.pop() {
-            if (lineage[node].is_token || !only_tokens) && self.continued.insert(node) {
-                let links =
-                    lineage.sources(node).rev().take_while(|it| it.position.stage == self.stage);
+            if (lineage[node].is_token() || !only_tokens) && self.continued.insert(node) {
+                let links = lineage
+                    .sources(node)
+                    .rev()
+                    .take_while(|link| link.position.stage == self.stage);
                 waiting.extend(links.map(|link| link.source));
             }
         }
@@ -127,7 +152,7 @@ impl Phase<'_> {
     fn follow_substitute(&mut self, node: LoggedIndex) {
         let Some(substitute) = self.replay.state(node).substitute else { return };
         let is_logged =
-            self.replay.lineage.successors(node).any(|it| it.kind == LinkKind::Replaced);
+            self.replay.lineage.successors(node).any(|link| link.kind == LinkKind::Replaced);
         if self.continued.contains(&node) || is_logged || self.replay.lineage[node].end.is_some() {
             return;
         }
@@ -136,44 +161,45 @@ impl Phase<'_> {
             let is_removed = !self.has_new_store;
             self.replay.lineage[node].end = is_removed.then_some((self.stage, End::Removed));
         } else {
-            let successor = self.present_nodes_of(substitute, false).pop().unwrap_or(substitute);
+            let successor =
+                self.present_nodes_of(substitute, Via::AnyLink).pop().unwrap_or(substitute);
             self.link(node, successor, LinkKind::Replaced);
         }
     }
 
     /// Says what became of a node that is gone, if no link does yet.
     fn settle(&mut self, node: LoggedIndex) {
-        let is_handed_on =
-            self.replay.lineage.successors(node).any(|it| {
-                it.kind == LinkKind::Replaced && !self.replay.lineage[it.successor].is_token
-            });
+        let lineage = &self.replay.lineage;
+        let is_handed_on = lineage
+            .successors(node)
+            .any(|link| link.kind == LinkKind::Replaced && !lineage[link.successor].is_token());
         let is_passing = node.0 >= self.replay.old_nodes;
-        let is_settled = is_handed_on || self.replay.lineage[node].end.is_some();
+        let is_settled = is_handed_on || lineage[node].end.is_some();
         if self.continued.contains(&node) || self.replay.is_leaf(node) && is_passing || is_settled {
             return;
         }
-        let is_token = self.replay.lineage[node].is_token;
+        let is_token = lineage[node].is_token();
         let (successors, kind) = match is_packing(&self.replay.state(node).name) && !is_passing {
             _ if is_token => (Vec::new(), LinkKind::Folded),
             true => (self.unpacked(node), LinkKind::Expanded),
-            false => (self.absorber(node).into_iter().collect(), LinkKind::Folded),
+            false if self.folds => (Vec::from_iter(self.absorber(node)), LinkKind::Folded),
+            false => (Vec::new(), LinkKind::Folded),
         };
         if !successors.is_empty() {
-            successors.into_iter().for_each(|it| self.link(node, it, kind));
+            successors.into_iter().for_each(|successor| self.link(node, successor, kind));
             return self.continue_sources(node, false);
         }
-        let is_root = self.replay.lineage.dumps[self.stage - 1].get(self.before.root_index())
-            == Some(&Some(node));
-        let new_root =
-            self.replay.lineage.dumps[self.stage].get(self.after.root_index()).copied().flatten();
-        if let Some(new_root) = new_root.filter(|_| is_root) {
+        let root = |stage: usize, dag: &Dag| *lineage.dumps[stage].get(dag.root_index())?;
+        if root(self.stage - 1, self.before) == Some(node)
+            && let Some(new_root) = root(self.stage, self.after)
+        {
             self.link(node, new_root, LinkKind::Replaced);
             return self.continue_sources(node, false);
         }
         let users = &self.replay.state(node).users;
         let was_needed = |user: &LoggedIndex| {
-            let record = &self.replay.lineage[*user];
-            !record.is_discarded && record.end.is_none_or(|it| it.1 != End::Removed)
+            let record = &lineage[*user];
+            !record.is_discarded && record.end.is_none_or(|(_, end)| end != End::Removed)
         };
         let end = if !is_token && users.iter().any(was_needed) { End::Lost } else { End::Removed };
         let record = &mut self.replay.lineage[node];
@@ -183,34 +209,36 @@ impl Phase<'_> {
     /// What a node that only packed its operands has left behind.
     fn unpacked(&self, node: LoggedIndex) -> Vec<LoggedIndex> {
         let operands = self.replay.state(node).operands.iter().flatten();
-        operands
-            .flat_map(|it| self.present_nodes_of(it.0, false))
-            .unique()
-            .take(NEIGHBOURHOOD)
-            .collect()
+        let parts = operands.flat_map(|(operand, _)| self.present_nodes_of(*operand, Via::AnyLink));
+        parts.unique().take(NEIGHBOURHOOD).collect()
     }
 
     /// The nodes of the later dump that `node` is or has led to. The last one stands for it best.
-    fn present_nodes_of(&self, node: LoggedIndex, only_own: bool) -> Vec<LoggedIndex> {
+    fn present_nodes_of(&self, node: LoggedIndex, via: Via) -> Vec<LoggedIndex> {
         let (mut found, mut waiting) = (Vec::new(), vec![node]);
         for _ in 0..NEIGHBOURHOOD {
             let Some(node) = waiting.pop() else { break };
-            if self.is_present(node) && !self.replay.lineage[node].is_token {
+            if self.is_present(node) && !self.replay.lineage[node].is_token() {
                 found.push(node);
             }
             let links = self.replay.lineage.successors(node).rev().take(NEIGHBOURHOOD);
-            let links =
-                links.filter(|it| it.position.stage == self.stage && (it.is_own || !only_own));
+            let links = links.filter(|link| {
+                link.position.stage == self.stage && (link.is_own || via == Via::AnyLink)
+            });
             let links = sort::sorted(links, |link| link.kind != LinkKind::Replaced).into_iter();
-            waiting.extend(links.map(|it| it.successor));
+            waiting.extend(links.map(|link| link.successor));
         }
         found
     }
 
-    fn node_in(&self, node: LoggedIndex, stage: usize) -> Option<Node<'_>> {
+    /// Whether it is a load or a store in the dump at `stage`.
+    fn has_memory(&self, node: LoggedIndex, stage: usize) -> bool {
         let dag = if stage == self.stage { self.after } else { self.before };
-        let version = self.replay.lineage[node].version_from(Position::of_dump(stage))?;
-        version.in_dump.filter(|_| version.position.stage == stage).map(|it| dag.view(it))
+        let version = self.replay.lineage[node].version_from(Position::of_dump(stage));
+        let dumped = version
+            .filter(|version| version.position.stage == stage)
+            .and_then(|version| version.in_dump);
+        dumped.is_some_and(|dumped| dag.view(dumped).memory().is_some())
     }
 
     /// The node that took `node` in: one that was made for a user, and that has the operands of
@@ -223,42 +251,41 @@ impl Phase<'_> {
             _ => node,
         };
         let uses_input = |absorber: &LoggedIndex| {
-            let is_access =
-                self.node_in(*absorber, self.stage).is_some_and(|it| it.memory().is_some());
+            let is_access = self.has_memory(*absorber, self.stage);
             let mut operands =
                 self.replay.state(*absorber).operands.iter().take(NEIGHBOURHOOD).flatten();
-            operands.any(|it| inputs.contains(&it.0) || is_access && inputs.contains(&base(it.0)))
+            operands.any(|(operand, _)| {
+                inputs.contains(operand) || is_access && inputs.contains(&base(*operand))
+            })
         };
-        let has_memory =
-            |node, stage| self.node_in(node, stage).is_some_and(|it| it.memory().is_some());
         let is_access =
-            has_memory(node, self.stage - 1) || self.replay.state(node).name.ends_with("load");
+            self.has_memory(node, self.stage - 1) || self.replay.state(node).name.ends_with("load");
         let users = self.replay.state(node).users.iter().rev().take(NEIGHBOURHOOD);
-        let users = users.filter(|it| !self.replay.lineage[**it].is_token);
-        users.into_iter().find_map(|user| {
+        users.filter(|user| !self.replay.lineage[**user].is_token()).find_map(|user| {
             let mut absorbers = self.absorbers_for(*user);
             let takes_inputs = inputs.is_empty() || absorbers.iter().any(uses_input);
             if is_access {
-                absorbers.retain(|absorber| has_memory(*absorber, self.stage));
+                absorbers.retain(|absorber| self.has_memory(*absorber, self.stage));
             }
-            let is_split = absorbers.len() > 1 && !self.is_replaced(*user);
-            let nearest = absorbers.iter().rev().find(|it| is_split && uses_input(it));
+            let is_split = absorbers.len() > 1
+                && self
+                    .replay
+                    .lineage
+                    .successors(*user)
+                    .all(|link| link.kind == LinkKind::Expanded);
+            let nearest = absorbers.iter().rev().find(|absorber| is_split && uses_input(absorber));
             nearest.or(absorbers.last()).copied().filter(|_| takes_inputs)
         })
-    }
-
-    fn is_replaced(&self, node: LoggedIndex) -> bool {
-        self.replay.lineage.successors(node).any(|it| it.kind != LinkKind::Expanded)
     }
 
     /// The nodes that were made for a user or, if it was folded too, for the user that took it in.
     fn absorbers_for(&self, user: LoggedIndex) -> Vec<LoggedIndex> {
         let lineage = &self.replay.lineage;
-        let own = self.present_nodes_of(user, true);
-        let folded = self.present_nodes_of(user, false).pop().filter(|_| own.is_empty());
+        let own = self.present_nodes_of(user, Via::OwnLinks);
+        let folded = self.present_nodes_of(user, Via::AnyLink).pop().filter(|_| own.is_empty());
         let Some(absorber) = folded else { return own };
         let owner = lineage.owner(absorber).filter(|_| absorber.0 >= self.replay.old_nodes);
-        let mut absorbers = self.present_nodes_of(owner.unwrap_or(absorber), true);
+        let mut absorbers = self.present_nodes_of(owner.unwrap_or(absorber), Via::OwnLinks);
         absorbers.push(absorber);
         absorbers
     }
@@ -274,7 +301,7 @@ impl Phase<'_> {
                 if self.replay.state(*operand).is_chain(*result) || self.replay.is_leaf(*operand) {
                     continue;
                 }
-                let own = self.present_nodes_of(*operand, true);
+                let own = self.present_nodes_of(*operand, Via::OwnLinks);
                 match own.is_empty() {
                     true => below.push(*operand),
                     false => inputs.extend(own),

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::lineage::{Lineage, Link, LinkKind, LoggedIndex, LoggedNode, Position, Version};
+use super::lineage::{Job, Lineage, Link, LinkKind, LoggedIndex, LoggedNode, Position, Version};
 use crate::compare::owners::NEIGHBOURHOOD;
 use crate::dag::{Dag, Node};
 use crate::ir::Label;
@@ -62,7 +62,7 @@ impl Replay {
         let incoming = |node: &LoggedIndex| {
             let state = self.state(*node);
             let (before, _) = state.operands.first().copied()??;
-            (state.types.starts_with("ch") && !self.lineage[*node].is_token).then_some(before)
+            (state.types.starts_with("ch") && !self.lineage[*node].is_token()).then_some(before)
         };
         std::iter::successors(incoming(&node), incoming)
             .take(NEIGHBOURHOOD)
@@ -90,8 +90,7 @@ impl Replay {
             sources: Vec::new(),
             end: None,
             is_discarded: false,
-            is_token: false,
-            is_bundle: false,
+            job: Job::Work,
         });
         self.named.insert(label, node);
         node
@@ -152,8 +151,7 @@ impl Replay {
         {
             record.versions.push(version);
         }
-        record.is_token = &*outline.name == "TokenFactor";
-        record.is_bundle = &*outline.name == "merge_values";
+        record.job = Job::of(&outline.name);
         let known = &mut self.states[node.0];
         (known.name, known.types, known.operands) = (outline.name, outline.types, operands);
     }

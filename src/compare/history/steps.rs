@@ -39,8 +39,9 @@ impl Tracer<'_> {
         node: LoggedIndex,
         position: Position,
     ) -> Step {
-        let line =
-            position.event(self.dumps).map_or(self.dumps[position.stage].line(), |it| it.line);
+        let line = position
+            .event(self.dumps)
+            .map_or(self.dumps[position.stage].line(), |event| event.line);
         let label = self.lineage[node].label;
         Step {
             label: Some(label),

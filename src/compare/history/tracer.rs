@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::lineage::{End, Lineage, Link, LinkKind, LoggedIndex, Position, Version};
+use super::lineage::{End, Job, Lineage, Link, LinkKind, LoggedIndex, Position, Version};
 use super::trace::{Step, StepKind, Trace};
 use crate::ir::{Flags, Label};
 use crate::read::{Dump, Role};
@@ -63,7 +63,8 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn trace(&mut self, node: LoggedIndex) -> Option<Trace> {
         let versions = &self.lineage[node].versions;
-        let in_first_dump = versions.iter().find(|it| it.position == Position::of_dump(0));
+        let in_first_dump =
+            versions.iter().find(|version| version.position == Position::of_dump(0));
         let version = in_first_dump.or(versions.first())?;
         let step = Step { is_logged: true, ..self.step(StepKind::Start, node, version) };
         let start = Start { node, position: version.position, step };
@@ -75,38 +76,30 @@ impl<'a> Tracer<'a> {
         // The backward tree goes down the nodes that each was made for first.
         let is_main =
             |(at, step): &(usize, &Step)| step.kind == StepKind::Origin && step.parent == Some(*at);
-        let earlier = origins[1..]
-            .iter()
-            .enumerate()
-            .take_while(is_main)
-            .map(|it| it.1.clone())
-            .collect_vec();
-        let steps =
-            earlier.into_iter().rev().chain(main).map(|it| Step { parent: None, ..it }).collect();
-        let is_guessed =
-            tree.iter().chain(&origins).any(|it| !it.is_logged && it.kind != StepKind::Changed);
-        let ends =
-            sort::sorted(descendants.ends.iter().map(|end| self.lineage[*end].label), |label| {
-                *label
-            });
+        let earlier = origins[1..].iter().enumerate().take_while(is_main).count();
+        let steps = origins[1..=earlier].iter().rev().cloned().chain(main);
+        let steps = steps.map(|step| Step { parent: None, ..step }).collect();
+        let is_guess = |step: &Step| !step.is_logged && step.kind != StepKind::Changed;
+        let wants_channels = tree.iter().chain(&origins).any(is_guess) && self.lacks_channels();
+        let ends = descendants.ends.iter().map(|end| self.lineage[*end].label);
         Some(Trace {
             steps,
             tree,
             origins,
-            ends,
-            wants_channels: is_guessed && self.lacks_channels(),
+            ends: sort::sorted(ends, |label| *label),
+            wants_channels,
         })
     }
 
     /// Whether some phase changed the DAG with no word of its work, or no creation is logged.
     fn lacks_channels(&self) -> bool {
-        let has = |dump: &Dump, role| dump.events.iter().any(|it| it.role == role);
+        let has = |dump: &Dump, role| dump.events.iter().any(|event| event.role == role);
         let is_silent = |dump: &Dump| {
             !dump.is_unchanged() && !has(dump, Role::Visited) && !has(dump, Role::Retyped)
         };
         let is_llvm = !self.lineage.dumps.is_empty() && self.dumps.iter().all(Dump::may_be_llvms);
         is_llvm
-            && (!self.dumps.iter().any(|it| has(it, Role::Created))
+            && (!self.dumps.iter().any(|dump| has(dump, Role::Created))
                 || self.dumps[1..].iter().any(is_silent))
     }
 
@@ -132,13 +125,17 @@ impl<'a> Tracer<'a> {
                 continue;
             }
             if self.lineage.is_final(node)
-                && self.lineage[start].is_token == self.lineage[node].is_token
+                && self.lineage[start].is_token() == self.lineage[node].is_token()
             {
                 ends.push(node);
             }
             for link in self.links_from(node, since) {
                 match link.is_own {
                     true => waiting.push_front((link.successor, link.position, count)),
+                    // What takes the place of a half is that half, and does its operand's work.
+                    false
+                        if self.lineage[node].job == Job::Half
+                            && link.kind == LinkKind::Replaced => {}
                     false => waiting.push_back((link.successor, link.position, count + 1)),
                 }
             }
@@ -189,13 +186,14 @@ impl<'a> Tracer<'a> {
         steps: &mut Vec<Step>,
     ) -> Changes {
         let record = &self.lineage[node];
-        let (earlier, later) =
-            record.versions.split_at(record.versions.partition_point(|it| it.position <= since));
+        let (earlier, later) = record
+            .versions
+            .split_at(record.versions.partition_point(|version| version.position <= since));
         let mut changes =
             Changes { steps: vec![(since, steps.len() - 1)], last: earlier.last().copied() };
         for version in later {
             let (lost_flags, loses_location) =
-                changes.last.map(|it| losses(&it, [version])).unwrap_or_default();
+                changes.last.map(|last| losses(&last, [version])).unwrap_or_default();
             let step = self.step(StepKind::Changed, node, version);
             let is_news = version.is_morph
                 || version.in_dump.is_some()
@@ -228,24 +226,22 @@ impl<'a> Tracer<'a> {
         let lineage = self.lineage;
         let mut links = self.links_from(node, since).collect_vec();
         // A bundle only lists the parts again.
-        if extent == Extent::Tree && links.iter().any(|it| it.kind == LinkKind::Expanded) {
-            links.retain(|it| !lineage[it.successor].is_bundle);
+        if extent == Extent::Tree && links.iter().any(|link| link.kind == LinkKind::Expanded) {
+            links.retain(|link| lineage[link.successor].job != Job::Bundle);
         }
         let rank =
             |link: &&&Link| (descendants.leading_to_end.contains(&link.successor), link.rank());
         let has_successor = !lineage.is_final(node) && lineage[node].end.is_none();
         let main = links.iter().max_by_key(rank).filter(|_| has_successor).copied();
-        let successors =
-            links.iter().filter_map(|it| lineage[it.successor].version_after_rewrite(it.position));
-        let lost = changes
-            .last
-            .filter(|_| main.is_some_and(|it| it.is_own))
-            .map(|it| losses(&it, successors));
+        let successors = links
+            .iter()
+            .filter_map(|link| lineage[link.successor].version_after_rewrite(link.position));
+        let has_own_main = main.is_some_and(|main| main.is_own);
+        let lost = changes.last.filter(|_| has_own_main).map(|last| losses(&last, successors));
         let branch = |link: &&'a Link| {
             let is_main = main.is_some_and(|main| std::ptr::eq(main, *link));
-            let parent = changes.steps
-                [changes.steps.partition_point(|it| it.0 <= link.position).max(1) - 1]
-                .1;
+            let earlier = changes.steps.partition_point(|(from, _)| *from <= link.position);
+            let (_, parent) = changes.steps[earlier.max(1) - 1];
             let losses = lost.filter(|_| is_main).unwrap_or_default();
             let is_sole = is_main && (links.len() == 1 || extent == Extent::MainBranch);
             (is_main || extent == Extent::Tree).then_some(Branch { link, parent, losses, is_sole })
@@ -256,16 +252,15 @@ impl<'a> Tracer<'a> {
     fn backwards(&mut self, node: LoggedIndex, start: Step) -> Vec<Step> {
         let (mut steps, mut shown) = (vec![start], HashSet::<LoggedIndex>::from([node]));
         let sources = |node, until: Option<Position>, parent: usize| {
-            let links = self
-                .lineage
-                .sources(node)
-                .filter(|it| it.is_own || until.is_none_or(|until| it.position <= until));
-            // These say nothing that their own sources do not.
-            let links = links.filter(|it| {
-                it.is_own
-                    || !self.lineage[it.source].is_discarded && !self.lineage[it.source].is_bundle
-            });
-            sort::sorted(links, |link| !link.is_own).into_iter().rev().map(move |it| (it, parent))
+            let is_shown = |link: &&Link| {
+                // These say nothing that their own sources do not.
+                let source = &self.lineage[link.source];
+                let is_empty = source.is_discarded || source.job == Job::Bundle;
+                link.is_own || !is_empty && until.is_none_or(|until| link.position <= until)
+            };
+            let links =
+                sort::sorted(self.lineage.sources(node).filter(is_shown), |link| !link.is_own);
+            links.into_iter().rev().map(move |link| (link, parent))
         };
         let mut waiting = sources(node, None, 0).collect_vec();
         let mut found = Vec::new();
@@ -291,7 +286,7 @@ impl<'a> Tracer<'a> {
 
 /// The flags of `before` that none of `after` has, and whether the same goes for its location.
 fn losses<'s>(before: &Version, after: impl IntoIterator<Item = &'s Version>) -> (Flags, bool) {
-    after.into_iter().fold((before.flags, before.has_location), |(flags, location), it| {
-        (flags - it.flags, location && !it.has_location)
+    after.into_iter().fold((before.flags, before.has_location), |(flags, location), later| {
+        (flags - later.flags, location && !later.has_location)
     })
 }

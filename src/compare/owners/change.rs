@@ -121,27 +121,17 @@ impl<'a> Change<'a> {
     pub(super) fn same_operation(&self, node: Node<'_>) -> Option<NodeIndex> {
         let inputs =
             || node.operand_nodes().enumerate().filter(|(_, input)| !self.is_constant(*input));
-        let continues = |input: Node<'_>, old: Node<'_>| {
-            let is_part = is_packing(old.name()) && self.could_own(old.index, input);
-            self.anchors[input.index].is_some_and(|anchor| anchor == old.index || is_part)
-        };
         let is_same = |old: &Node<'_>| {
-            let has = |(at, input)| old.operand_node(at).is_some_and(|old| continues(input, old));
+            let has = |(at, input): (usize, Node<'_>)| {
+                old.edges().get(at).is_some_and(|edge| self.anchors[input.index] == Some(edge.def))
+            };
             self.is_gone[old.index] && is_alike(*old, node) && inputs().all(has)
         };
-        let first = self.before.view(self.anchors[inputs().next()?.1.index]?);
-        // A type can be split twice, so that a register is two packings below its user.
-        let near = users(first).flat_map(with_users_if_packing).flat_map(with_users_if_packing);
-        near.take(NEIGHBOURHOOD).filter(is_same).map(|old| old.index).all_equal_value().ok()
+        let (_, first) = inputs().next()?;
+        let uses = self.before.uses_of(self.anchors[first.index]?).take(NEIGHBOURHOOD);
+        let users = uses.map(|edge| self.before.view(edge.user));
+        users.filter(is_same).map(|old| old.index).all_equal_value().ok()
     }
-}
-
-fn users(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    node.uses().map(move |used| node.dag.at(used.user()))
-}
-
-fn with_users_if_packing(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    is_packing(node.name()).then(|| users(node)).into_iter().flatten().chain([node])
 }
 
 /// The operands that are no chains.

@@ -62,7 +62,7 @@ enum Order {
 }
 
 impl<'a> Change<'a> {
-    /// A node that several share was made for the first. Passes rewire chains, so those count last.
+    /// A node that several share was made for the first.
     fn owner_by_users(&self, node: Node<'_>, order: Order) -> Option<NodeIndex> {
         let root = self.before.root_index();
         if node.is_root() && self.is_gone.get(root) == Some(&true) {
@@ -77,9 +77,9 @@ impl<'a> Change<'a> {
             let owner = self
                 .replaced_operand(node, user, old, position)
                 .or_else(|| self.owner_below(node, user, old, order))?;
-            Some((user.operand_is_chain(position), self.rank[owner], owner))
+            Some((self.rank[owner], owner))
         });
-        owners.min().map(|(.., owner)| owner)
+        owners.min().map(|(_, owner)| owner)
     }
 
     /// If `user` is the operation that `old` was, the operand that `old` had where it has `node`.
@@ -98,8 +98,8 @@ impl<'a> Change<'a> {
             .operand_node(position)
             .filter(|operand| is_alike(old, user) && self.is_gone[operand.index]);
         let operand = std::iter::successors(operand, inner).take(NEIGHBOURHOOD).last()?;
-        // An expansion can have its node's opcode, on parts of its own. A split store has none.
-        let is_open = !self.is_anchored[operand.index] && !is_lane(node) || user.memory().is_some();
+        // An expansion can have its node's opcode, on parts of its own.
+        let is_open = !self.is_anchored[operand.index] && !is_lane(node);
         let is_replaced =
             !self.is_gone[old.index] || is_open && self.could_own(operand.index, node);
         is_replaced.then_some(operand.index)

@@ -22,35 +22,25 @@ pub(super) fn anchor<'a>(change: &Change<'a>, dumps: &'a [Dump], stage: usize) -
         return change.clone().anchor(Change::same_operation);
     }
     let programs = [stage - 1, stage].map(|stage| Program::of_all(block[stage], &block));
-    let is_combine =
-        dumps[stage].phase().is_some_and(|phase| phase.to_string().starts_with("optimized"));
-    let pass = if is_combine { Pass::Combiner } else { Pass::Legalizer };
     // A log does not name the byte order, and the wrong one scrambles each value that is split.
     let machines = target.others(Consulted { endian: true, booleans: false }).into_iter();
-    let tries = machines.chain([target.likeliest()]).map(|machine| {
-        anchor_with(change, Samples::new(&programs, machine, &change.anchors), pass)
-    });
+    let tries = machines
+        .chain([target.likeliest()])
+        .map(|machine| anchor_with(change, Samples::new(&programs, machine, &change.anchors)));
     let count =
         |tried: &Change<'_>| tried.before.indices().filter(|old| tried.is_anchored[*old]).count();
     tries.max_by_key(count).unwrap_or_else(|| change.clone())
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Pass {
-    Combiner,
-    Legalizer,
-}
-
 /// A library call with no meaning is given the value of the first old node that has no anchor yet.
-fn anchor_with<'a>(change: &Change<'a>, mut samples: Samples<'a>, pass: Pass) -> Change<'a> {
+fn anchor_with<'a>(change: &Change<'a>, mut samples: Samples<'a>) -> Change<'a> {
     let gone =
         change.before.nodes().filter(|old| change.is_gone[old.index] && !is_packing(old.name()));
     let gone = sort::sorted(gone, |old| change.rank[old.index]);
     let mut calls = library_calls(&change.new).into_iter();
     loop {
         let matches = samples.matches(&gone, &change.new);
-        let anchored =
-            change.clone().anchor(|change, node| continued(change, node, &matches, pass));
+        let anchored = change.clone().anchor(|change, node| continued(change, node, &matches));
         let Some(ready) = calls.next() else { return anchored };
         let is_open = |old: &&Node<'_>| {
             let has_inputs = change.old_sources[old.index].kept != 0;
@@ -73,26 +63,19 @@ fn anchor_with<'a>(change: &Change<'a>, mut samples: Samples<'a>, pass: Pass) ->
     }
 }
 
+/// The old node that `node` continues.
 fn continued(
     change: &Change<'_>,
     node: Node<'_>,
     matches: &NodeTable<Vec<Match>>,
-    pass: Pass,
 ) -> Option<NodeIndex> {
-    // The registers that a call returns are parts of one value, though a high one may always be 0.
-    let sibling = node.glued_operand().filter(|glued| glued.opcode() == Opcode::COPY_FROM_REG);
-    if let Some(old) =
-        sibling.and_then(|sibling| change.anchors[sibling.index]).filter(|old| change.is_gone[*old])
-    {
-        return Some(old);
-    }
     let inputs = node.operand_nodes().filter(|input| !change.is_constant(*input));
     let inputs = inputs.map(|input| input.index).dedup().collect_vec();
     let held = |found: &Match| {
-        let same =
-            inputs.iter().flat_map(|input| &matches[*input]).filter(|held| held.old == found.old);
-        same.map(|held| held.bits).max()
+        let held = inputs.iter().flat_map(|input| &matches[*input]);
+        held.filter(|held| held.old == found.old).map(|held| held.bits).max()
     };
+    // To take a part out of a value is no work on that value.
     let is_extracted = |found: &Match| {
         let is_vector = change.before.view(found.old).types()[0].lanes().is_some();
         is_vector && is_lane(node) || inputs.len() == 1 && held(found) > Some(found.bits)
@@ -106,16 +89,12 @@ fn continued(
     let fitting = matches[node.index]
         .iter()
         .filter(|found| change.could_own(found.old, node) && !is_extracted(found));
-    // A combine is for the node whose type it keeps. Otherwise the first to have a value computed it.
+    // Of several old nodes with one value, the first computed it.
     let best = fitting.min_by_key(|found| {
-        let old = change.before.view(found.old);
-        let is_other = (pass == Pass::Combiner)
-            .then(|| (old.types() != node.types(), old.name() != node.name()));
         (
             same_operation != Some(found.old),
             Reverse(found.bits),
             repeats(found),
-            is_other,
             change.rank[found.old],
         )
     });

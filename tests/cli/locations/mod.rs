@@ -34,6 +34,23 @@ const CASES: [(&str, &str); 20] = [
     ("armv7-none-eabi", "<4 x double>"),
 ];
 
+/// Targets and types that guided no rule.
+const OTHER_CASES: [(&str, &str); 13] = [
+    ("armv7-none-eabi", "i128"),
+    ("mipsel", "i64"),
+    ("powerpc64", "i128"),
+    ("riscv32 --features +m,+zbb", "i64"),
+    ("x86_64 --features +avx2", "<16 x i32>"),
+    ("aarch64", "<16 x i16>"),
+    ("hexagon", "i64"),
+    ("sparcv9", "i128"),
+    ("loongarch32", "i64"),
+    ("x86_64 --llvm 20", "<4 x i64>"),
+    ("mips", "double"),
+    ("x86_64", "<4 x double>"),
+    ("riscv64", "i32"),
+];
+
 fn histories(log: &str) -> Vec<History> {
     History::group(Reader::new(log.as_bytes()).with_events()).map(Result::unwrap).collect()
 }
@@ -74,10 +91,7 @@ impl Score {
                 }
                 lines
             };
-            // These cut up a call's argument. They have the call's line, and rightly end in the argument's.
-            let is_cut =
-                |node: &Node<'_>| matches!(node.name(), "extract_element" | "extract_subvector");
-            let starts = by_line(first.nodes().filter(|node| !is_cut(node)).collect());
+            let starts = by_line(first.nodes().collect());
             let selected = by_line(last.nodes().filter(|node| node.is_machine()).collect());
             for (line, own) in &selected {
                 let traces = starts
@@ -125,17 +139,27 @@ fn scores(cases: &[(&str, &str)], seed: u64) -> [Score; 3] {
     totals
 }
 
-#[test]
-#[ignore = "needs Python and pip, and downloads llvmlite"]
-fn ends_are_the_instructions_that_kept_the_source_line() {
-    let [rewrites, isel, dumps] = scores(&CASES, 41);
-    // The least share that is reached and the greatest that is wrong, in percent.
-    let limits = [(rewrites, 98.5, 2.5), (isel, 91.0, 5.0), (dumps, 91.0, 5.0)];
-    for (score, ..) in &limits {
+/// `limits` has, for each of the three logs, the least share that is reached and the greatest that is
+/// wrong, in percent.
+fn check(cases: &[(&str, &str)], seed: u64, limits: [(f64, f64); 3]) {
+    let scores = scores(cases, seed);
+    for score in &scores {
         println!("{score:?}: {:.1?}", score.percentages());
     }
-    for (score, least, greatest) in limits {
+    for (score, (least, greatest)) in scores.iter().zip(limits) {
         let (reached, wrong) = score.percentages();
         assert!(reached >= least && wrong <= greatest, "{score:?}");
     }
+}
+
+#[test]
+#[ignore = "needs Python and pip, and downloads llvmlite"]
+fn ends_are_the_instructions_that_kept_the_source_line() {
+    check(&CASES, 41, [(98.5, 2.0), (90.5, 4.5), (90.5, 4.5)]);
+}
+
+#[test]
+#[ignore = "needs Python and pip, and downloads llvmlite"]
+fn so_they_are_on_other_targets() {
+    check(&OTHER_CASES, 5000, [(99.0, 1.5), (94.0, 3.2), (94.0, 3.2)]);
 }
