@@ -4,6 +4,7 @@ use hashbrown::HashMap;
 
 use super::context::{Line, Lines};
 use super::{Explanation, Finding};
+use crate::dag::Dag;
 use crate::ir::{Label, Phase};
 use crate::read::{Dump, FailureKind, Reader, Role, ids_in, node_in};
 
@@ -39,12 +40,7 @@ impl Explanation {
         let defines =
             |(_, text): &Line| node_in(text).is_some_and(|(_, label)| missing.contains(&label));
         if lines.iter().any(defines) {
-            let own = dag
-                .nodes()
-                .filter(|node| node.is_shown() && !node.is_leaf())
-                .map(|node| dag.quote(node.index));
-            let all: Vec<_> = lines.iter().cloned().chain(own.map(|text| (0, text))).collect();
-            return self.take_lines(&dag.quote(failed.index), &all);
+            return self.take_lines(&dag.quote(failed.index), &[lines, &lines_of(dag)].concat());
         }
         (self.node, self.dump) = (Some(failed.id()), Some(crash.clone()));
     }
@@ -70,7 +66,9 @@ impl Explanation {
             let is_unfinished =
                 |dump: &&Dump| dump.phase().is_some_and(|phase| *phase != Phase::SELECTED);
             self.unfinished_block = last.filter(is_unfinished).cloned();
-            return self.take_lines(root, &[before, own].concat());
+            // Only the last lines before a failure are kept, so older operands come from the dump.
+            let dumped = self.unfinished_block.as_ref().map(|dump| lines_of(dump.dag()));
+            return self.take_lines(root, &[&dumped.unwrap_or_default(), before, own].concat());
         }
         let intrinsic = self.intrinsic();
         let named = |dump: &Dump| {
@@ -99,6 +97,12 @@ impl Explanation {
         self.node = dump.as_ref().map(|dump| dump.dag().root().node());
         self.dump = dump.map(|dump| dump.at_line(self.line));
     }
+}
+
+/// The lines of a DAG's nodes, which are on no line of the input.
+fn lines_of(dag: &Dag) -> Vec<Line> {
+    let nodes = dag.nodes().filter(|node| node.is_shown() && !node.is_leaf());
+    nodes.map(|node| (0, dag.quote(node.index))).collect()
 }
 
 /// A line from where its node starts.

@@ -8,6 +8,7 @@ macro_rules! summary {
     (CONSTANT) => { "`() → integer`: the number in its payload." };
     (CONSTANT_FP) => { "`() → float`: the number in its payload." };
     (TARGET_CONSTANT) => { "`() → integer`: a constant that stays an immediate of its user." };
+    (TARGET_CONSTANT_FP) => { "`() → float`: a constant that stays an immediate of its user." };
     (UNDEF) => { "`() → value`: any bits, and other ones at each use." };
     (POISON) => { "`() → value`: a value that spoils all that is computed from it." };
     (FREEZE) => { "`(a) → value`: `a`, with one arbitrary choice for poison and undefined bits." };
@@ -16,6 +17,7 @@ macro_rules! summary {
     (ASSERT_SEXT) => { "`(a, type) → value`: `a`, which is promised to be sign-extended from `type`." };
     (ASSERT_ZEXT) => { "`(a, type) → value`: `a`, which is promised to be zero-extended from `type`." };
     (ASSERT_ALIGN) => { "`(a) → value`: `a`, which is promised to be a multiple of the alignment." };
+    (ASSERT_NO_FP_CLASS) => { "`(a, classes) → float`: `a`, which is promised to be in none of `classes`." };
     (GLOBAL_ADDRESS) => { "`() → address`: that of a global, plus an offset." };
     (TARGET_GLOBAL_ADDRESS) => { "`() → address`: that of a global, plus an offset, left as it is by selection." };
     (EXTERNAL_SYMBOL) => { "`() → address`: that of a symbol that the module does not define." };
@@ -168,6 +170,10 @@ macro_rules! summary {
     (VECREDUCE_UMIN) => { "`(vector) → value`: `umin` of all lanes." };
     (VECREDUCE_FADD) => { "`(vector) → value`: `fadd` of all lanes, in any order." };
     (VECREDUCE_FMUL) => { "`(vector) → value`: `fmul` of all lanes, in any order." };
+    (VECREDUCE_FMAX) => { "`(vector) → value`: `fmaxnum` of all lanes." };
+    (VECREDUCE_FMIN) => { "`(vector) → value`: `fminnum` of all lanes." };
+    (VECREDUCE_FMAXIMUM) => { "`(vector) → value`: `fmaximum` of all lanes." };
+    (VECREDUCE_FMINIMUM) => { "`(vector) → value`: `fminimum` of all lanes." };
     (VECREDUCE_SEQ_FADD) => { "`(start, vector) → value`: `fadd` of `start` and each lane in order." };
     (VECREDUCE_SEQ_FMUL) => { "`(start, vector) → value`: `fmul` of `start` and each lane in order." };
     (FADD) => { "`(a, b) → float`: `a + b`, rounded to the nearest." };
@@ -189,6 +195,12 @@ macro_rules! summary {
     (FROUND) => { "`(a) → float`: rounds to a whole number, with ties away from zero." };
     (FROUNDEVEN) => { "`(a) → float`: rounds to a whole number, with ties to even." };
     (FRINT) => { "`(a) → float`: rounds to a whole number, in the current mode." };
+    (LROUND) => { "`(a) → integer`: the nearest whole number, with ties away from zero." };
+    (LLROUND) => { "`(a) → integer`: as `lround`." };
+    (LRINT) => { "`(a) → integer`: `a` rounded to a whole number, in the current mode." };
+    (LLRINT) => { "`(a) → integer`: as `lrint`." };
+    (FLDEXP) => { "`(a, exponent) → float`: `a` times two to the power of `exponent`." };
+    (FCANONICALIZE) => { "`(a) → float`: `a` in its usual encoding, with a signalling NaN made quiet." };
     (FNEARBYINT) => { "`(a) → float`: rounds to a whole number, in the current mode, without an exception." };
     (FMINNUM) => { "`(a, b) → float`: the smaller, or the other if one is a quiet NaN." };
     (FMINNUM_IEEE) => { "`(a, b) → float`: as `fminnum`, but a signalling NaN gives NaN." };

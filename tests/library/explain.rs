@@ -204,3 +204,9 @@ fn a_reader_and_an_explanation_agree_on_the_kind() {
         );
     }
 }
+
+#[test]
+fn an_operand_that_was_last_shown_long_before_a_crash_comes_from_the_dump() {
+    let tree = only(&fixture("page/legalizer-crash.log")).operand_tree(false).unwrap();
+    assert!(tree.contains("\n  t33: i64,ch = load") && !tree.contains("not shown"), "{tree}");
+}

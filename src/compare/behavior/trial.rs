@@ -175,7 +175,7 @@ impl<'a> Trial<'a> {
             let Some(Base::Value(value)) = base else { return false };
             let register =
                 dag.try_view(value.node).and_then(|node| node.operand_node(1)?.payload());
-            matches!(register, Some(Payload::Register(register)) if register.to_string().starts_with('$'))
+            matches!(register, Some(Payload::Register(register)) if register.physical_name().is_some())
         };
         overlaps(&self.old, &|_| true) || overlaps(&self.new, &is_physical)
     }

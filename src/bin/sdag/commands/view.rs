@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use selection_dag::{Dump, Evaluator, Explainer, History, Page, PageFull, PhaseCheck, Verdict};
+use selection_dag::{Dump, Explainer, History, Page, PageFull, PhaseCheck, Verdict};
 
 use crate::input::select::Selection;
+use crate::input::target::Learner;
 use crate::input::{Input, cannot_read};
 use crate::options::{File, Running, Selectors, is_standard};
 use crate::output::console::Console;
@@ -32,9 +33,7 @@ pub(crate) struct Args {
 
 /// The check of a log, block by block.
 struct Checker {
-    evaluator: Evaluator<'static>,
-    /// The function, and an evaluator that knows what its earlier blocks have shown of the target.
-    function: Option<(String, Evaluator<'static>)>,
+    learner: Learner,
     verdicts: Vec<Verdict>,
 }
 
@@ -50,7 +49,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     }
     let evaluator = args.running.evaluator()?.poison(args.poison);
     let mut checker =
-        args.check.then(|| Checker { evaluator, function: None, verdicts: Vec::new() });
+        args.check.then(|| Checker { learner: Learner::new(evaluator), verdicts: Vec::new() });
     let (first, again) = Input::open_twice(&args.file.path, console)?;
     check_room(args, selectors, first)?;
 
@@ -116,14 +115,10 @@ fn too_large(args: &Args, name: &str, full: &PageFull, function: &str) -> Stop {
 
 impl Checker {
     fn add(&mut self, history: &History, page: &mut Page) -> Result<(), PageFull> {
-        let function = function_of(history);
-        let known = self.function.take().filter(|(name, _)| name == function);
-        let evaluator = known.map_or_else(|| self.evaluator.clone(), |(_, evaluator)| evaluator);
-        let dags = history.dumps().iter().map(Dump::dag);
-        let evaluator = dags.fold(evaluator, Evaluator::target_of);
-        let checks = page.add_checked(&names::demangle(function), history, &evaluator)?;
+        let evaluator = self.learner.learn(history.dumps());
+        let checks =
+            page.add_checked(&names::demangle(function_of(history)), history, evaluator)?;
         self.verdicts.extend(checks.iter().map(PhaseCheck::verdict));
-        self.function = Some((function.into(), evaluator));
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod gzip;
 mod json;
 pub(crate) mod pipeline;
 pub(crate) mod select;
+pub(crate) mod target;
 
 use std::fmt::Display;
 use std::fs::File;

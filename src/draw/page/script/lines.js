@@ -83,7 +83,7 @@ function rewriteLines() {
       target: { dag: state.dag, rewrite: at + 1 },
     };
   };
-  const none = "The log shows no rewrite in this phase. `sdag log --rewrites` makes a log with all of them.";
+  const none = "The log shows no rewrite in this phase. For LLVM, `sdag log --rewrites` makes a log with all of them.";
   return { label: `Rewrites ${rewrites.length}`, subject: state.dag, count: rewrites.length, row, current: state.rewrite - 1, none };
 }
 

@@ -8,10 +8,11 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use selection_dag::{Dump, DumpKind, Evaluator, Phase, Verdict};
+use selection_dag::{Dump, Evaluator, Verdict};
 
 use crate::input::Input;
 use crate::input::select::Selection;
+use crate::input::target::{Learner, can_be_run};
 use crate::options::{Running, Selectors, TextOrJson};
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
@@ -59,7 +60,7 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     let mut input = Input::open(&args.path, console)?.with_events();
     let name = input.name.clone();
     let (mut selection, mut summary) = (Selection::new(selectors), Summary::default());
-    let blocks = blocks(&mut input, &mut selection, &evaluator);
+    let blocks = blocks(&mut input, &mut selection, evaluator);
     workers::in_order(
         blocks,
         |block| check(args, &block),
@@ -91,10 +92,10 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
 fn blocks(
     input: &mut Input,
     selection: &mut Selection<'_>,
-    evaluator: &Evaluator<'static>,
+    evaluator: Evaluator<'static>,
 ) -> impl Iterator<Item = Outcome<Block>> {
     let mut dumps = input.peekable();
-    let (mut function, mut knowing) = (None, evaluator.clone());
+    let mut learner = Learner::new(evaluator);
     std::iter::from_fn(move || {
         loop {
             let mut block = match dumps.next()? {
@@ -106,17 +107,12 @@ fn blocks(
             {
                 block.push(dump);
             }
-            if function.as_deref() != block[0].function() {
-                (function, knowing) = (block[0].function().map(String::from), evaluator.clone());
-            }
             let selected: Vec<usize> =
                 block.iter().filter(|dump| selection.admits(dump)).map(Dump::index).collect();
-            block.retain(|dump| {
-                dump.kind() == DumpKind::Dump && dump.phase() != Some(&Phase::SELECTED)
-            });
-            if let Some(last) = block.last().filter(|_| !selected.is_empty()) {
-                knowing = knowing.clone().target_of(last.dag());
-                return Some(Ok(Block { dumps: block, selected, evaluator: knowing.clone() }));
+            block.retain(can_be_run);
+            if !block.is_empty() && !selected.is_empty() {
+                let evaluator = learner.learn(&block).clone();
+                return Some(Ok(Block { dumps: block, selected, evaluator }));
             }
         }
     })
