@@ -59,12 +59,16 @@ fn a_trace_starts_from_a_register_or_a_source_line() {
         ["%1", "%5:gr32", "f.c:3", "f.c:3:7", ":9"].map(starts),
         ["t2", "t4", "t3t4", "t3", "t4"]
     );
-    for (start, status, message) in
-        [("%2", 1, "after selection"), ("f.c:4", 1, "-g"), ("f.c", 2, "f.c:12")]
-    {
+    assert_eq!(["./src/f.c:3:7", "/home/src/f.c:3:7"].map(starts), ["t3", "t3"]);
+    for (start, status, message) in [
+        ("%2", 1, "after selection"),
+        ("lib/f.c:3", 1, "such as src/f.c:3:7"),
+        ("f.c", 2, "f.c:12"),
+    ] {
         let run = pipe(&format!("trace --node {start}"), log);
         assert!(run.status == status && run.err.contains(message), "{run}");
     }
+    assert!(pipe("trace --node f.c:3", "t3: i32 = mul t2, t2").err.contains("compiled with -g"));
 }
 
 #[test]

@@ -158,6 +158,65 @@ fn the_same_operation_on_the_same_operands_continues_a_node() {
 }
 
 #[test]
+fn a_store_on_another_chain_continues_the_one_that_was_needed() {
+    let before = "t5: ch = store<(store (s32))> t0, t1, t2, undef:i32
+                  t6: ch = store<(store (s32))> t3:1, t1, t2, undef:i32
+                  t7: ch = TokenFactor t6, t4:1
+                  t8: ch = RET t7";
+    let after = "t9: ch = store<(store (s32))> t0, t1, t2, undef:i32
+                 t10: ch = TokenFactor t9, t3:1, t4:1
+                 t8: ch = RET t10";
+    check(&block("Optimized lowered", before, "", after), &[("t5", "Removed"), ("t6", "t9")]);
+}
+
+/// The words and the id of each step after the start.
+fn story(history: &History, node: &str) -> Vec<String> {
+    let trace = history.trace(node.parse().unwrap()).unwrap();
+    assert!(!trace.tree().iter().any(Step::loses_location), "{trace}");
+    let id = |step: &Step| step.label().map_or(String::new(), |label| format!(" {label}"));
+    trace.tree()[1..].iter().map(|step| format!("{:?}{}", step.kind(), id(step))).collect()
+}
+
+#[test]
+fn a_part_that_is_logged_is_shown_though_it_is_lost_later() {
+    let events = "Legalizing node: t5: v4i32 = A t4
+Creating new node: t8: v2i32 = X t4
+Legalizing node: t6: i32 = B t5
+Creating new node: t9: i32 = Y t8
+Legalizing node: t9: i32 = Y t8
+Creating new node: t10: i32 = Z t1";
+    let before = "t5: v4i32 = A t4\nt6: i32 = B t5\nt7: ch = RET t6";
+    let history = block("Type-legalized", before, events, "t10: i32 = Z t1\nt7: ch = RET t10");
+    assert_eq!(story(&history, "t5"), ["Replaced t8", "Lost"]);
+}
+
+#[test]
+fn a_token_factor_that_is_replaced_is_not_removed_too() {
+    let events = "Combining: t5: ch = TokenFactor t1:1, t2:1, f.c:1:1
+Creating new node: t8: ch = TokenFactor t1:1, t3:1, f.c:1:1
+ ... into: t8: ch = TokenFactor t1:1, t3:1, f.c:1:1";
+    let before =
+        "t5: ch = TokenFactor t1:1, t2:1, f.c:1:1\nt6: ch = TokenFactor t5, t4:1\nt7: ch = RET t6";
+    let history = block("Optimized lowered", before, events, "t7: ch = RET t4:1");
+    assert_eq!(story(&history, "t5"), ["Replaced t8", "Removed"]);
+}
+
+#[test]
+fn a_part_that_took_in_another_still_shows_what_it_gave() {
+    let log = format!(
+        "Initial selection DAG: %bb.0 'f:'{INPUTS}\nt5: i32 = A t1\nt6: ch = RET t5\n\n
+Legalized selection DAG: %bb.0 'f:'{INPUTS}\nt7: i32 = X t1\nt8: i32 = Y t7\nt6: ch = RET t8\n\n
+ISEL: Starting selection on root node: t8: i32 = Y t7
+Creating new node: t9: i32 = COPY t2
+  Morphed node: t8: i32 = XY t1, t9
+Selected selection DAG: %bb.0 'f:'{INPUTS}\nt9: i32 = COPY t2\nt8: i32 = XY t1, t9\nt6: ch = RET t8\n"
+    );
+    let history = History::group(read(log).into_iter().map(Ok::<_, ()>)).next().unwrap().unwrap();
+    check(&history, &[("t5", "t8 t9")]);
+    assert!(story(&history, "t5").contains(&"Part t9".into()));
+}
+
+#[test]
 fn a_node_is_lost_where_nothing_tells_its_work_from_its_users() {
     let before = "t5: i32 = A t1\nt6: i32 = B t5\nt7: ch = RET t6";
     let after = "t8: i32 = X t1\nt9: i32 = Y t8\nt10: i32 = Z t9\nt7: ch = RET t10";
@@ -192,6 +251,20 @@ mod by_value {
             &block("Legalized", before, "", after),
             &[("t5", "t8 t9 t10"), ("t6", "t11 t12 t13")],
         );
+    }
+
+    #[test]
+    fn the_first_node_with_a_flag_is_for_the_comparison_and_not_for_its_extension() {
+        let before = "t5: i1 = setcc t1, t2, setult:ch\nt6: i32 = zero_extend t5\nt7: ch = RET t6";
+        let after = "t8: i32,i1 = usubo t1, t2
+                     t9: i32 = select t8:1, Constant:i32<1>, Constant:i32<0>
+                     t7: ch = RET t9";
+        check(&block("Type-legalized", before, "", after), &[("t5", "t8"), ("t6", "t9")]);
+        let after = "t8: i32 = umin t1, t2
+                     t9: i32 = setcc t8, t2, setne:ch
+                     t10: i32 = and t9, Constant:i32<1>
+                     t7: ch = RET t10";
+        check(&block("Type-legalized", before, "", after), &[("t5", "t8 t9"), ("t6", "t10")]);
     }
 
     #[test]

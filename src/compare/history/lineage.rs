@@ -111,6 +111,7 @@ impl LoggedNode {
     pub(crate) fn version_after_rewrite(&self, position: Position) -> Option<&Version> {
         let near = self.versions.iter().skip_while(|version| version.position < position).take(2);
         near.max_by_key(|version| (version.flags.names().count(), version.has_location))
+            .or(self.versions.last())
     }
 
     /// The last line that shows it before `position`, or else the first.

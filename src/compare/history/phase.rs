@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::lineage::{End, LinkKind, LoggedIndex, Position};
 use super::replay::Replay;
-use crate::compare::owners::{self, NEIGHBOURHOOD, Origin, is_packing};
+use crate::compare::owners::{self, NEIGHBOURHOOD, Origin, is_packing, is_unpacking};
 use crate::dag::{Dag, NodeIndex};
 use crate::ir::{self, MemOperand};
 use crate::read::Dump;
@@ -170,15 +170,15 @@ impl Phase<'_> {
     /// Says what became of a node that is gone, if no link does yet.
     fn settle(&mut self, node: LoggedIndex) {
         let lineage = &self.replay.lineage;
-        let is_handed_on = lineage
-            .successors(node)
-            .any(|link| link.kind == LinkKind::Replaced && !lineage[link.successor].is_token());
+        let is_token = lineage[node].is_token();
+        let is_handed_on = lineage.successors(node).any(|link| {
+            link.kind == LinkKind::Replaced && (is_token || !lineage[link.successor].is_token())
+        });
         let is_passing = node.0 >= self.replay.old_nodes;
         let is_settled = is_handed_on || lineage[node].end.is_some();
         if self.continued.contains(&node) || self.replay.is_leaf(node) && is_passing || is_settled {
             return;
         }
-        let is_token = lineage[node].is_token();
         let (successors, kind) = match is_packing(&self.replay.state(node).name) && !is_passing {
             _ if is_token => (Vec::new(), LinkKind::Folded),
             true => (self.unpacked(node), LinkKind::Expanded),
@@ -195,6 +195,15 @@ impl Phase<'_> {
         {
             self.link(node, new_root, LinkKind::Replaced);
             return self.continue_sources(node, false);
+        }
+        // A part is hidden as one that was tried out, unless it is all that shows where the node went.
+        let parts = lineage.successors(node).filter(|link| link.is_own).map(|link| link.successor);
+        let lost =
+            parts.filter(|part| lineage[*part].end == Some((self.stage, End::Lost))).collect_vec();
+        if !lost.is_empty() && !is_passing {
+            return lost
+                .into_iter()
+                .for_each(|part| self.replay.lineage[part].is_discarded = false);
         }
         let users = &self.replay.state(node).users;
         let was_needed = |user: &LoggedIndex| {
@@ -273,7 +282,13 @@ impl Phase<'_> {
                     .lineage
                     .successors(*user)
                     .all(|link| link.kind == LinkKind::Expanded);
-            let nearest = absorbers.iter().rev().find(|absorber| is_split && uses_input(absorber));
+            let works =
+                |absorber: &&LoggedIndex| !is_unpacking(&self.replay.state(**absorber).name);
+            let nearest = absorbers
+                .iter()
+                .rev()
+                .filter(works)
+                .find(|absorber| is_split && uses_input(absorber));
             nearest.or(absorbers.last()).copied().filter(|_| takes_inputs)
         })
     }

@@ -171,9 +171,11 @@ impl<'a> Tracer<'a> {
             let (step, since) = self.link_step(kind, link);
             let (lost_flags, loses_location) = losses;
             steps.push(Step { parent: Some(parent), lost_flags, loses_location, ..step });
-            // Where branches meet, the rest is told once.
-            let goes_on =
-                descendants.merges.contains_key(&link.successor) && shown.insert(link.successor);
+            // Where branches meet, the rest is told once, on the way that the ends were found by.
+            let merges = descendants.merges[&link.source] + u32::from(!link.is_own);
+            let is_on_the_way = |least: &u32| *least == merges || extent == Extent::MainBranch;
+            let goes_on = descendants.merges.get(&link.successor).is_some_and(is_on_the_way)
+                && shown.insert(link.successor);
             arrival = goes_on.then_some((link.successor, since));
         }
     }

@@ -117,15 +117,19 @@ impl<'a> Change<'a> {
         self.new_sources[node.index].all & only(self.rank[old]) != 0
     }
 
-    /// An old node with the same opcode, on what the new node's operands continue.
+    /// An old node with the same opcode, on what the new node's operands continue. Passes rewire
+    /// chains, so those do not count.
     pub(super) fn same_operation(&self, node: Node<'_>) -> Option<NodeIndex> {
-        let inputs =
-            || node.operand_nodes().enumerate().filter(|(_, input)| !self.is_constant(*input));
+        let is_input = |(at, input): &(usize, Node<'_>)| {
+            !self.is_constant(*input) && !node.operand_is_chain(*at)
+        };
+        let inputs = || node.operand_nodes().enumerate().filter(is_input);
         let is_same = |old: &Node<'_>| {
             let has = |(at, input): (usize, Node<'_>)| {
                 old.edges().get(at).is_some_and(|edge| self.anchors[input.index] == Some(edge.def))
             };
-            self.is_gone[old.index] && is_alike(*old, node) && inputs().all(has)
+            let is_needed = old.use_count() > 0 || old.is_root();
+            self.is_gone[old.index] && is_needed && is_alike(*old, node) && inputs().all(has)
         };
         let (_, first) = inputs().next()?;
         let uses = self.before.uses_of(self.anchors[first.index]?).take(NEIGHBOURHOOD);
@@ -155,6 +159,6 @@ pub(in crate::compare) fn is_packing(name: &str) -> bool {
 }
 
 /// Whether an opcode only names some bits of its operand, so that it seldom leaves a node.
-pub(super) fn is_unpacking(name: &str) -> bool {
+pub(in crate::compare) fn is_unpacking(name: &str) -> bool {
     matches!(name, "extract_element" | "extract_subvector" | "bitcast" | "truncate" | "any_extend")
 }

@@ -11,13 +11,13 @@ mod samples;
 #[cfg(feature = "eval")]
 mod values;
 
-pub(super) use change::{Origin, is_packing};
+pub(super) use change::{Origin, is_packing, is_unpacking};
 
 use crate::dag::{Node, NodeIndex, NodeTable};
 use crate::ir::{Label, Opcode, Phase};
 use crate::read::Dump;
 use crate::sort;
-use change::{Change, is_alike, is_elsewhere, is_unpacking};
+use change::{Change, is_alike, is_elsewhere};
 
 /// How many nodes a search around one node looks at. Patterns and expansions are smaller, and the
 /// limit keeps the work linear in a DAG with very wide nodes.

@@ -10,7 +10,7 @@ use super::samples::{Match, Samples};
 use super::{computes, is_lane};
 use crate::dag::{Node, NodeIndex, NodeTable};
 use crate::eval::{Consulted, Program, Target};
-use crate::ir::Opcode;
+use crate::ir::{Opcode, ValueType};
 use crate::read::Dump;
 use crate::sort;
 
@@ -85,6 +85,11 @@ fn continued(
         let is_operand = inputs.iter().any(|input| change.anchors[*input] == Some(found.old));
         inputs.len() > 1 && is_operand && held(found) == Some(found.bits)
     };
+    // The first node to have a comparison's one bit is for that, whatever its other bits are.
+    let share = |found: &Match| {
+        let is_flag = change.before.view(found.old).types()[0].element() == ValueType::I1;
+        if is_flag && held(found).is_none() { u32::MAX } else { found.bits }
+    };
     let same_operation = change.same_operation(node);
     let fitting = matches[node.index]
         .iter()
@@ -93,7 +98,7 @@ fn continued(
     let best = fitting.min_by_key(|found| {
         (
             same_operation != Some(found.old),
-            Reverse(found.bits),
+            Reverse(share(found)),
             repeats(found),
             change.rank[found.old],
         )

@@ -4,7 +4,7 @@ mod start;
 
 use std::io::Write;
 
-use selection_dag::{Dump, History, Label, Step, StepKind, Trace};
+use selection_dag::{Dump, History, Label, Node, Step, StepKind, Trace};
 use serde::Serialize;
 
 use crate::input::Input;
@@ -100,12 +100,17 @@ fn trace_all(
     console: &mut Console,
 ) -> Outcome<Option<&'static str>> {
     let (name, mut is_found, mut better_flag) = (input.name.clone(), false, None);
+    let mut some_location = None;
     for history in History::group(&mut *input) {
         let history = history?;
         if !is_selected(&history, &mut selection) {
             continue;
         }
         history.dumps().iter().for_each(|dump| console.diagnose(&name, dump));
+        some_location = some_location.or_else(|| {
+            let mut nodes = history.dumps().iter().flat_map(|dump| dump.dag().nodes());
+            nodes.find_map(Node::location_text).map(String::from)
+        });
         for node in place.nodes_in(&history) {
             let Some(trace) = history.trace(node) else { continue };
             if std::mem::replace(&mut is_found, true) && format == TextOrJson::Text {
@@ -116,7 +121,11 @@ fn trace_all(
         }
     }
     selection.finish(input)?;
-    if is_found { Ok(better_flag) } else { Err(Stop::NothingFound(place.why_not_found())) }
+    if is_found {
+        Ok(better_flag)
+    } else {
+        Err(Stop::NothingFound(place.why_not_found(some_location)))
+    }
 }
 
 fn write_trace(
@@ -130,7 +139,12 @@ fn write_trace(
         return Ok(json::write_line(&TraceObject::new(node, first, trace), console)?);
     }
     let ends: Vec<String> = trace.ends().iter().map(Label::to_string).collect();
-    let ends = if ends.is_empty() { "no known node".into() } else { ends.join(", ") };
+    let is_gone = |step: &Step| matches!(step.kind(), StepKind::Lost | StepKind::Removed);
+    let ends = match ends[..] {
+        [] if trace.tree().iter().any(is_gone) => "no known node".into(),
+        [] => "no node of its own".into(),
+        _ => ends.join(", "),
+    };
     Ok(write!(console, "{node} in {} ends in {ends}\n\n{trace}", names::place(first))?)
 }
 

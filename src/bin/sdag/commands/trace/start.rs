@@ -13,7 +13,7 @@ pub(super) enum Start {
 #[derive(Clone)]
 pub(super) enum Place {
     Register(u32),
-    /// A file, which may be empty or only the end of a path, a line, and perhaps a column.
+    /// A file, which may be empty or have more or fewer folders than in the log, a line, and perhaps a column.
     Source(String, u32, Option<u32>),
 }
 
@@ -88,11 +88,7 @@ impl Place {
                 let mut places =
                     places.filter_map(|place| split_location(place.trim_end_matches([' ', ']'])));
                 let is_wanted = |(path, own_line, own_column): (&str, u32, Option<u32>)| {
-                    let folder = path.strip_suffix(file.as_str());
-                    let is_file = folder.is_some_and(|folder| {
-                        file.is_empty() || folder.is_empty() || folder.ends_with(['/', '\\'])
-                    });
-                    is_file
+                    is_same_file(path, file)
                         && own_line == *line
                         && column.is_none_or(|column| own_column == Some(column))
                 };
@@ -101,16 +97,29 @@ impl Place {
         }
     }
 
-    pub(super) fn why_not_found(&self) -> String {
+    /// `some_location` is one that the log has.
+    pub(super) fn why_not_found(&self, some_location: Option<String>) -> String {
         match self {
             Self::Register(number) => format!(
                 "no selected DAG copies to or from %{number}\n  a DAG only names the registers that \
                  enter or leave its block; the others are numbered after selection"
             ),
-            Self::Source(file, line, _) => format!(
-                "no selected DAG has a node from {file}:{line}\n  nodes have locations only if the \
-                 module was compiled with -g"
-            ),
+            Self::Source(file, line, _) => {
+                let hint = match some_location {
+                    Some(location) => {
+                        format!("the locations that -g gave are others, such as {location}")
+                    }
+                    None => "nodes have locations only if the module was compiled with -g".into(),
+                };
+                format!("no selected DAG has a node from {file}:{line}\n  {hint}")
+            }
         }
     }
+}
+
+/// Whether one path is the end of the other. A log has a file as the compiler was given it.
+fn is_same_file(a: &str, b: &str) -> bool {
+    let [a, b] =
+        [a, b].map(|path| path.rsplit(['/', '\\']).filter(|name| !matches!(*name, "" | ".")));
+    a.zip(b).all(|(a, b)| a == b)
 }
