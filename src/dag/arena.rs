@@ -5,6 +5,7 @@
 
 use slotmap::SlotMap;
 
+use super::creation::CreationOrder;
 use super::data::NodeData;
 use super::edges::UseList;
 use super::index::{NodeIndex, narrow};
@@ -20,9 +21,6 @@ pub(super) struct Row {
     pub(super) id: u32,
     pub(super) uses: UseList,
     pub(super) users: UserFilter,
-    /// The neighbours in order of creation. The oldest and the newest node name `NONE`.
-    earlier: NodeIndex,
-    later: NodeIndex,
 }
 
 impl Row {
@@ -36,8 +34,7 @@ pub(super) struct Arena {
     nodes: SlotMap<Key, NodeData>,
     rows: Vec<Row>,
     empty_rows: Vec<NodeIndex>,
-    oldest: NodeIndex,
-    newest: NodeIndex,
+    order: CreationOrder,
     next_id: u32,
     /// The ids of removed nodes that unchecked edits left in use. Their indices count down from
     /// [`NodeIndex::NONE`], so that no row has them.
@@ -53,17 +50,20 @@ impl Arena {
     pub(super) fn clear(&mut self) {
         // `SlotMap::clear` visits every slot there ever was, which a small block after a large one
         // must not pay for.
-        for row in self.rows.drain(..).rev() {
-            self.nodes.remove(row.key);
+        for index in self.order.iter(self.len()).rev() {
+            self.nodes.remove(self.rows[index.get()].key);
         }
+        self.order.clear();
+        self.rows.clear();
         self.empty_rows.clear();
         self.dangling.clear();
-        (self.oldest, self.newest, self.next_id) = (NodeIndex::NONE, NodeIndex::NONE, 0);
+        self.next_id = 0;
     }
 
     pub(super) fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
         self.rows.reserve(nodes);
+        self.order.reserve(nodes);
     }
 
     pub(super) fn len(&self) -> usize {
@@ -96,8 +96,6 @@ impl Arena {
             id: self.next_id,
             uses: UseList::default(),
             users: UserFilter::default(),
-            earlier: self.newest,
-            later: NodeIndex::NONE,
         };
         self.next_id = narrow(row.id as usize + 1);
         let index = self.next_index();
@@ -105,39 +103,33 @@ impl Arena {
             Some(_) => self.rows[index.get()] = row,
             None => self.rows.push(row),
         }
-        *self.after(row.earlier) = index;
-        self.newest = index;
+        self.order.push(index);
         index
     }
 
     #[inline(always)]
     pub(super) fn remove(&mut self, index: NodeIndex) -> NodeData {
-        let row = self.rows[index.get()];
-        self.rows[index.get()].id = NO_ID;
+        let row = &mut self.rows[index.get()];
+        row.id = NO_ID;
         self.empty_rows.push(index);
-        *self.after(row.earlier) = row.later;
-        *self.before(row.later) = row.earlier;
+        self.order.remove(index);
         self.nodes.remove(row.key).expect(LIVE)
     }
 
-    /// The link to what was created after a node. After `NONE` comes the oldest.
-    fn after(&mut self, node: NodeIndex) -> &mut NodeIndex {
-        match self.rows.get_mut(node.get()) {
-            Some(row) => &mut row.later,
-            None => &mut self.oldest,
-        }
-    }
-
-    fn before(&mut self, node: NodeIndex) -> &mut NodeIndex {
-        match self.rows.get_mut(node.get()) {
-            Some(row) => &mut row.earlier,
-            None => &mut self.newest,
-        }
-    }
-
     /// The live nodes, in order of creation.
-    pub(super) fn indices(&self) -> InOrder<'_> {
-        InOrder { rows: &self.rows, front: self.oldest, back: self.newest, len: self.len() }
+    pub(super) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
+        self.order.iter(self.len())
+    }
+
+    /// The live nodes with their ids and data, in order of creation.
+    ///
+    /// No look-up here can fail. Since none can panic either, the compiler drops them for a caller
+    /// that only wants handles. That saves 5% of `rewrite 1000000`.
+    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, u32, &NodeData)> {
+        self.indices().map(|index| {
+            let row = &self.rows[index.get()];
+            (index, row.id, self.nodes.get(row.key).unwrap_or(&NodeData::NOT_SHOWN))
+        })
     }
 
     /// `None` for a null or dangling operand. The row of a removed node has no uses.
@@ -178,36 +170,6 @@ impl Arena {
     }
 }
 
-#[derive(Clone)]
-pub(super) struct InOrder<'a> {
-    rows: &'a [Row],
-    front: NodeIndex,
-    back: NodeIndex,
-    len: usize,
-}
-
-impl Iterator for InOrder<'_> {
-    type Item = NodeIndex;
-
-    fn next(&mut self) -> Option<NodeIndex> {
-        self.len = self.len.checked_sub(1)?;
-        let later = self.rows[self.front.get()].later;
-        Some(std::mem::replace(&mut self.front, later))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len, Some(self.len))
-    }
-}
-
-impl DoubleEndedIterator for InOrder<'_> {
-    fn next_back(&mut self) -> Option<NodeIndex> {
-        self.len = self.len.checked_sub(1)?;
-        let earlier = self.rows[self.back.get()].earlier;
-        Some(std::mem::replace(&mut self.back, earlier))
-    }
-}
-
 impl std::ops::Index<NodeIndex> for Arena {
     type Output = NodeData;
 
@@ -235,7 +197,7 @@ mod tests {
     #[test]
     fn what_every_node_pays_for_stays_small() {
         assert_eq!(size_of::<NodeData>(), 28);
-        assert_eq!(size_of::<Row>(), 32);
+        assert_eq!(size_of::<Row>(), 24);
         assert_eq!(size_of::<crate::dag::Edge>(), 20);
         assert_eq!(size_of::<crate::Value>(), 16);
     }

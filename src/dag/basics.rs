@@ -126,7 +126,12 @@ impl Dag {
 
     /// Every node, in creation order.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        self.indices().map(|index| self.view(index))
+        let mut entries = self.arena.entries();
+        // The entry token was created first.
+        if self.hides_entry() {
+            entries.next();
+        }
+        entries.map(|(index, persistent_id, data)| Node { dag: self, index, persistent_id, data })
     }
 
     /// Whether the handle names a live node of this DAG.
@@ -198,12 +203,7 @@ impl Dag {
 
     /// Every node, in creation order.
     pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        let mut indices = self.arena.indices();
-        // The entry token was created first.
-        if self.hides_entry() {
-            indices.next();
-        }
-        indices
+        self.nodes().map(|node| node.index)
     }
 
     /// The persistent id that the next node will get.

@@ -16,6 +16,7 @@ mod rewrite;
 mod watch;
 
 mod arena;
+mod creation;
 mod cse;
 mod data;
 mod edges;

@@ -59,8 +59,7 @@ impl RawBuilder {
     pub(crate) fn declare(&mut self, label: Option<u64>) -> NodeIndex {
         let (is_anonymous, label) = (label.is_none(), label.unwrap_or(0));
         self.source.nodes.push(NodeSource { label, spelling: None, is_anonymous });
-        let types = self.dag.type_lists.intern(&[]);
-        self.dag.arena.insert(NodeData::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), types))
+        self.dag.arena.insert(NodeData::NOT_SHOWN)
     }
 
     /// As [`declare`](Self::declare), for a label that may be an owner's.

@@ -25,7 +25,7 @@ macro_rules! common_lists {
                 match text { $($text => Some(Self::$name),)* _ => None }
             }
 
-            fn index(self) -> TypesIndex {
+            const fn index(self) -> TypesIndex {
                 TypesIndex::new(self as usize)
             }
         }
@@ -43,6 +43,10 @@ common_lists! {
     I64 "i64" [I64];
     I32Chain "i32,ch" [I32, CHAIN];
     I64Chain "i64,ch" [I64, CHAIN];
+}
+
+impl TypesIndex {
+    pub(super) const EMPTY: Self = Common::Empty.index();
 }
 
 #[derive(Clone)]

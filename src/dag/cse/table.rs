@@ -111,6 +111,7 @@ impl CseTable {
         Outcome::Recorded { hash, in_table }
     }
 
+    #[inline(always)]
     fn insert(&mut self, entry: CseEntry) {
         self.entries.insert_unique(widen(entry.hash), entry, |entry| widen(entry.hash));
     }
