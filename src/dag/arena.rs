@@ -124,7 +124,7 @@ impl Arena {
     /// The live nodes with their ids and data, in order of creation.
     ///
     /// No look-up here can fail. Since none can panic either, the compiler drops them for a caller
-    /// that only wants handles. That saves 5% of `rewrite 1000000`.
+    /// that only wants handles. That saves 7% of the instructions to rewrite.
     pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, u32, &NodeData)> {
         self.indices().map(|index| {
             let row = &self.rows[index.get()];

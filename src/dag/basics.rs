@@ -50,8 +50,9 @@ impl Dag {
         self.payloads.reserve((nodes / NODES_PER_PAYLOAD).min(USUAL_PAYLOADS));
     }
 
-    /// Most blocks are small, and the rest get large. Long steps spare the copying and the page faults of many doublings. Room
-    /// that is never touched costs nothing. It saves 26% of the time to build `mixed 1000`.
+    /// Most blocks are small, and the rest get large. Long steps spare the copying and the page faults
+    /// of many doublings, and room that is never touched costs nothing. It saves 26% of the time to
+    /// build `mixed 1000`.
     #[cold]
     pub(super) fn grow(&mut self) {
         const SMALL_BLOCK: usize = 128;

@@ -58,8 +58,8 @@ impl Dag {
         outcome.mark(&mut self.arena[index])
     }
 
-    /// As [`record`](Self::record), for a node whose operands are at hand, and which the caller marks.
-    /// The compiler often knows their number.
+    /// As [`record`](Self::record), for a node that is being made or morphed. The caller stores it, and
+    /// [marks](Outcome::mark) it.
     #[inline(always)]
     pub(super) fn record_with(
         &mut self,
