@@ -16,14 +16,14 @@ impl LastOffset {
 
     /// What [`Dag::undef`] gives for the type of `address`, if this is it.
     pub(super) fn for_address(self, dag: &Dag, address: Output) -> Option<Value> {
-        let (node, address_node) = (dag.try_view(self.0)?, dag.view(address.node));
+        let (node, types) = (dag.try_view(self.0)?, dag.view(address.node).types());
         let is_shared_undef = node.data.is(Opcode::UNDEF)
             && node.data.has(Mark::Recorded)
             && node.data.operands.len() == 0
             && node.data.payload.is_none()
             && node.flags().is_empty();
-        let has_type = node.data.types == address_node.data.types && node.types().len() == 1
-            || node.types() == [*address_node.types().get(address.result as usize)?];
-        (is_shared_undef && has_type).then(|| node.id().value(0))
+        let wanted = types.get(address.result as usize)?;
+        (is_shared_undef && matches!(node.types(), [ty] if ty == wanted))
+            .then(|| node.id().value(0))
     }
 }

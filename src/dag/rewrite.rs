@@ -210,7 +210,7 @@ impl Dag {
     #[track_caller]
     pub fn remove_if_dead(&mut self, node: impl Into<NodeId>) -> usize {
         let node = node.into();
-        if !self.owns(node) && matches!(self.resolve(node), Err(HandleError::Removed(_))) {
+        if let Err(HandleError::Removed(_)) = self.resolve(node) {
             return 0;
         }
         let mut unused = std::mem::take(&mut self.worklist);

@@ -308,7 +308,13 @@ impl<'a> LineWriter<'a> {
 fn annotate(hook: &Hook<'_>, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
     let mut note = String::new();
     let result = hook(node, &mut note);
-    out.text(&note.replace('\n', &format!("\n{}", " ".repeat(indent))));
+    for (position, line) in note.split('\n').enumerate() {
+        if position > 0 {
+            out.text("\n");
+            out.spaces(indent);
+        }
+        out.text(line);
+    }
     if result.is_err() {
         out.fail();
     }

@@ -14,16 +14,15 @@ use crate::sort;
 impl Replay {
     pub(super) fn end_phase(&mut self, stage: usize, dumps: &[Dump]) {
         let (before, after) = (dumps[stage - 1].dag(), dumps[stage].dag());
-        let old = before.sorted_indices().into_iter();
-        let old = old.filter_map(|dumped| self.lineage.dumps[stage - 1][dumped]);
-        let mut gone =
-            old.chain((self.old_nodes..self.states.len()).map(LoggedIndex)).collect_vec();
-        gone.retain(|node| !self.lineage[*node].is_in_dump(stage));
-        if gone.is_empty() && self.states.len() == self.old_nodes {
+        let logged = |dumped| self.lineage.dumps[stage - 1][dumped];
+        let is_gone = |node: &LoggedIndex| !self.lineage[*node].is_in_dump(stage);
+        let new = (self.old_nodes..self.states.len()).map(LoggedIndex);
+        if new.len() == 0 && !before.indices().filter_map(logged).any(|node| is_gone(&node)) {
             return;
         }
         // Users come first, because a node that was folded is found again through them.
-        gone.reverse();
+        let old = before.sorted_indices().into_iter().filter_map(logged);
+        let gone = old.chain(new).filter(is_gone).rev().collect_vec();
         self.adopt_orphans(stage, dumps);
         let mut stores =
             after.nodes().filter(|node| node.memory().is_some_and(MemOperand::is_store));
@@ -180,9 +179,10 @@ impl Phase<'_> {
             return;
         }
         let (successors, kind) = match is_packing(&self.replay.state(node).name) && !is_passing {
-            _ if is_token => (Vec::new(), LinkKind::Folded),
             true => (self.unpacked(node), LinkKind::Expanded),
-            false if self.folds => (Vec::from_iter(self.absorber(node)), LinkKind::Folded),
+            false if self.folds && !is_token => {
+                (Vec::from_iter(self.absorber(node)), LinkKind::Folded)
+            }
             false => (Vec::new(), LinkKind::Folded),
         };
         if !successors.is_empty() {
@@ -276,12 +276,7 @@ impl Phase<'_> {
             if is_access {
                 absorbers.retain(|absorber| self.has_memory(*absorber, self.stage));
             }
-            let is_split = absorbers.len() > 1
-                && self
-                    .replay
-                    .lineage
-                    .successors(*user)
-                    .all(|link| link.kind == LinkKind::Expanded);
+            let is_split = absorbers.len() > 1 && !self.is_replaced(*user);
             let works =
                 |absorber: &&LoggedIndex| !is_unpacking(&self.replay.state(**absorber).name);
             let nearest = absorbers
@@ -291,6 +286,10 @@ impl Phase<'_> {
                 .find(|absorber| is_split && uses_input(absorber));
             nearest.or(absorbers.last()).copied().filter(|_| takes_inputs)
         })
+    }
+
+    fn is_replaced(&self, node: LoggedIndex) -> bool {
+        self.replay.lineage.successors(node).any(|link| link.kind != LinkKind::Expanded)
     }
 
     /// The nodes that were made for a user or, if it was folded too, for the user that took it in.

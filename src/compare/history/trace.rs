@@ -94,6 +94,11 @@ impl Step {
         self.loses_location
     }
 
+    /// Whether it links two nodes with no line to say so. A node that keeps its id needs none.
+    pub(crate) fn is_guess(&self) -> bool {
+        !self.is_logged && self.kind != StepKind::Changed
+    }
+
     /// The words before its text.
     pub(crate) fn verb(&self) -> &'static str {
         match self.kind {

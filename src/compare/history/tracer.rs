@@ -79,8 +79,8 @@ impl<'a> Tracer<'a> {
         let earlier = origins[1..].iter().enumerate().take_while(is_main).count();
         let steps = origins[1..=earlier].iter().rev().cloned().chain(main);
         let steps = steps.map(|step| Step { parent: None, ..step }).collect();
-        let is_guess = |step: &Step| !step.is_logged && step.kind != StepKind::Changed;
-        let wants_channels = tree.iter().chain(&origins).any(is_guess) && self.lacks_channels();
+        let wants_channels =
+            tree.iter().chain(&origins).any(Step::is_guess) && self.lacks_channels();
         let ends = descendants.ends.iter().map(|end| self.lineage[*end].label);
         Some(Trace {
             steps,

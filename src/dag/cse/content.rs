@@ -153,8 +153,7 @@ impl OperandSums {
         old: &Edge,
         new: Output,
     ) {
-        if !self.0.is_empty()
-            && let Some(sum) = self.0.get_mut(&old.user)
+        if let Some(sum) = self.0.get_mut(&old.user)
             && let operands = arena[old.user].operands
             && let Some(number) = operands.number_of(position)
         {

@@ -140,9 +140,8 @@ impl Stages {
                 near.reverse();
             }
             let named = |stage: &usize| self.nodes.get(*stage)?.get(&step.label()?).copied();
-            let is_guess = !step.is_logged() && step.kind() != StepKind::Changed;
             let is_inferred =
-                step.parent().is_some_and(|parent| is_guess || placed[parent].is_inferred);
+                step.parent().is_some_and(|parent| step.is_guess() || placed[parent].is_inferred);
             placed.push(Placed { step, stage, node: near.iter().find_map(named), is_inferred });
         }
         placed
