@@ -5,15 +5,18 @@
     benches/compare.py --log FILE   reading a log, against grep and wc
     benches/compare.py --svg        drawing, against Graphviz
     benches/compare.py --against DIR  building, dumping and rewriting, against another checkout
+    benches/compare.py --compile DIR  compiling a program that only prints, against another checkout
 
-The first needs llvm-22-dev and clang-22, and the last graphviz.
+The first needs llvm-22-dev and clang-22, and --svg needs graphviz.
 """
 
 import argparse
 import json
 import os
 import re
+import resource
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -104,6 +107,31 @@ def against_checkout(folder: str, rounds: int) -> None:
         print(f"{workload:8}{size:>8}", *ratios, sep="  ", flush=True)
 
 
+def compile_seconds(checkout: Path, default_features: bool) -> float:
+    """The CPU time of a clean release build of a program that prints a DAG."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["cargo", "init", "-q", "--name=printer", "--vcs=none", folder], check=True)
+        features = "--default-features" if default_features else "--no-default-features"
+        add = ["cargo", "add", "-q", f"--path={checkout}", features]
+        subprocess.run(add, cwd=folder, check=True)
+        program = 'fn main() { print!("{}", selection_dag::Dag::new()); }'
+        Path(folder, "src/main.rs").write_text(program)
+        subprocess.run(["cargo", "fetch", "-q"], cwd=folder, check=True)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        build = ["cargo", "build", "-q", "--release", "--target-dir=target"]
+        subprocess.run(build, cwd=folder, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def compile_against_checkout(folder: str) -> None:
+    theirs = compile_seconds(Path(folder).resolve(), default_features=True)
+    print(f"the other checkout: {theirs:.1f} s")
+    for name, default_features in (("no features", False), ("default features", True)):
+        ours = compile_seconds(ROOT, default_features)
+        print(f"{name}: {ours:.1f} s, ratio {ours / theirs:.2f}", flush=True)
+
+
 def race(ours: list[str], theirs: list[str], rounds: int) -> None:
     """Output goes to a pipe, because grep stops at its first match when it sees /dev/null."""
     best = [float("inf")] * 2
@@ -147,8 +175,12 @@ def main() -> None:
     parser.add_argument("--log", metavar="FILE")
     parser.add_argument("--svg", action="store_true")
     parser.add_argument("--against", metavar="DIR")
+    parser.add_argument("--compile", metavar="DIR")
     parser.add_argument("--rounds", type=int, default=3, help="the best of this many turns counts")
     args = parser.parse_args()
+    if args.compile:
+        compile_against_checkout(args.compile)
+        return
     build = ["cargo", "build", "-q", "--release", "--features=cli", "--bins", "--example=workload"]
     subprocess.run(build, cwd=ROOT, check=True)
     if args.log:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Ask a real llc which features each intrinsic needs, and write the table that `explain` reads.
 
-    scripts/feature_table.py > src/explain/features.txt
-    scripts/feature_table.py --check 200 < src/explain/features.txt
+    scripts/feature_table.py > src/logs/explain/features.txt
+    scripts/feature_table.py --check 200 < src/logs/explain/features.txt
 
 It covers the intrinsics whose types are fixed, as only for those does the name settle the call. An
 intrinsic is left out if it needs no feature, or if no candidate makes it compile. The GPUs and

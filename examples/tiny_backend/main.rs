@@ -1,24 +1,21 @@
-//! A whole back end for Wren, an invented 32-bit RISC machine, in four small steps.
+//! A whole back end for Wren, an invented 32-bit RISC machine, written as its rules.
 //!
-//! It prints assembly. With `--log` it prints a log for `sdag` instead:
+//! It prints assembly. `SDAG_DEBUG` turns on its log:
 //!
 //! ```sh
-//! cargo run --features eval --example tiny_backend -- --log > wren.log
+//! SDAG_DEBUG=all cargo run -q --features eval --example tiny_backend 2> wren.log
 //! sdag diff wren.log
+//! sdag check wren.log --meanings examples/tiny_backend/backend/wren.meanings
 //! ```
 
 mod backend;
 
 use std::error::Error;
-use std::io;
 
-use selection_dag::Combiner;
+use selection_dag::{Combiner, PhaseLog};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    match std::env::args().nth(1).as_deref() {
-        None => print!("{}", backend::compile(io::sink(), Combiner::new())?),
-        Some("--log") => drop(backend::compile(io::stdout(), Combiner::new())?),
-        Some(_) => return Err("usage: tiny_backend [--log]".into()),
-    }
+    let log = PhaseLog::from_env("scale", 0, "entry");
+    print!("{}", backend::compile(log, Combiner::new(), Combiner::selector())?);
     Ok(())
 }

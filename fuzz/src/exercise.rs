@@ -30,12 +30,9 @@ pub(crate) fn exercise(input: &[u8]) -> usize {
             combined.remove_dead_nodes();
             LoadCombine::new(Endian::Little).run(&mut combined);
         }
-        #[cfg(feature = "eval")]
-        {
-            let evaluator = selection_dag::Evaluator::new().inputs(2);
-            drop(evaluator.evaluate(history.dumps()[0].dag()).to_string());
-            drop(evaluator.check(history.dumps()));
-        }
+        let evaluator = selection_dag::Evaluator::new().inputs(2);
+        drop(evaluator.evaluate(history.dumps()[0].dag()).to_string());
+        drop(evaluator.check(history.dumps()));
         drop(page.add("", &history));
     }
     explainer.finish().iter().for_each(|failure| drop(page.add_failure("", failure)));

@@ -3,6 +3,8 @@
 //! A slot map's key is eight bytes and opaque. Operands and side tables want a dense number of four,
 //! so each node has a row in a table, and the row keeps the key that the map handed out.
 
+use alloc::vec::Vec;
+
 use slotmap::SlotMap;
 
 use super::creation::CreationOrder;
@@ -122,13 +124,10 @@ impl Arena {
     }
 
     /// The live nodes with their ids and data, in order of creation.
-    ///
-    /// No look-up here can fail. Since none can panic either, the compiler drops them for a caller
-    /// that only wants handles. That saves 7% of the instructions to rewrite.
     pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = (NodeIndex, u32, &NodeData)> {
         self.indices().map(|index| {
             let row = &self.rows[index.get()];
-            (index, row.id, self.nodes.get(row.key).unwrap_or(&NodeData::NOT_SHOWN))
+            (index, row.id, &self.nodes[row.key])
         })
     }
 
@@ -170,7 +169,7 @@ impl Arena {
     }
 }
 
-impl std::ops::Index<NodeIndex> for Arena {
+impl core::ops::Index<NodeIndex> for Arena {
     type Output = NodeData;
 
     fn index(&self, index: NodeIndex) -> &NodeData {
@@ -178,7 +177,7 @@ impl std::ops::Index<NodeIndex> for Arena {
     }
 }
 
-impl std::ops::IndexMut<NodeIndex> for Arena {
+impl core::ops::IndexMut<NodeIndex> for Arena {
     fn index_mut(&mut self, index: NodeIndex) -> &mut NodeData {
         let (_, node) = self.id_and_data(index);
         node

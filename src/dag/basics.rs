@@ -1,5 +1,8 @@
 //! Making and emptying a DAG, its roots, looking up its nodes, and declaring opcodes.
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 use super::data::{Mark, NodeData};
 use super::names::Stage;
 use super::{Dag, HandleError, Node, NodeId, NodeIndex, NodeTable, Output, Value};
@@ -51,8 +54,7 @@ impl Dag {
     }
 
     /// Most blocks are small, and the rest get large. Long steps spare the copying and the page faults
-    /// of many doublings, and room that is never touched costs nothing. It saves 26% of the time to
-    /// build `mixed 1000`.
+    /// of many doublings, and room that is never touched costs nothing.
     #[cold]
     pub(super) fn grow(&mut self) {
         const SMALL_BLOCK: usize = 128;
@@ -127,12 +129,16 @@ impl Dag {
 
     /// Every node, in creation order.
     pub fn nodes(&self) -> impl DoubleEndedIterator<Item = Node<'_>> {
-        let mut entries = self.arena.entries();
-        // The entry token was created first.
-        if self.hides_entry() {
-            entries.next();
-        }
+        let entries = self.without_hidden_entry(self.arena.entries());
         entries.map(|(index, persistent_id, data)| Node { dag: self, index, persistent_id, data })
+    }
+
+    /// `all` is in order of creation, so the entry token comes first.
+    fn without_hidden_entry<I: Iterator>(&self, mut all: I) -> I {
+        if self.hides_entry() {
+            all.next();
+        }
+        all
     }
 
     /// Whether the handle names a live node of this DAG.
@@ -183,6 +189,16 @@ impl Dag {
         self.declare(name, Stage::Machine)
     }
 
+    /// The opcode with this name, which is declared if it is not generic. An earlier declaration stands.
+    pub(crate) fn opcode_named(&mut self, name: &str, is_machine: bool) -> Opcode {
+        let generic = Opcode::generic(name).filter(|_| self.conventions().has_llvm_names);
+        generic.unwrap_or_else(|| {
+            let stage = if is_machine { Stage::Machine } else { Stage::Target };
+            let index = self.names.declare(name, stage, self.conventions());
+            self.names.opcode(index)
+        })
+    }
+
     #[track_caller]
     fn declare(&mut self, name: &str, stage: Stage) -> Opcode {
         assert!(
@@ -204,7 +220,7 @@ impl Dag {
 
     /// Every node, in creation order.
     pub(crate) fn indices(&self) -> impl DoubleEndedIterator<Item = NodeIndex> {
-        self.nodes().map(|node| node.index)
+        self.without_hidden_entry(self.arena.indices())
     }
 
     /// The persistent id that the next node will get.

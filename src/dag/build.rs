@@ -1,5 +1,8 @@
 //! Creating nodes.
 
+use alloc::boxed::Box;
+use alloc::{format, vec};
+
 use itertools::Itertools;
 
 use super::data::{Mark, NodeData};
@@ -83,8 +86,7 @@ impl Dag {
     }
 
     /// [`add`](Self::add), as a copy of which each common builder knows the number of operands and the
-    /// kind of payload. It returns the first result. What it calls is inlined too, which in all
-    /// saves 36% of the instructions to build.
+    /// kind of payload. It returns the first result. What it calls is inlined too, for speed.
     #[inline(always)]
     #[track_caller]
     fn add_inline(&mut self, spec: NodeSpec<'_>) -> Value {
@@ -98,9 +100,9 @@ impl Dag {
         self.prepare_cse();
         let (index, id) = (self.arena.next_index(), self.arena.next_id());
         let outcome = self.record_with((index, id), &node, payload.as_ref(), operands);
-        if let Some(twin) = outcome.mark(&mut node) {
-            self.absorb(twin, flags, payload.as_ref());
-            return self.value(twin.output(0));
+        if let Some(equal) = outcome.mark(&mut node) {
+            self.absorb(equal, flags, payload.as_ref());
+            return self.value(equal.output(0));
         }
 
         if self.arena.is_full() {
@@ -120,7 +122,6 @@ impl Dag {
     }
 
     /// A node like one of another DAG, with these operands. `None` if that has no result.
-    #[cfg(feature = "eval")]
     pub(crate) fn add_like(&mut self, like: super::Node<'_>, operands: &[Value]) -> Option<NodeId> {
         let opcode = match like.dag.names.stage(like.data.opcode) {
             Some(stage) => {

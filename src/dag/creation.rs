@@ -68,7 +68,7 @@ impl Iterator for InOrder<'_> {
     fn next(&mut self) -> Option<NodeIndex> {
         self.len = self.len.checked_sub(1)?;
         let later = self.by_node[self.front.get()].later;
-        Some(std::mem::replace(&mut self.front, later))
+        Some(core::mem::replace(&mut self.front, later))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -80,6 +80,6 @@ impl DoubleEndedIterator for InOrder<'_> {
     fn next_back(&mut self) -> Option<NodeIndex> {
         self.len = self.len.checked_sub(1)?;
         let earlier = self.by_node[self.back.get()].earlier;
-        Some(std::mem::replace(&mut self.back, earlier))
+        Some(core::mem::replace(&mut self.back, earlier))
     }
 }

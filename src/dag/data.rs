@@ -34,9 +34,6 @@ pub(super) enum Mark {
 }
 
 impl NodeData {
-    pub(super) const NOT_SHOWN: Self =
-        Self::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), TypesIndex::EMPTY);
-
     pub(super) const fn new(opcode: OpcodeIndex, types: TypesIndex) -> Self {
         let (operands, flags) = (OperandList::EMPTY, Flags::NONE);
         Self { opcode, types, payload: None, operands, hash: 0, flags, marks: 0 }

@@ -1,7 +1,9 @@
 //! The pool of operands, and the use lists that are threaded through it.
 
-use std::num::NonZeroU32;
-use std::ops::{Index, Range};
+use alloc::vec;
+use alloc::vec::Vec;
+use core::num::NonZeroU32;
+use core::ops::{Index, Range};
 
 use super::index::{NodeIndex, Output, narrow};
 
@@ -168,7 +170,7 @@ impl EdgePool {
     /// The entries of a use list, newest first.
     pub(super) fn walk(&self, uses: UseList) -> impl Iterator<Item = (UseIndex, &Edge)> {
         let mut next = uses.first;
-        std::iter::from_fn(move || {
+        core::iter::from_fn(move || {
             let position = next?;
             next = self[position].next;
             Some((position, &self[position]))

@@ -1,5 +1,7 @@
 //! Unchecked edits in place.
 
+use alloc::vec::Vec;
+
 use super::data::Mark;
 use super::{Dag, HandleError, NodeId, NodeIndex, Output, Value};
 use crate::ir::{Opcode, Payload, ValueType};

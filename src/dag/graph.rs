@@ -24,6 +24,9 @@
 //! `depth_first_search` recurse, and can overflow the stack on a long chain; `toposort`, `Dfs`,
 //! `DfsPostOrder`, `kosaraju_scc` and `dominators` do not.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use petgraph::graph::DiGraph;
 use petgraph::visit::{
     Data, EdgeCount, EdgeRef, GraphBase, GraphProp, GraphRef, IntoEdgeReferences, IntoEdges,
@@ -75,8 +78,8 @@ pub struct Nodes<'a> {
 
 #[derive(Clone, Debug)]
 enum Cursor<'a> {
-    All(std::vec::IntoIter<NodeIndex>),
-    Operands(std::slice::Iter<'a, Edge>),
+    All(alloc::vec::IntoIter<NodeIndex>),
+    Operands(core::slice::Iter<'a, Edge>),
     Users(Option<UseIndex>),
 }
 
@@ -108,7 +111,7 @@ pub struct Visited(NodeTable<bool>);
 impl VisitMap<NodeId> for Visited {
     fn visit(&mut self, node: NodeId) -> bool {
         // A search may outlive the creation of nodes. The place of a removed one is never visited.
-        node.index != NodeIndex::NONE && !std::mem::replace(self.0.entry(node.index), true)
+        node.index != NodeIndex::NONE && !core::mem::replace(self.0.entry(node.index), true)
     }
 
     fn is_visited(&self, node: &NodeId) -> bool {
@@ -116,7 +119,7 @@ impl VisitMap<NodeId> for Visited {
     }
 
     fn unvisit(&mut self, node: NodeId) -> bool {
-        self.0.get_mut(node.index).is_some_and(std::mem::take)
+        self.0.get_mut(node.index).is_some_and(core::mem::take)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Handles, and the checks that turn them into indices.
 
-use std::cmp::Ordering;
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use alloc::format;
+use core::cmp::Ordering;
+use core::fmt;
+use core::hash::{Hash, Hasher};
 
 use super::{Dag, NodeIndex, Output};
 use crate::ir::Label;
@@ -75,7 +76,6 @@ impl NodeId {
 #[derive(Clone, Copy)]
 pub struct Value {
     // A `NodeId` and a result, as two words, which are passed and returned in registers.
-    // That saves 11% of the time to build `mixed 1000`.
     identity: u64,
     place: u64,
 }
@@ -107,18 +107,19 @@ impl From<Value> for NodeId {
     }
 }
 
+/// A handle does not know the id that its node prints with, so this cannot be taken for one.
 impl fmt::Debug for NodeId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.index {
             NodeIndex::NONE => f.pad("<null>"),
-            _ => f.pad(&format!("#{}", self.id)),
+            _ => f.pad(&format!("NodeId(persistent_id: {})", self.id)),
         }
     }
 }
 
 impl fmt::Debug for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{:?}:{}", self.node(), self.result()))
+        f.pad(&format!("{:?}.value({})", self.node(), self.result()))
     }
 }
 
@@ -150,7 +151,7 @@ impl fmt::Display for HandleError {
     }
 }
 
-impl std::error::Error for HandleError {}
+impl core::error::Error for HandleError {}
 
 impl Dag {
     pub(crate) fn handle(&self, index: NodeIndex) -> NodeId {

@@ -1,6 +1,7 @@
 //! Positions in the DAG's storage, each kind with a type of its own.
 
-use std::ops::{Index, IndexMut};
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut};
 
 macro_rules! index_types {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(

@@ -1,11 +1,8 @@
 //! What a node is called in text: `t7`, or an address.
 
-use super::source::NodeSource;
+use super::source::{NodeSource, STRIDE};
 use super::{Dag, NodeId, NodeIndex};
 use crate::ir::{Dialect, Ids, Label};
-
-/// The distance between the addresses of consecutive nodes.
-pub(super) const STRIDE: u64 = 0x20;
 
 /// Twelve digits, like a heap address.
 const ADDRESS_BASE: u64 = 0x5000_0000_0000;
@@ -50,7 +47,8 @@ impl Dag {
             Some(own) if !label.is_address() => own == label,
             _ => !label.is_own() && labels.of(id) == label.value(),
         };
-        self.nodes().rfind(|node| is_named(node.persistent_id)).map(|node| node.id())
+        let has_label = |id: u32| is_named(id) || self.later_labels(id).contains(&label);
+        self.nodes().rfind(|node| has_label(node.persistent_id)).map(|node| node.id())
     }
 
     /// Chooses one style of ids for all that this DAG prints: dumps, pictures, diffs, faults and

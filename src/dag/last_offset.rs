@@ -5,7 +5,7 @@ use super::{Dag, NodeIndex, Output, Value};
 use crate::ir::Opcode;
 
 /// The `undef` that the last unindexed access had for an offset, which spares the next one a
-/// look-up. Any node may have its index by now. It saves 10% of the time to build `mixed 1000`.
+/// look-up. Any node may have its index by now.
 #[derive(Clone, Copy, Default)]
 pub(super) struct LastOffset(NodeIndex);
 

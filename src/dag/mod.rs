@@ -24,10 +24,10 @@ mod edit;
 mod handle;
 mod index;
 mod last_offset;
+mod mirrored;
 mod names;
 mod node;
 mod operands;
-mod owner;
 mod payloads;
 mod ranks;
 mod raw;
@@ -49,11 +49,13 @@ pub(crate) use cse::CseEntry;
 pub(crate) use edges::Edge;
 pub(crate) use index::{NodeIndex, NodeTable, OpcodeIndex, Output, TypesIndex};
 pub(crate) use labels::Labels;
+pub(crate) use mirrored::{Form, PARAMETER};
 pub(crate) use operands::UseListAudit;
 pub(crate) use raw::{RawBuilder, RawNode};
 pub(crate) use source::{BlockNumbers, Source, Spelling};
 
-use std::fmt;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 use crate::ir::{Dialect, Ids};
 
@@ -126,12 +128,5 @@ impl Clone for Dag {
 impl Default for Dag {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-impl fmt::Debug for Dag {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let nodes: Vec<_> = self.nodes().collect();
-        f.debug_struct("Dag").field("root", &self.root()).field("nodes", &nodes).finish()
     }
 }

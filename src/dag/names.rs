@@ -1,5 +1,8 @@
 //! Interned opcode names.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use hashbrown::HashTable;
 
 use super::index::OpcodeIndex;

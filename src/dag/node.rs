@@ -1,12 +1,14 @@
 //! A borrowed view of one node.
 
-use std::fmt;
+use alloc::format;
+use alloc::string::String;
+use core::fmt;
 
 use super::data::{Mark, NodeData};
 use super::index::{OpcodeIndex, TypesIndex};
 use super::names::Stage;
 use super::{Dag, Edge, NodeId, NodeIndex, Output, Spelling, Value};
-use crate::ir::{Flags, Int, Label, MemOperand, Opcode, Payload, ValueType, quote};
+use crate::ir::{CondCode, Flags, Int, Label, MemOperand, Opcode, Payload, ValueType, quote};
 
 /// A node, borrowed from its DAG. It displays as its line.
 #[derive(Clone, Copy)]
@@ -74,7 +76,7 @@ impl<'a> Node<'a> {
     }
 
     /// The id that the text gave the node, or `t<N>` if it was not read from text. A leaf that the
-    /// text only showed inline has none.
+    /// text only showed inline has none, nor has a [statement](crate::MirrorNode::statement) that was read.
     pub fn label(self) -> Option<Label> {
         (!self.is_anonymous()).then(|| self.dag.label_of(self.index))
     }
@@ -201,6 +203,22 @@ impl<'a> Node<'a> {
         Some((value, self.types().first()?.element().bits().unwrap_or(64)))
     }
 
+    /// The condition code that the node is, or that it has for an operand, as a `setcc` does.
+    pub fn cond_code(self) -> Option<CondCode> {
+        [self].into_iter().chain(self.operand_nodes()).find_map(|node| match node.payload()? {
+            Payload::CondCode(code) => Some(*code),
+            _ => None,
+        })
+    }
+
+    /// The type that the node names, or that it has for an operand, as a `sign_extend_inreg` does.
+    pub fn type_operand(self) -> Option<ValueType> {
+        [self].into_iter().chain(self.operand_nodes()).find_map(|node| match node.payload()? {
+            Payload::Type(ty) => Some(*ty),
+            _ => None,
+        })
+    }
+
     /// The memory access; the first, if a machine node has several.
     pub fn memory(self) -> Option<&'a MemOperand> {
         self.payload()?.accesses().first()
@@ -244,7 +262,7 @@ impl<'a> Node<'a> {
         self.dag.type_lists.text(self.data.types)
     }
 
-    /// Whether it has flags, a payload or any note.
+    /// Whether it has flags or a payload, or may have a note.
     pub(crate) fn has_details(self) -> bool {
         let NodeData { flags, payload, .. } = self.data;
         let has_notes = self.is_divergent() || self.dag.notes.get(self.index).is_some();
@@ -308,18 +326,5 @@ impl<'a> Node<'a> {
 impl From<Node<'_>> for NodeId {
     fn from(node: Node<'_>) -> Self {
         node.id()
-    }
-}
-
-impl fmt::Debug for Node<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Node")
-            .field("id", &self.id())
-            .field("name", &self.name())
-            .field("types", &self.types())
-            .field("operands", &self.operands().collect::<Vec<_>>())
-            .field("flags", &self.flags())
-            .field("payload", &self.payload())
-            .finish_non_exhaustive()
     }
 }

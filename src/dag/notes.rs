@@ -2,6 +2,8 @@
 //!
 //! None of it takes part in CSE, so all of it can be set at any time.
 
+use alloc::string::{String, ToString};
+
 use hashbrown::HashMap;
 
 use super::data::Mark;
@@ -97,7 +99,7 @@ impl NoteTable {
 
     #[cold]
     fn drop_unused_text(&mut self) {
-        let (old, mut moved) = (std::mem::take(&mut self.text), HashMap::new());
+        let (old, mut moved) = (core::mem::take(&mut self.text), HashMap::new());
         for span in
             self.by_node.0.iter_mut().map(|notes| &mut notes.location).chain([&mut self.current])
         {

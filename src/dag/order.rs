@@ -1,6 +1,7 @@
 //! Topological order, and cycles.
 
-use std::iter::successors;
+use alloc::vec::Vec;
+use core::iter::successors;
 
 use hashbrown::HashSet;
 
@@ -39,7 +40,7 @@ impl Dag {
                 continue;
             }
             let mut claim = |node: &Node<'_>| {
-                std::mem::replace(&mut visits[node.index], Visit::Done) == Visit::New
+                core::mem::replace(&mut visits[node.index], Visit::Done) == Visit::New
             };
             let node = self.view(index);
             let mut run: Vec<_> = successors(Some(node), |node| node.glued_operand())

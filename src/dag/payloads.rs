@@ -1,6 +1,7 @@
 //! The pool of payloads.
 
-use std::num::NonZeroU32;
+use alloc::vec::Vec;
+use core::num::NonZeroU32;
 
 use super::index::narrow;
 use crate::ir::Payload;

@@ -4,6 +4,8 @@
 //! one that does not, either the operand and what is close below it move down, or the user and what
 //! is close above it move up, whichever is less work. A cycle shows as one side meeting the other.
 
+use alloc::vec::Vec;
+
 use hashbrown::HashSet;
 
 use super::Dag;
@@ -94,7 +96,7 @@ impl Dag {
 
     #[cold]
     fn assign_ranks(&mut self) {
-        let mut ranks = std::mem::take(&mut self.ranks.by_node);
+        let mut ranks = core::mem::take(&mut self.ranks.by_node);
         ranks.0.resize(self.arena.index_bound(), 0);
         if self.ranks.is_out_of_order {
             for index in self.sorted_indices() {

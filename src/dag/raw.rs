@@ -1,10 +1,13 @@
 //! Filling a DAG with a graph that already exists, exactly as it is.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use super::data::{Mark, NodeData};
-use super::index::{OpcodeIndex, narrow};
+use super::index::{OpcodeIndex, TypesIndex, narrow};
 use super::names::Stage;
 use super::source::NodeSource;
-use super::{BlockNumbers, Dag, Node, NodeIndex, Output, Source, Spelling};
+use super::{BlockNumbers, Dag, Form, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Conventions, Flags, Ids, Label, Opcode, Payload, Style};
 
 /// All of a node but its label, its operands and its location.
@@ -59,30 +62,50 @@ impl RawBuilder {
     pub(crate) fn declare(&mut self, label: Option<u64>) -> NodeIndex {
         let (is_anonymous, label) = (label.is_none(), label.unwrap_or(0));
         self.source.nodes.push(NodeSource { label, spelling: None, is_anonymous });
-        self.dag.arena.insert(NodeData::NOT_SHOWN)
+        self.dag
+            .arena
+            .insert(NodeData::new(OpcodeIndex::generic(Opcode::NOT_SHOWN), TypesIndex::EMPTY))
     }
 
-    /// As [`declare`](Self::declare), for a label that may be an owner's.
-    pub(crate) fn declare_as(&mut self, label: Label) -> NodeIndex {
+    /// As [`declare`](Self::declare), with a label for each result, which may be an owner's.
+    pub(crate) fn declare_as(&mut self, labels: &[Label]) -> NodeIndex {
+        let Some((&label, later)) = labels.split_first() else { return self.declare(None) };
         let index = self.declare((!label.is_own()).then(|| label.value()));
+        let id = self.dag.id_of(index);
         if label.is_own() {
-            self.source.owner.get_or_insert_default().labels.insert(self.dag.id_of(index), label);
+            self.source.mirrored.get_or_insert_default().labels.insert(id, label);
+        }
+        if !later.is_empty() {
+            self.source.mirrored.get_or_insert_default().later_labels.insert(id, later.into());
         }
         index
     }
 
-    pub(crate) fn set_group(&mut self, index: NodeIndex, name: &str) {
-        self.source.owner.get_or_insert_default().set_group(self.dag.id_of(index), name);
+    pub(crate) fn set_form(&mut self, index: NodeIndex, form: Form) {
+        self.source.mirrored.get_or_insert_default().forms.insert(self.dag.id_of(index), form);
     }
 
-    /// Makes a mirrored node that is defined, and has no operands, a part of its users' lines.
-    pub(crate) fn put_inline(&mut self, index: NodeIndex) {
+    pub(crate) fn set_group(&mut self, index: NodeIndex, name: &str) {
+        self.source.mirrored.get_or_insert_default().set_group(self.dag.id_of(index), name);
+    }
+
+    /// A mirrored node without operands that is a part of its users' lines.
+    pub(crate) fn add_inline(&mut self, node: RawNode<'_>) -> NodeIndex {
+        let index = self.declare(None);
+        self.define(index, node);
         self.dag.arena[index].set(Mark::NotInline, false);
+        index
+    }
+
+    /// The inline node that names a group among a branch's operands.
+    pub(crate) fn add_successor(&mut self, group: &str, arguments: u32) -> NodeIndex {
+        let payload = Some(Payload::Successor { arguments });
+        self.add_inline(RawNode { name: group, types: "()", payload, ..RawNode::default() })
     }
 
     /// As [`declare`](Self::declare), but the first such node is the DAG's own entry token.
     pub(crate) fn declare_entry(&mut self, label: u64) -> NodeIndex {
-        if !std::mem::take(&mut self.source.lacks_entry) {
+        if !core::mem::take(&mut self.source.lacks_entry) {
             return self.declare(Some(label));
         }
         self.source.nodes[0].label = label;
@@ -166,20 +189,23 @@ impl RawBuilder {
         let Self { mut dag, mut source } = self;
         let is_unnamed =
             |id: usize, node: &NodeSource| node.is_anonymous || id == 0 && source.lacks_entry;
-        let mut nodes = std::mem::take(&mut source.nodes);
+        let mut nodes = core::mem::take(&mut source.nodes);
         let named = nodes.iter().enumerate().filter(|(id, node)| !is_unnamed(*id, node));
         let mut label = named.map(|(_, node)| node.label).max().unwrap_or(0);
         for (_, node) in nodes.iter_mut().enumerate().filter(|(id, node)| is_unnamed(*id, node)) {
             label = label.wrapping_add(source.label_step());
             node.label = label;
         }
-        for id in source.owner.iter().flat_map(|owner| owner.labels.keys()) {
+        for id in source.mirrored.iter().flat_map(|mirrored| mirrored.labels.keys()) {
             nodes[*id as usize].is_anonymous = false;
         }
         (source.nodes, source.next_label) = (nodes, label.wrapping_add(source.label_step()));
         (source.style, source.debug_values) = (style, debug_values.into());
 
         dag.earlier_roots = roots.into();
+        if let Some(mirrored) = &source.mirrored {
+            mirrored.order_roots(&mut dag.earlier_roots);
+        }
         dag.root = dag.earlier_roots.pop().unwrap_or(NodeIndex::NONE.output(0));
         for root in &dag.earlier_roots {
             dag.arena[root.node].set(Mark::EarlierRoot, true);

@@ -1,7 +1,8 @@
 //! Checked rewrites. Each keeps the use lists and the CSE table right and the graph acyclic, or
 //! returns an error and changes nothing.
 
-use std::fmt;
+use alloc::vec::Vec;
+use core::fmt;
 
 use super::data::{Mark, NodeData};
 use super::{Dag, Edge, HandleError, NodeId, NodeIndex, NodeSpec, Output, Update, Value};
@@ -57,7 +58,7 @@ impl fmt::Display for RewriteError {
     }
 }
 
-impl std::error::Error for RewriteError {}
+impl core::error::Error for RewriteError {}
 
 /// Rewrites. A node that becomes equal to another is merged into it and removed, and so on through
 /// its users, so a pass should test the handles it keeps with [`contains`](Self::contains), or
@@ -109,8 +110,8 @@ impl Dag {
         self.check_operands(index, operands.as_ref())?;
         self.change_operands(index, operands.as_ref())?;
         self.unrecord(index);
-        let twin = self.record(index);
-        Ok(self.settle_node(handle, twin))
+        let equal = self.record(index);
+        Ok(self.settle_node(handle, equal))
     }
 
     /// Turns a node into another in place, as selection does. It keeps its id, order and location.
@@ -154,8 +155,8 @@ impl Dag {
         let node = &mut self.arena[index];
         node.take_kind(&new);
         node.payload = self.payloads.replace(node.payload, payload);
-        let twin = outcome.mark(node);
-        Ok(self.settle_node(handle, twin))
+        let equal = outcome.mark(node);
+        Ok(self.settle_node(handle, equal))
     }
 
     /// Gives a node its operands, and moves its users to where the new `types` have their results.
@@ -200,7 +201,7 @@ impl Dag {
 
     /// Removes every node that the root does not need, but the entry token. Returns how many.
     pub fn remove_dead_nodes(&mut self) -> usize {
-        let mut unused = std::mem::take(&mut self.worklist);
+        let mut unused = core::mem::take(&mut self.worklist);
         unused.extend(self.indices().filter(|index| self.use_count(*index) == 0));
         self.remove_unused(unused)
     }
@@ -213,7 +214,7 @@ impl Dag {
         if let Err(HandleError::Removed(_)) = self.resolve(node) {
             return 0;
         }
-        let mut unused = std::mem::take(&mut self.worklist);
+        let mut unused = core::mem::take(&mut self.worklist);
         unused.push(self.expect(node));
         self.remove_unused(unused)
     }
@@ -393,11 +394,11 @@ impl Dag {
         }
     }
 
-    /// For a node that has changed. Returns it, or the `twin` that it is merged into.
+    /// For a node that has changed. Returns it, or the `equal` node that it is merged into.
     #[inline]
-    fn settle_node(&mut self, node: NodeId, twin: Option<NodeIndex>) -> NodeId {
+    fn settle_node(&mut self, node: NodeId, equal: Option<NodeIndex>) -> NodeId {
         self.report(node.index, Update::Changed);
-        let survivor = twin.map_or(node, |twin| self.merge(node.index, twin));
+        let survivor = equal.map_or(node, |equal| self.merge(node.index, equal));
         if !self.worklist.is_empty() {
             self.settle();
         }
@@ -407,21 +408,21 @@ impl Dag {
     /// Records the nodes in the worklist for CSE again. A merge changes more of them.
     pub(super) fn settle(&mut self) {
         while let Some(index) = self.worklist.pop() {
-            if let Some(twin) = self.record(index) {
-                self.merge(index, twin);
+            if let Some(equal) = self.record(index) {
+                self.merge(index, equal);
             }
         }
     }
 
     #[cold]
-    fn merge(&mut self, index: NodeIndex, twin: NodeIndex) -> NodeId {
-        self.ranks.merge(twin, index);
-        self.notes.merge(twin, index);
-        self.move_uses(index, twin, Some);
-        let survivor = self.handle(twin);
+    fn merge(&mut self, index: NodeIndex, equal: NodeIndex) -> NodeId {
+        self.ranks.merge(equal, index);
+        self.notes.merge(equal, index);
+        self.move_uses(index, equal, Some);
+        let survivor = self.handle(equal);
         self.report(index, |merged| Update::Merged(merged, survivor));
         let (flags, payload) = (self.view(index).flags(), self.view(index).payload().cloned());
-        self.absorb(twin, flags, payload.as_ref());
+        self.absorb(equal, flags, payload.as_ref());
         self.erase(index, |_| {});
         survivor
     }

@@ -1,5 +1,8 @@
 //! Cutting a part out of a DAG.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use super::data::NodeData;
 use super::index::OpcodeIndex;
 use super::{Dag, NodeId, NodeIndex, NodeTable};
@@ -29,7 +32,7 @@ impl Dag {
         slice.unrecord_all();
         slice.cse.is_postponed = true;
         let outside = || self.nodes().filter(|node| !inside[node.index]);
-        outside().for_each(|node| slice.replace_operands(node.index, std::iter::empty()));
+        outside().for_each(|node| slice.replace_operands(node.index, core::iter::empty()));
         let mut source = slice.source.take().unwrap_or_default();
         slice.earlier_roots.retain(|root| inside[root.node]);
         for node in outside() {
@@ -61,11 +64,11 @@ impl Dag {
         let mut inside = self.table(false);
         let mut frontier: Vec<NodeIndex> = nodes.iter().map(|node| self.expect(*node)).collect();
         for _ in 0..=steps {
-            frontier.retain(|index| !std::mem::replace(&mut inside[*index], true));
+            frontier.retain(|index| !core::mem::replace(&mut inside[*index], true));
             if frontier.is_empty() {
                 break;
             }
-            for index in std::mem::take(&mut frontier) {
+            for index in core::mem::take(&mut frontier) {
                 match direction {
                     Direction::Operands => {
                         frontier.extend(self.view(index).operand_nodes().map(|node| node.index));

@@ -1,16 +1,19 @@
 //! What a DAG remembers of where it came from.
 
-use std::sync::{Arc, OnceLock};
-
-use hashbrown::HashMap;
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::panic::RefUnwindSafe;
 
 use super::Dag;
-use super::labels::STRIDE;
-use super::owner::Owner;
+use super::mirrored::Mirrored;
 use crate::ir::{Conventions, Ids, Style};
 
-/// The number of the block at each address, once the log has been read to the end of the function.
-pub(crate) type BlockNumbers = Arc<OnceLock<HashMap<u64, u32>>>;
+/// The distance between the addresses of consecutive nodes.
+pub(super) const STRIDE: u64 = 0x20;
+
+/// Gives the number of the block at an address, once the log has been read to the end of the function.
+pub(crate) type BlockNumbers = Arc<dyn Fn(u64) -> Option<u32> + Send + Sync + RefUnwindSafe>;
 
 /// One value beside the graph. It goes by persistent id, so removing a node need not tell it.
 #[derive(Clone, Default)]
@@ -26,7 +29,7 @@ pub(crate) struct Source {
     /// Whether the entry token is one that the text did not have.
     pub(super) lacks_entry: bool,
     pub(super) conventions: Conventions,
-    pub(super) owner: Option<Box<Owner>>,
+    pub(super) mirrored: Option<Box<Mirrored>>,
     /// Whether the text said which result of the root is meant.
     pub(crate) names_root: bool,
     /// How many more nodes the header counted than the text showed.
@@ -122,7 +125,7 @@ impl Dag {
     }
 
     pub(crate) fn block_number(&self, address: u64) -> Option<u32> {
-        self.source()?.block_numbers.as_ref()?.get()?.get(&address).copied()
+        self.source()?.block_numbers.as_ref()?(address)
     }
 
     /// The number in a dump's header.

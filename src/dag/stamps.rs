@@ -1,6 +1,7 @@
 //! Telling whose a handle is. A slot map resolves another map's key without complaint.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use alloc::vec::Vec;
+use core::sync::atomic::{AtomicU32, Ordering};
 
 /// The number that a DAG stamps on the handles of its nodes.
 pub(super) struct Stamps {

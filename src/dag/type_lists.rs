@@ -1,5 +1,8 @@
 //! Interned lists of result types.
 
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
 use hashbrown::HashMap;
 use itertools::Itertools;
 
@@ -7,7 +10,6 @@ use super::index::TypesIndex;
 use crate::ir::{ValueType, quote};
 
 /// The lists that most nodes have are the first of every DAG, and are found without hashing.
-/// That saves 38% of the time to build `mixed 1000`.
 macro_rules! common_lists {
     ($($name:ident $text:literal [$($ty:ident),*];)*) => {
         #[derive(Clone, Copy)]

@@ -3,9 +3,8 @@
 /// What one node knows of its users: a bit for the hash of each, and whether they are many.
 ///
 /// An equal node would be among the users of each operand. So a content that misses its bit in the
-/// [intersection](Self::and) of its operands' filters has no twin, and otherwise a short use list can
+/// [intersection](Self::and) of its operands' filters equals no node, and otherwise a short use list can
 /// be searched in place of the table.
-/// It saves 32% of the time to build `mixed 1000`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct UserFilter(u32);
 
@@ -14,9 +13,9 @@ impl UserFilter {
     pub(super) const FULL: Self = Self(u32::MAX);
     /// A longer use list is searched only once: over half of its filter is set by then.
     pub(super) const FEW_USES: u32 = 24;
-    const CROWDED: u32 = 1 << 31;
+    const MANY_USERS: u32 = 1 << 31;
 
-    /// One of the 31 bits below [`CROWDED`](Self::CROWDED).
+    /// One of the 31 bits below [`MANY_USERS`](Self::MANY_USERS).
     fn bit(hash: u32) -> u32 {
         1 << ((u64::from(hash) * 31) >> u32::BITS)
     }
@@ -34,11 +33,11 @@ impl UserFilter {
     }
 
     /// Whether the users are too many to search. A node whose operands all are is in the table.
-    pub(super) fn is_crowded(self) -> bool {
-        self.0 & Self::CROWDED != 0
+    pub(super) fn has_many_users(self) -> bool {
+        self.0 & Self::MANY_USERS != 0
     }
 
-    pub(super) fn set_crowded(&mut self) {
-        self.0 |= Self::CROWDED;
+    pub(super) fn set_many_users(&mut self) {
+        self.0 |= Self::MANY_USERS;
     }
 }

@@ -1,5 +1,7 @@
 //! Telling a pass what its rewrites did.
 
+use alloc::vec::Vec;
+
 use super::{Dag, NodeId, NodeIndex};
 
 /// Something that happened to a node while a DAG was [watched](Dag::watch).
@@ -31,16 +33,17 @@ impl Dag {
     /// A node can come up several times, and be gone by the end. Unchecked edits are not reported.
     ///
     /// ```
-    /// use selection_dag::{Dag, Update};
+    /// use selection_dag::{Dag, Opcode, Update, ValueType};
     ///
-    /// let mut dag: Dag = "t2: i32 = freeze t1\nt3: i32 = abs t2".parse()?;
-    /// let (abs, freeze) = (dag.root(), dag.at(dag.root()).operand(0).unwrap());
+    /// let mut dag = Dag::new();
+    /// let x = dag.undef(ValueType::I32);
+    /// let freeze = dag.node(Opcode::FREEZE, ValueType::I32, [x]);
+    /// let abs = dag.node(Opcode::ABS, ValueType::I32, [freeze]);
     /// let ((), updates) = dag.watch(|dag| {
-    ///     dag.replace_all_uses(freeze, dag.at(freeze).operand(0).unwrap()).unwrap();
+    ///     dag.replace_all_uses(freeze, x).unwrap();
     ///     dag.remove_if_dead(freeze);
     /// });
     /// assert_eq!(updates, [Update::Changed(abs.node()), Update::Deleted(freeze.node())]);
-    /// # Ok::<(), selection_dag::Diagnostic>(())
     /// ```
     pub fn watch<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> (T, Vec<Update>) {
         let mut outer = self.updates.replace(Vec::new());

@@ -6,7 +6,6 @@ use super::Drawing;
 use crate::dag::{Node, NodeIndex};
 use crate::ir::{Dialect, ValueType};
 use crate::print::{Buffer, LineWriter};
-use crate::sort;
 
 /// Text is wrapped at this many characters, and cut after this many rows.
 const ROW_CHARS: usize = 30;
@@ -15,39 +14,41 @@ const MAX_ROWS: usize = 4;
 const MAX_LEAVES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Wire {
+pub(crate) enum Wire {
     Value,
     Chain,
     Glue,
 }
 
 #[derive(Clone)]
-pub(super) struct Port {
-    pub(super) label: String,
-    pub(super) wire: Wire,
-    pub(super) result: u32,
+pub(crate) struct Port {
+    pub(crate) label: String,
+    pub(crate) wire: Wire,
+    pub(crate) result: u32,
 }
 
 #[derive(Clone)]
-pub(super) struct Card {
-    pub(super) node: NodeIndex,
-    pub(super) id: String,
-    pub(super) name: String,
-    pub(super) group: Option<String>,
+pub(crate) struct Card {
+    pub(crate) node: NodeIndex,
+    pub(crate) id: String,
+    pub(crate) name: String,
+    pub(crate) group: Option<String>,
+    /// The groups that it names as successors, each once.
+    pub(crate) successors: Vec<String>,
     /// Details, folded leaves and the location.
-    pub(super) rows: Vec<String>,
+    pub(crate) rows: Vec<String>,
     /// The whole line, for a tooltip.
-    pub(super) line: String,
+    pub(crate) line: String,
     /// The card and the result port that each operand is wired to, unless it is folded or null.
-    pub(super) operands: Vec<Option<(usize, usize)>>,
-    pub(super) results: Vec<Port>,
-    pub(super) is_root: bool,
-    pub(super) is_shown: bool,
-    pub(super) has_memory: bool,
+    pub(crate) operands: Vec<Option<(usize, usize)>>,
+    pub(crate) results: Vec<Port>,
+    pub(crate) is_root: bool,
+    pub(crate) is_shown: bool,
+    pub(crate) has_memory: bool,
 }
 
 /// The cards in topological order, but for the edges that close cycles; or else group by group.
-pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
+pub(crate) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
     let dag = drawing.dag;
     let printer = dag.display().dialect(Dialect::Llvm22).ids(drawing.ids);
     let lines = LineWriter::new(&printer);
@@ -88,13 +89,13 @@ pub(super) fn cards(drawing: &Drawing<'_>) -> Vec<Card> {
 
 impl Card {
     /// Its classes in the style sheets.
-    pub(super) fn marks(&self) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn marks(&self) -> impl Iterator<Item = &'static str> {
         let marks =
             [(self.is_root, "root"), (!self.is_shown, "absent"), (self.has_memory, "memory")];
         marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1)
     }
 
-    pub(super) fn port_of(&self, result: u32) -> Option<usize> {
+    pub(crate) fn port_of(&self, result: u32) -> Option<usize> {
         self.results.binary_search_by_key(&result, |port| port.result).ok()
     }
 }
@@ -121,7 +122,10 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         .collect();
     // Where the text does not give the types, the uses show which results there are.
     let untyped = node.uses().filter(|used| used.value().result() as usize >= node.types().len());
-    for used in sort::sorted(untyped, |used| used.value())
+    for used in untyped
+        .into_iter()
+        .sorted_by_key(|used| used.value())
+        .collect_vec()
         .into_iter()
         .dedup_by(|a, b| a.value() == b.value())
     {
@@ -129,6 +133,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
         let ty = is_chain.then_some(&ValueType::CHAIN);
         results.push(port(used.value().result(), ty, ty.map(ValueType::to_string)));
     }
+    let successors = node.operand_nodes().filter(|leaf| leaf.successor_arguments().is_some());
     Card {
         node: node.index,
         id: Buffer::collect(&|out| lines.id(node.index, out)),
@@ -138,6 +143,7 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
             "(not shown)".into()
         },
         group: node.group().map(String::from),
+        successors: successors.map(Node::name).unique().map(String::from).collect(),
         rows,
         line: Buffer::collect(&|out| {
             if node.is_shown() {
@@ -153,12 +159,12 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
 }
 
 /// As much of a group's name as a picture shows.
-pub(super) fn group_title(name: &str) -> String {
+pub(crate) fn group_title(name: &str) -> String {
     name.chars().take(2 * ROW_CHARS).collect()
 }
 
 /// Breaks at spaces where it can.
-pub(super) fn wrap(mut text: &str, rows: &mut Vec<String>) {
+pub(crate) fn wrap(mut text: &str, rows: &mut Vec<String>) {
     for row in 1..=MAX_ROWS {
         let Some((limit, _)) = text.char_indices().nth(ROW_CHARS) else {
             return rows.extend((!text.is_empty()).then(|| text.into()));

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use hashbrown::HashMap;
+
 use super::card::{Card, Wire, group_title};
 use super::markup::Escaped;
 
@@ -10,17 +12,18 @@ fn cell_text(text: &str) -> String {
     Escaped(&text.replace('\\', "\\\\")).to_string().replace(']', "&#93;")
 }
 
-pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
+pub(crate) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -> fmt::Result {
     writeln!(out, "digraph dag {{")?;
     writeln!(out, "  graph [rankdir=BT, labelloc=t, fontname=monospace, fontsize=12];")?;
     writeln!(out, "  node [shape=plain, fontname=monospace, fontsize=10];")?;
     if let Some(title) = title.filter(|title| !title.trim().is_empty()) {
         writeln!(out, "  label=<{}>;", cell_text(&title.chars().take(200).collect::<String>()))?;
     }
-    let mut position = 0;
+    let (mut position, mut clusters) = (0, HashMap::new());
     for members in cards.chunk_by(|card, next| card.group == next.group) {
         let group = members[0].group.as_deref();
         if let Some(name) = group {
+            clusters.insert(name, position);
             // The picture is laid out upside down, and Graphviz refuses an empty label.
             writeln!(out, "  subgraph cluster{position} {{")?;
             let name = cell_text(&group_title(name));
@@ -44,6 +47,15 @@ pub(super) fn write(cards: &[Card], title: Option<&str>, out: &mut impl Write) -
                 Wire::Glue => " [color=red, style=bold]",
             };
             writeln!(out, "  n{user}:i{number}:n -> n{def}:o{port}:s{style};")?;
+        }
+        for name in &card.successors {
+            let Some(&first) = clusters.get(&**name) else { continue };
+            // Graphviz cannot end an edge at the frame that it starts in.
+            let is_own = card.group.as_ref() == Some(name);
+            let frame = if is_own { String::new() } else { format!(", ltail=cluster{first}") };
+            let style =
+                format!("dir=back, color=forestgreen, style=bold, constraint={}", first > user);
+            writeln!(out, "  compound=true; n{first} -> n{user} [{style}{frame}];")?;
         }
     }
     writeln!(out, "}}")

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 /// Text for XML or HTML, in an element or an attribute. Control characters become their symbols,
 /// and those that turn the direction of text U+FFFD.
-pub(super) struct Escaped<'a>(pub(super) &'a str);
+pub(crate) struct Escaped<'a>(pub(crate) &'a str);
 
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -25,6 +25,6 @@ impl fmt::Display for Escaped<'_> {
 }
 
 /// How many cells of a fixed-width font the text takes at most.
-pub(super) fn columns(text: &str) -> usize {
+pub(crate) fn columns(text: &str) -> usize {
     text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum()
 }

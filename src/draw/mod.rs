@@ -1,14 +1,11 @@
-//! Drawing DAGs: DOT for Graphviz, SVG without it, and a page for a whole log.
+//! Drawing DAGs: DOT for Graphviz, and SVG without it.
 
-mod card;
+pub(crate) mod card;
 mod dot;
-mod layout;
-mod markup;
-mod page;
-mod shape;
-mod svg;
-
-pub use page::{Page, PageFull};
+pub(crate) mod layout;
+pub(crate) mod markup;
+pub(crate) mod shape;
+pub(crate) mod svg;
 
 use std::fmt;
 
@@ -25,6 +22,7 @@ enum Format {
 ///
 /// As in LLVM's pictures, each node is a box with numbered operands above and typed results below.
 /// Arrows run up from an operand to its value: dashed blue for chains, bold red for glue.
+/// A green one leads from a branch to the frame of its successor.
 ///
 /// ```
 /// let dag: selection_dag::Dag = "t2: i32 = add t1, Constant:i32<7>".parse()?;

@@ -6,27 +6,27 @@ use super::markup::columns;
 
 /// A character's width as a share of the font's size, with some room for wider fonts.
 const ADVANCE: f64 = 0.61;
-pub(super) const PADDING: f64 = 7.0;
-pub(super) const PORTS_HEIGHT: f64 = 14.0;
+pub(crate) const PADDING: f64 = 7.0;
+pub(crate) const PORTS_HEIGHT: f64 = 14.0;
 const NAME_HEIGHT: f64 = 20.0;
-pub(super) const ROW_HEIGHT: f64 = 13.0;
-pub(super) const ROOT_MARK: &str = " (root)";
+pub(crate) const ROW_HEIGHT: f64 = 13.0;
+pub(crate) const ROOT_MARK: &str = " (root)";
 
-pub(super) fn text_width(columns: usize, font_size: f64) -> f64 {
+pub(crate) fn text_width(columns: usize, font_size: f64) -> f64 {
     (columns as f64 * font_size * ADVANCE).ceil() + 2.0 * PADDING
 }
 
 /// The middle of one of `count` equal cells.
-pub(super) fn port_x(width: f64, number: usize, count: usize) -> f64 {
+pub(crate) fn port_x(width: f64, number: usize, count: usize) -> f64 {
     (width * (number as f64 + 0.5) / count as f64).round()
 }
 
-pub(super) fn ports_height(count: usize) -> f64 {
+pub(crate) fn ports_height(count: usize) -> f64 {
     if count == 0 { 0.0 } else { PORTS_HEIGHT }
 }
 
 /// A box that is bundling has one port for all its operands, which says how many they are.
-pub(super) fn shape(card: &Card, is_bundling: bool) -> Shape {
+pub(crate) fn shape(card: &Card, is_bundling: bool) -> Shape {
     let (operands, results) = (card.operands.len(), card.results.len());
     let (ports, label) = match is_bundling {
         true => (1, format!("{operands} operands")),
@@ -55,6 +55,12 @@ pub(super) fn shape(card: &Card, is_bundling: bool) -> Shape {
             name: name.into(),
             title_width: text_width(columns(&group_title(name)), 12.0),
         }),
+        successors: (results..)
+            .zip(&card.successors)
+            .map(|(at, name)| {
+                (port_x(width, at, results + card.successors.len()), name.as_str().into())
+            })
+            .collect(),
         results: (0..results).map(|at| port_x(width, at, results)).collect(),
     }
 }

@@ -11,11 +11,13 @@ use super::shape::{
     PADDING, PORTS_HEIGHT, ROOT_MARK, ROW_HEIGHT, port_x, ports_height, shape, text_width,
 };
 
-pub(super) const STYLE: &str = include_str!("svg.css");
+pub(crate) const STYLE: &str = include_str!("svg.css");
 
 const TITLE_HEIGHT: f64 = 24.0;
+/// Like a frame's, it is not in the style sheet, which every picture carries.
+const BRANCH_STYLE: &str = r#"style="stroke:#1a7f37;stroke-width:2""#;
 
-pub(super) fn write_document(
+pub(crate) fn write_document(
     cards: &[Card],
     title: Option<&str>,
     out: &mut impl Write,
@@ -62,6 +64,17 @@ impl<'a> Picture<'a> {
                 self.wire_class(value)
             )?;
         }
+        for points in &self.layout.branches {
+            let Some(&Point { x, y }) = points.last() else { continue };
+            write!(out, r#"<path class="wire" {BRANCH_STYLE}"#)?;
+            write_points(points, out)?;
+            writeln!(
+                out,
+                r#"<path class="wire" {BRANCH_STYLE} d="M{} {}l4 7 4-7"/>"#,
+                x - 4.0,
+                y - 8.0
+            )?;
+        }
         (0..self.cards.len()).try_for_each(|position| self.write_card(position, out))
     }
 
@@ -82,21 +95,7 @@ impl<'a> Picture<'a> {
             value.1
         )?;
         user.map_or(Ok(()), |user| write!(out, r#" data-user="{}""#, self.cards[user].id))?;
-        // Whole numbers print much faster as integers.
-        let whole = |point: &Point| (point.x as i64, point.y as i64);
-        let (mut x, mut y) = whole(&points[0]);
-        write!(out, r#" d="M{x} {y}"#)?;
-        for (at, (next_x, next_y)) in points.iter().map(whole).enumerate().skip(1) {
-            let goes_on = points.get(at + 1).is_some_and(|after| whole(after).0 == x);
-            let middle = y.midpoint(next_y);
-            match next_x == x {
-                true if goes_on || next_y == y => continue,
-                true => write!(out, "V{next_y}")?,
-                false => write!(out, "C{x} {middle} {next_x} {middle} {next_x} {next_y}")?,
-            }
-            (x, y) = (next_x, next_y);
-        }
-        writeln!(out, r#""/>"#)
+        write_points(points, out)
     }
 
     fn write_card(&self, position: usize, out: &mut impl Write) -> fmt::Result {
@@ -132,6 +131,25 @@ impl<'a> Picture<'a> {
         )?;
         writeln!(out, "</g>")
     }
+}
+
+/// Ends a `<path` with its course.
+fn write_points(points: &[Point], out: &mut impl Write) -> fmt::Result {
+    // Whole numbers print much faster as integers.
+    let whole = |point: &Point| (point.x as i64, point.y as i64);
+    let (mut x, mut y) = whole(&points[0]);
+    write!(out, r#" d="M{x} {y}"#)?;
+    for (at, (next_x, next_y)) in points.iter().map(whole).enumerate().skip(1) {
+        let goes_on = points.get(at + 1).is_some_and(|after| whole(after).0 == x);
+        let middle = y.midpoint(next_y);
+        match next_x == x {
+            true if goes_on || next_y == y => continue,
+            true => write!(out, "V{next_y}")?,
+            false => write!(out, "C{x} {middle} {next_x} {middle} {next_x} {next_y}")?,
+        }
+        (x, y) = (next_x, next_y);
+    }
+    writeln!(out, r#""/>"#)
 }
 
 fn write_cluster(Cluster { name, corner, size }: &Cluster, out: &mut impl Write) -> fmt::Result {

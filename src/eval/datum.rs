@@ -1,193 +1,185 @@
 //! What one result of a node holds.
 
 use std::fmt;
-use std::sync::Arc;
 
 use itertools::Itertools;
+use smallvec::SmallVec;
 
-use super::bits::{Bits, Sign};
-use super::lane::Lane;
-use crate::combine::Endian;
-use crate::ir::ValueType;
-
-/// A larger value is unknown, so that no type can exhaust memory. The widest registers, RISC-V's
-/// vectors, have at most this many bits.
-pub(super) const MAX_BITS: u64 = 1 << 16;
-/// SVE's and Hexagon's vectors have at most half as many.
-const MAX_LANES: u32 = 2048;
+use super::block::{Lane, Lanes, MAX_BITS};
+use super::term::{Bits, Partial, Run, Terms};
 
 /// What a [`Value`](crate::Value) holds on one run: bits, a vector of them, or "unknown".
 ///
 /// It displays in hexadecimal, with commas between lanes, lane 0 first. A digit with an undefined bit
-/// is `?`, and a lane can also be `undef` or `poison`. A float is its bits.
+/// is `?`, or its bits in brackets if only some are undefined, as in `0x?[???1]`. A lane can also be
+/// `undef` or `poison`. A float is its bits.
+///
+/// In a [meaning](crate::Evaluator::meaning), one that depends on the inputs stands for all its values.
+/// It has lanes, and no bits to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Datum(pub(super) Repr);
+pub struct Datum(Option<SmallVec<[Element; 1]>>);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Repr {
-    #[default]
-    Unknown,
-    /// A chain, glue, or an operand that is only a name.
-    Order(Order),
-    Scalar(Lane),
-    Vector(Arc<[Lane]>),
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Element {
+    Known(Cell),
+    /// The numbers of the terms for its bits and for its poison.
+    Terms([u32; 2]),
 }
 
-/// What has happened before a node, as far as its chain says.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Order {
-    pub(crate) calls: u32,
-    /// A node with an unknown effect has run, so that memory and registers may hold anything.
-    pub(crate) follows_unknown: bool,
+/// What one lane holds on one run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Cell {
+    pub(crate) value: Partial,
+    pub(crate) is_poison: bool,
 }
 
 impl Datum {
     /// An integer of so many `bits`, from 1 to 65,536. It is unknown for any other number.
     pub fn int(bits: u32, value: u128) -> Self {
-        let fits = (1..=MAX_BITS).contains(&bits.into());
-        if fits { Lane::from(Bits::from_u128(bits, value)).into() } else { Self::default() }
+        let cell = || Cell { value: Bits::new(bits, value).into(), is_poison: false };
+        if (1..=MAX_BITS).contains(&bits) { Self::of_cells([cell()]) } else { Self::default() }
     }
 
     /// The vector of the lanes of all `parts`.
     pub fn vector(parts: impl IntoIterator<Item = Self>) -> Self {
-        let lanes = parts.into_iter().map(|part| part.as_lanes().map(<[Lane]>::to_vec));
-        lanes.collect::<Option<Vec<_>>>().map_or_else(Self::default, |lanes| lanes.concat().into())
+        Self(
+            parts
+                .into_iter()
+                .map(|part| part.0.filter(|lanes| !lanes.is_empty()))
+                .collect::<Option<Vec<_>>>()
+                .map(|parts| parts.into_iter().flatten().collect()),
+        )
     }
 
     /// Each lane, lane 0 first. A scalar is one lane, and a chain or an unknown value has none.
     pub fn lanes(&self) -> impl Iterator<Item = Self> {
-        self.as_lanes().into_iter().flatten().map(|lane| lane.clone().into())
+        self.0.iter().flatten().map(|lane| Self(Some([lane.clone()].into())))
     }
 
     /// The bits of a scalar that is wholly defined, if they fit.
     pub fn to_u128(&self) -> Option<u128> {
-        self.as_scalar()?.defined()?.to_u128()
+        self.cells().exactly_one().ok()?.defined()?.to_u128()
     }
 
     /// Whether it is known, and has no undefined bit and no poison.
     pub fn is_defined(&self) -> bool {
-        self.as_lanes().is_some_and(|lanes| lanes.iter().all(|lane| lane.defined().is_some()))
+        self.cells().next().is_some() && self.cells().all(|cell| cell.defined().is_some())
     }
 
     pub(crate) fn is_unknown(&self) -> bool {
-        matches!(self.0, Repr::Unknown)
+        self.0.is_none()
     }
 
-    pub(crate) fn as_lanes(&self) -> Option<&[Lane]> {
-        match &self.0 {
-            Repr::Scalar(lane) => Some(std::slice::from_ref(lane)),
-            Repr::Vector(lanes) => Some(lanes),
-            Repr::Unknown | Repr::Order(_) => None,
-        }
+    /// Without any, it is a chain, glue, or an operand that is only a name.
+    pub(crate) fn of_cells(cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self(Some(cells.into_iter().map(Element::Known).collect()))
     }
 
-    pub(super) fn lanes_mut(&mut self) -> &mut [Lane] {
-        match &mut self.0 {
-            Repr::Scalar(lane) => std::slice::from_mut(lane),
-            Repr::Vector(lanes) => Arc::make_mut(lanes),
-            Repr::Unknown | Repr::Order(_) => &mut [],
-        }
+    /// Its lanes, if all are known.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &Cell> + Clone {
+        let known = self
+            .0
+            .iter()
+            .filter(|lanes| lanes.iter().all(|lane| matches!(lane, Element::Known(_))));
+        known
+            .flatten()
+            .filter_map(|lane| if let Element::Known(cell) = lane { Some(cell) } else { None })
     }
 
-    pub(crate) fn as_scalar(&self) -> Option<&Lane> {
-        let [lane] = self.as_lanes()? else { return None };
-        Some(lane)
+    pub(super) fn of_terms(lanes: &[Lane<'_>]) -> Self {
+        let element =
+            |lane: &Lane<'_>| match lane.bits.value().filter(|_| lane.poison.is_never_set()) {
+                Some(bits) => Element::Known(Cell { value: bits.into(), is_poison: false }),
+                None => Element::Terms([lane.bits.id(), lane.poison.id()]),
+            };
+        Self(Some(lanes.iter().map(element).collect()))
     }
 
-    /// `count` lanes, unless one of them is unknown.
-    pub(super) fn from_fn(
-        count: usize,
-        mut lane: impl FnMut(usize) -> Option<Lane>,
-    ) -> Option<Self> {
-        match count {
-            1 => lane(0).map(Self::from),
-            _ => (0..count).map(lane).collect::<Option<Vec<_>>>().map(Self::from),
-        }
-    }
-}
-
-impl From<Lane> for Datum {
-    fn from(lane: Lane) -> Self {
-        Self(Repr::Scalar(lane))
-    }
-}
-
-impl From<Vec<Lane>> for Datum {
-    fn from(lanes: Vec<Lane>) -> Self {
-        match <[Lane; 1]>::try_from(lanes) {
-            Ok([lane]) => lane.into(),
-            Err(lanes) => Self(Repr::Vector(lanes.into())),
-        }
-    }
-}
-
-impl From<Order> for Datum {
-    fn from(order: Order) -> Self {
-        Self(Repr::Order(order))
+    /// `None` if it is unknown, has lanes of several widths, or is left over from another run.
+    pub(super) fn to_terms<'t>(&self, terms: &'t Terms) -> Option<Lanes<'t>> {
+        let lane = |element: &Element| match element {
+            Element::Known(cell) => Some(terms.constant(cell.defined()?.clone()).into()),
+            &Element::Terms([bits, poison]) => Some(Lane {
+                bits: terms.get(bits)?,
+                poison: terms.get(poison).filter(|bit| bit.width() == 1)?,
+            }),
+        };
+        let lanes: Lanes<'t> = self.0.as_ref()?.iter().map(lane).collect::<Option<_>>()?;
+        lanes.iter().map(|lane| lane.width()).all_equal().then_some(lanes)
     }
 }
 
 impl fmt::Display for Datum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.as_lanes() {
-            Some(lanes) => f.pad(&lanes.iter().join(",")),
-            None => f.pad(if self.is_unknown() { "unknown" } else { "-" }),
+        match self.0.as_deref() {
+            Some([]) => f.pad("-"),
+            _ if self.cells().next().is_none() => f.pad("unknown"),
+            _ => f.pad(&self.cells().join(",")),
         }
     }
 }
 
-/// How many lanes a type has, and how wide each is.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Shape {
-    pub(crate) lanes: usize,
-    pub(crate) width: u32,
+impl Cell {
+    /// A lane that may be poison for some choice of undefined bits is poison.
+    pub(super) fn of<'t>(run: &Run<'_, 't>, lane: Lane<'t>) -> Self {
+        let is_poison = run.may_be_set(lane.poison);
+        Self {
+            value: if is_poison {
+                Partial::undefined(lane.width())
+            } else {
+                run.value(lane.bits).clone()
+            },
+            is_poison,
+        }
+    }
+
+    pub(crate) fn width(&self) -> u32 {
+        self.value.bits.width()
+    }
+
+    pub(crate) fn defined(&self) -> Option<&Bits> {
+        self.value.defined()
+    }
+
+    /// So many bits from bit `low` up.
+    #[cfg(feature = "logs")]
+    pub(crate) fn field(&self, low: u32, width: u32) -> Self {
+        Self { value: self.value.map(|bits| bits.field(low, width)), is_poison: self.is_poison }
+    }
+
+    /// Whether `new` can be one of the values that this stands for.
+    #[cfg(feature = "logs")]
+    pub(crate) fn allows(&self, new: &Self) -> bool {
+        self.is_poison || !new.is_poison && self.value.may_equal(&new.value)
+    }
 }
 
-impl Shape {
-    /// `None` for a type whose size is not fixed, or is too large.
-    pub(crate) fn of(ty: ValueType) -> Option<Self> {
-        let lanes = ty.lanes().unwrap_or(1);
-        let fits = ty.bits()? <= MAX_BITS && lanes <= MAX_LANES && !ty.is_scalable();
-        fits.then_some(Self { lanes: lanes as usize, width: ty.element().bits()? as u32 })
-    }
-
-    pub(crate) fn scalar(width: u32) -> Self {
-        Self { lanes: 1, width }
-    }
-
-    pub(crate) fn bits(self) -> u32 {
-        self.lanes as u32 * self.width
-    }
-
-    pub(super) fn fits(self, lanes: &[Lane]) -> bool {
-        lanes.len() == self.lanes && lanes.iter().all(|lane| lane.width() == self.width)
-    }
-
-    pub(super) fn filled(self, lane: Lane) -> Datum {
-        if self.lanes == 1 { lane.into() } else { vec![lane; self.lanes].into() }
-    }
-
-    /// The same bits in lanes of this shape, as if they were stored and loaded again.
-    pub(crate) fn recast(self, lanes: &[Lane], endian: Endian) -> Option<Datum> {
-        let from = lanes.first()?.width();
-        if from as usize * lanes.len() != self.bits() as usize {
-            return None;
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Partial { bits, undefined } = &self.value;
+        match self.defined() {
+            _ if self.is_poison => f.write_str("poison"),
+            Some(bits) => bits.fmt(f),
+            None if undefined.is_ones() => f.write_str("undef"),
+            None => {
+                f.write_str("0x")?;
+                let count = (self.width() - self.value.most().leading_zeros()).div_ceil(4);
+                (0..count).rev().try_for_each(|digit| {
+                    let width = (self.width() - 4 * digit).min(4);
+                    let [bits, undefined] =
+                        [bits, undefined].map(|all| all.field(4 * digit, width));
+                    let bit = |at| match undefined.field(at, 1).is_zero() {
+                        true if bits.field(at, 1).is_zero() => '0',
+                        true => '1',
+                        false => '?',
+                    };
+                    match undefined.is_zero() {
+                        true => write!(f, "{:x}", bits.clamped()),
+                        false if undefined.is_ones() => f.write_str("?"),
+                        false => write!(f, "[{}]", String::from_iter((0..width).rev().map(bit))),
+                    }
+                })
+            }
         }
-        // Bits are counted from the least significant of all, which is in lane 0 if little-endian.
-        let rank = |number: usize, count: usize| {
-            if endian == Endian::Big { count - 1 - number } else { number }
-        };
-        Datum::from_fn(self.lanes, |number| {
-            let start = rank(number, self.lanes) as u32 * self.width;
-            let (first, last) = (start / from, (start + self.width - 1) / from);
-            let pieces = (first..=last).map(|piece| {
-                let lane = &lanes[rank(piece as usize, lanes.len())];
-                match (piece * from).checked_sub(start) {
-                    Some(distance) => lane.resize(self.width, Sign::Unsigned).shl(distance),
-                    None => lane.field(start - piece * from, self.width),
-                }
-            });
-            pieces.reduce(|all, piece| all.or(&piece))
-        })
     }
 }

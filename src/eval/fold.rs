@@ -1,7 +1,6 @@
 //! Constant folding, by running a copy of one node.
 
-use super::datum::Shape;
-use super::{Doubt, Evaluator, Hints, Inputs, Program, Run, Undefined};
+use super::Evaluator;
 use crate::dag::{Dag, Node, NodeId, Value};
 use crate::ir::{Float, Opcode, ValueType};
 
@@ -27,7 +26,6 @@ impl Evaluator<'_> {
         let (&[ty], true) = (node.types(), node.operand_nodes().all(is_constant)) else {
             return None;
         };
-        let shape = Shape::of(ty)?;
 
         // A constant is at most a vector of leaves, so this is no walk of the graph.
         let mut copy = Dag::new();
@@ -44,34 +42,24 @@ impl Evaluator<'_> {
         let root = copy.add_like(node, &operands)?.value(0);
         copy.set_root(root);
 
-        let mut inputs = Inputs::new(Hints::default());
-        inputs.record();
-        let mut run_on = |machine| {
-            let mut run = Run::new(Program::of_roots(&copy, &[dag]));
-            run.execute(
-                &run.program.schedule(0),
-                &self.mode(machine, Undefined::Tracked, Doubt::Unknown),
-                &mut inputs,
-                0,
-            );
-            run
-        };
-        let mut run = run_on(self.target.likeliest());
-        for machine in self.target.others(run.outcome.consulted) {
-            run.keep_common(&run_on(machine));
+        let is_pure = node.memory().is_none() && !ty.is_scalable();
+        let evaluation = self.evaluate_in_block(&copy, &[dag]);
+        let value = evaluation.value(root);
+        if !is_pure
+            || !value.is_defined()
+            || evaluation.undefined_behavior().is_some()
+            || !evaluation.inputs().is_empty()
+        {
+            return None;
         }
-        let is_pure = run.outcome.trap.is_none()
-            && run.outcome.accesses.is_empty()
-            && inputs.recorded().is_empty();
-        let lanes = run.value(root.output()).as_lanes().filter(|_| is_pure)?;
-        let bits = lanes.iter().map(|lane| lane.defined()).collect::<Option<Vec<_>>>()?;
+        let bits = value.cells().map(|cell| cell.value.bits.clone());
 
         let element: ValueType = ty.element();
-        let constants = bits.into_iter().map(|bits| match element.is_float() {
+        let constants = bits.map(|bits| match element.is_float() {
             true => Some(dag.float(Float::from_bits(bits.to_u128()?), element)),
             false => Some(dag.constant(bits.to_int(), element)),
         });
-        let constants = constants.take(shape.lanes).collect::<Option<Vec<_>>>()?;
+        let constants = constants.collect::<Option<Vec<_>>>()?;
         if ty == element {
             constants.first().copied()
         } else {

@@ -1,58 +1,60 @@
 //! What a DAG computes.
 //!
-//! A [`Program`] is a DAG laid out for running. A [`Run`] gives each of its nodes to a meaning, as an
-//! [`Operation`]. The generic opcodes' meanings are in `meaning`, and those of targets in `targets`.
+//! `lower` gives each node to its meaning, which builds bit-vector terms. Those are then run, for
+//! values and for samples, or handed to `prove`. Each folder uses only those before it: `term`, `prove`,
+//! `inputs`, `block`, `meaning` for the generic opcodes, `targets`, and `compare`.
 
-mod bits;
+mod block;
+mod checked;
+pub(crate) mod compare;
 mod datum;
-mod digits;
-mod draw;
 mod evaluation;
 mod fold;
-mod format;
 mod inputs;
-mod lane;
-mod machine;
+mod known_bits;
+mod lower;
 mod meaning;
-mod memory;
 mod operation;
-mod outcome;
-mod program;
-mod run;
-mod symbols;
+mod prove;
+mod rule_proof;
+mod target;
 mod targets;
+mod term;
+mod values;
 
+pub use compare::{Comparison, Harm, Mismatch, Obstacle, Verdict};
 pub use datum::Datum;
 pub use evaluation::Evaluation;
-pub use machine::SettingError;
+pub use known_bits::KnownBits;
 pub use operation::Operation;
+pub use rule_proof::{Coverage, ProofReport};
+pub use target::SettingError;
 
-pub(crate) use bits::{Bits, Sign};
-pub(crate) use datum::Shape;
-pub(crate) use draw::{Hints, Random};
-pub(crate) use inputs::{Input, Inputs, Place};
-pub(crate) use lane::Lane;
-pub(crate) use machine::{Consulted, Machine, Target};
-pub(crate) use memory::{Address, Byte};
-pub(crate) use outcome::{Access, Effect, Outcome, Successor};
-pub(crate) use program::Program;
-pub(crate) use run::{Doubt, Mode, Run, Undefined};
+#[cfg(feature = "logs")]
+pub(crate) use {
+    block::{Block, Lane, Lanes, Options, Shape},
+    datum::Cell,
+    inputs::{Choices, Hints, Sample},
+    lower::{Lowering, Request},
+    target::Consulted,
+    term::Sign,
+    values::{Values, Whole},
+};
+pub(crate) use {target::Machine, term::Terms};
 
 use std::fmt;
 use std::sync::Arc;
 
-use crate::combine::Endian;
 use crate::dag::Dag;
+use crate::ir::Endian;
 
-pub(crate) type Meaning<'a> = dyn Fn(&mut Operation<'_>) -> Option<Datum> + Send + Sync + 'a;
-
-/// Runs DAGs: to [see their values](Self::evaluate), to [compare](Self::compare) two, to
-/// [check](Self::check) a log, or to [fold](Self::fold) constants.
+/// Knows what DAGs compute: to [see their values](Self::evaluate), to [compare](Self::compare) two, to
+/// check a log, or to [fold](Self::fold) constants.
 ///
-/// A block's inputs are its incoming registers and the first contents of memory. Its outputs are the
-/// registers that it sets, the last contents of memory, its calls, the successor that it takes, and its
-/// root if that is a value. An opcode without a meaning gives "unknown", as does a type of over 65,536
-/// bits or 2,048 lanes, or a scalable one.
+/// A block's inputs are its incoming registers, the first contents of memory, and the addresses of its
+/// objects. Its outputs are the registers that it sets, the last contents of memory, its effects in their
+/// order, the successor that it takes, and its root if that is a value. An opcode without a meaning gives
+/// "unknown", as does a type of over 65,536 bits or 2,048 lanes.
 ///
 /// ```
 /// use selection_dag::{Dag, Evaluator};
@@ -67,12 +69,14 @@ pub(crate) type Meaning<'a> = dyn Fn(&mut Operation<'_>) -> Option<Datum> + Send
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Evaluator<'a> {
-    pub(crate) target: Target,
-    pub(crate) meaning: Option<Arc<Meaning<'a>>>,
+    pub(crate) target: target::Target,
+    meanings: targets::Meanings<'a>,
     pub(crate) seed: u64,
-    pub(crate) given: Vec<Input>,
-    pub(crate) input_count: Option<usize>,
-    pub(crate) reports_poison: bool,
+    pub(crate) given: Vec<inputs::Input>,
+    input_count: Option<usize>,
+    ignores_poison: bool,
+    /// Whether an incoming register may be poison, as an operand of a rewrite may.
+    pub(crate) has_poison_inputs: bool,
 }
 
 impl<'a> Evaluator<'a> {
@@ -82,12 +86,13 @@ impl<'a> Evaluator<'a> {
         Self::default()
     }
 
-    /// Takes the byte order and the booleans from a target's triple, or from its architecture alone.
+    /// Takes the byte order, the booleans and the meanings of the target's own nodes from a triple, or
+    /// from its architecture alone.
     ///
     /// # Errors
     /// If the architecture is not known.
     pub fn triple(self, triple: &str) -> Result<Self, SettingError> {
-        Ok(Self { target: Target::from_triple(triple)?, ..self })
+        Ok(Self { target: self.target.with_triple(triple)?, ..self })
     }
 
     /// Sets the byte order.
@@ -99,6 +104,12 @@ impl<'a> Evaluator<'a> {
     /// Takes from `dag` what its own nodes show of the target, for other DAGs that have none.
     pub fn target_of(self, dag: &Dag) -> Self {
         Self { target: self.target.learn_from(dag), ..self }
+    }
+
+    /// Takes the function's attributes, as a log's `Attributes:` line has them: `no-nans-fp-math` and its
+    /// kin, and `vscale_range(1,4)`.
+    pub fn attributes(self, attributes: &str) -> Self {
+        Self { target: self.target.with_attributes(attributes), ..self }
     }
 
     /// Sets the seed that inputs are drawn from. The default is 0.
@@ -113,6 +124,9 @@ impl<'a> Evaluator<'a> {
     /// | `%0=0x2a`, `$rdi=-1` | a register; a float is its bits |
     /// | `%1=1,2,3,4` | a vector, lane 0 first |
     /// | `0x1000=0x34,0x12` | bytes of memory, from that address up |
+    /// | `@g+4=7`, `%stack.0+0=7` | bytes of a global or a frame object |
+    /// | `&@g=0x4000` | the address of one |
+    /// | `%2=poison` | a register or a lane that is poison |
     /// | `$eax@1=7`, `0x1000@2=0` | what is there after the first call, or the second |
     ///
     /// # Errors
@@ -122,21 +136,42 @@ impl<'a> Evaluator<'a> {
         Ok(self)
     }
 
-    /// Sets on how many inputs two DAGs are compared. By default small ones get more than large ones.
+    /// Sets on how many inputs two DAGs are compared where there is no proof. By default small ones get
+    /// more than large ones.
     pub fn inputs(self, count: usize) -> Self {
         Self { input_count: Some(count), ..self }
     }
 
-    /// Also takes it for a difference if the new DAG is poison, or has undefined behaviour, where the
-    /// old one has neither. That is wrong, but LLVM is known to be loose there.
+    /// Whether it is a difference if the new DAG is poison, or has undefined behaviour, where the old one
+    /// has neither. By default it is.
     pub fn poison(self, reports_poison: bool) -> Self {
-        Self { reports_poison, ..self }
+        Self { ignores_poison: !reports_poison, ..self }
+    }
+
+    /// Adds the meanings of a `.meanings` file, which has one `PATTERN = TEMPLATE` a line. They win over
+    /// the built-in ones, and over those that were added before.
+    ///
+    /// ```
+    /// use selection_dag::{Dag, Evaluator};
+    ///
+    /// let evaluator = Evaluator::new().meanings("(MyISD::MADD $a, $b, $c) = (add (mul $a, $b), $c)")?;
+    /// let dag: Dag = "t1: i8 = MyISD::MADD Constant:i8<6>, Constant:i8<7>, Constant:i8<1>".parse()?;
+    /// assert_eq!(evaluator.evaluate(&dag).value(dag.root()).to_u128(), Some(43));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The first bad line, with its number and the cause.
+    pub fn meanings(mut self, text: &str) -> Result<Self, SettingError> {
+        self.meanings.add(text)?;
+        Ok(self)
     }
 
     /// Gives your own opcodes a meaning, those of a [mirrored](Dag::mirror) graph too.
     ///
     /// `meaning` is asked about each node whose opcode is not generic. It returns the first result, or
-    /// `None` if it does not know.
+    /// `None` if it does not know. It is asked once for all inputs, so only a constant operand has bits
+    /// that it can read.
     ///
     /// ```
     /// use selection_dag::{Dag, Evaluator, Opcode};
@@ -153,14 +188,23 @@ impl<'a> Evaluator<'a> {
     /// # Ok::<(), selection_dag::Diagnostic>(())
     /// ```
     pub fn meaning(
-        self,
+        mut self,
         meaning: impl Fn(&mut Operation<'_>) -> Option<Datum> + Send + Sync + 'a,
     ) -> Self {
-        Self { meaning: Some(Arc::new(meaning)), ..self }
+        self.meanings.hook = Some(Arc::new(meaning));
+        self
     }
 
-    pub(crate) fn mode(&self, machine: Machine, undefined: Undefined, doubt: Doubt) -> Mode<'_> {
-        Mode { undefined, doubt, machine, meaning: self.meaning.as_deref() }
+    /// `block` has the DAGs of the block, the one that was first built first.
+    pub(crate) fn lowering<'t>(
+        &'t self,
+        terms: &'t Terms,
+        machine: Machine,
+        block: &'t [&'t Dag],
+    ) -> lower::Lowering<'t> {
+        let mut context = block::Context::new(terms, machine, &self.given);
+        context.has_poison_inputs = self.has_poison_inputs && !self.ignores_poison;
+        lower::Lowering::new(context, Box::new(|site| self.meanings.dispatch(site)), block)
     }
 }
 

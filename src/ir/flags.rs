@@ -1,7 +1,7 @@
 //! Node flags.
 
-use std::fmt;
-use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+use core::fmt;
+use core::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use itertools::Itertools;
 
@@ -19,6 +19,10 @@ macro_rules! flags {
 
             pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$constant),)* _ => None }
+            }
+
+            pub(crate) fn promise(name: &str) -> &'static str {
+                match name { $($name => $doc,)* _ => "" }
             }
         }
 
@@ -63,7 +67,7 @@ impl Flags {
     /// The names of the flags that are set, in printing order.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         let mut left = self.0;
-        std::iter::from_fn(move || {
+        core::iter::from_fn(move || {
             let name = NAMES.get(left.trailing_zeros() as usize)?;
             left &= left - 1;
             Some(*name)

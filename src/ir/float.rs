@@ -1,5 +1,9 @@
 //! Floating-point constants.
 
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::{String, ToString};
+
 use super::spell::display_by_spelling;
 use super::{Sink, ValueType};
 
@@ -42,7 +46,6 @@ impl Float {
     }
 
     /// False for one that was read with other digits than LLVM's seven.
-    #[cfg(feature = "eval")]
     pub(crate) fn prints_seven_digits(&self) -> bool {
         matches!(self.0, Repr::Decimal(_))
     }

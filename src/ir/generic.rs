@@ -1,4 +1,4 @@
-//! LLVM 22's target-independent opcodes, under the names that its dumper prints.
+//! The target-independent opcodes of LLVM 22 and 23, under the names that their dumpers print.
 //!
 //! Intrinsic nodes print as the intrinsic's name, so they are declared like target opcodes.
 
@@ -19,6 +19,15 @@ macro_rules! generic_opcodes {
         }
 
         pub(crate) const NAMES: &[&str] = &[$($name,)*];
+
+        #[cfg(feature = "logs")]
+        impl Opcode {
+            /// The first sentences of its doc, or nothing.
+            pub(crate) fn summary(self) -> &'static str {
+                const SUMMARIES: &[&str] = &[$(summary!($constant),)*];
+                if self.is_generic() { SUMMARIES[self.0 as usize] } else { "" }
+            }
+        }
     };
 }
 
@@ -193,4 +202,12 @@ generic_opcodes! {
     GET_ACTIVE_LANE_MASK "get_active_lane_mask", LOOP_DEPENDENCE_WAR_MASK "loop_dep_war",
     LOOP_DEPENDENCE_RAW_MASK "loop_dep_raw", CLEAR_CACHE "clear_cache",
     DEACTIVATION_SYMBOL "deactivation_symbol",
+    // LLVM 23 adds these.
+    CTTZ_ZERO_POISON "cttz_zero_poison", CTLZ_ZERO_POISON "ctlz_zero_poison",
+    ABS_MIN_POISON "abs_min_poison",
+    CTTZ_ELTS "cttz_elts", CTTZ_ELTS_ZERO_POISON "cttz_elts_zero_poison", MASKED_UDIV "masked_udiv",
+    MASKED_SDIV "masked_sdiv", MASKED_UREM "masked_urem", MASKED_SREM "masked_srem",
+    CONVERT_FROM_ARBITRARY_FP "convert_from_arbitrary_fp", COND_LOOP "cond_loop",
+    VP_CTLZ_ZERO_POISON "vp_ctlz_zero_poison", VP_CTTZ_ZERO_POISON "vp_cttz_zero_poison",
+    VP_CTTZ_ELTS_ZERO_POISON "vp_cttz_elts_zero_poison",
 }

@@ -1,6 +1,10 @@
 //! Integer constants of any width.
 
-use std::fmt;
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::fmt;
 
 use super::Sink;
 use super::spell::display_by_spelling;

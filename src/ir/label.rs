@@ -1,7 +1,10 @@
 //! The ids that text uses for nodes.
 
-use std::fmt;
-use std::str::FromStr;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::fmt;
+use core::str::FromStr;
 
 /// The longest id of an owner's. With it, a label is no larger than one of LLVM's.
 const OWN_BYTES: usize = 15;
@@ -130,4 +133,4 @@ impl fmt::Display for ParseLabelError {
     }
 }
 
-impl std::error::Error for ParseLabelError {}
+impl core::error::Error for ParseLabelError {}

@@ -1,6 +1,9 @@
 //! Source locations.
 
-use std::fmt;
+use alloc::boxed::Box;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt;
 
 use super::quote;
 

@@ -22,7 +22,7 @@ pub use float::Float;
 pub use int::Int;
 pub use label::{Label, ParseLabelError};
 pub use location::Location;
-pub use memory::{AtomicOrdering, Extension, Indexing, MemOperand};
+pub use memory::{AtomicOrdering, Endian, Extension, Indexing, MemOperand};
 pub use opcode::{CondCode, Opcode};
 pub use payload::{Payload, Symbol};
 pub use register::Register;

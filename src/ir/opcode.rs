@@ -1,9 +1,10 @@
 //! Opcodes and condition codes.
 
-use std::fmt;
-use std::hash::BuildHasher;
+use alloc::format;
+use core::fmt;
+use core::hash::BuildHasher;
 
-use super::GENERIC_NAMES;
+use super::{GENERIC_NAMES, ValueType};
 
 /// What a node does.
 ///
@@ -34,18 +35,24 @@ impl Opcode {
         self.0 & DECLARED == 0
     }
 
+    #[cfg(feature = "eval")]
+    pub(crate) fn generic_name(self) -> Option<&'static str> {
+        GENERIC_NAMES.get(usize::try_from(self.0).ok()?).copied()
+    }
+
     /// The opcode for a declared name. `attempt` moves past a collision.
     pub(crate) fn declared(name: &str, attempt: u64) -> Self {
         Self(foldhash::quality::FixedState::with_seed(attempt).hash_one(name) | DECLARED)
     }
 }
 
+/// Only a DAG has the names that it has declared, so see [`Node::name`](crate::Node::name) for those.
 impl fmt::Debug for Opcode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_generic() {
             f.pad(&format!("Opcode({})", GENERIC_NAMES[self.0 as usize]))
         } else {
-            f.pad(&format!("Opcode(declared {:#x})", self.0))
+            f.pad(&format!("Opcode(<a declared name, with the hash {:#x}>)", self.0))
         }
     }
 }
@@ -89,6 +96,10 @@ macro_rules! cond_codes {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            pub(crate) const fn meaning(self) -> &'static str {
+                match self { $(Self::$variant => $doc,)* }
+            }
+
             pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)* _ => None }
             }
@@ -121,6 +132,48 @@ cond_codes! {
     False "setfalse" "never, for floats",
     True2 "settrue2" "always, where NaNs do not matter",
     False2 "setfalse2" "never, where NaNs do not matter",
+}
+
+impl CondCode {
+    /// In LLVM's order. The bits of a position, from the lowest, say that the comparison holds for equal,
+    /// greater, less and unordered operands, and that NaNs do not matter.
+    #[rustfmt::skip]
+    pub(crate) const BY_BITS: [Self; 24] = {
+        use CondCode::*;
+        [False, Oeq, Ogt, Oge, Olt, Ole, One, Ordered, Unordered, Ueq, Ugt, Uge, Ult, Ule, Une, True,
+         False2, Eq, Gt, Ge, Lt, Le, Ne, True2]
+    };
+
+    fn bits(self) -> usize {
+        Self::BY_BITS.iter().take_while(|code| **code != self).count()
+    }
+
+    /// The comparison that holds where this one does not. It depends on the type of the operands: the
+    /// inverse of `setult` is `setuge` for integers, and `setoge` for floats.
+    #[must_use]
+    pub fn inverse(self, operands: ValueType) -> Self {
+        let has_nans = operands.element().is_float() && self.bits() < Self::False2.bits();
+        Self::BY_BITS[self.bits() ^ if has_nans { 0b1111 } else { 0b111 }]
+    }
+
+    /// The comparison that gives the same when its operands change places.
+    #[must_use]
+    pub fn swapped(self) -> Self {
+        let bits = self.bits();
+        Self::BY_BITS[bits & !0b110 | (bits & 0b010) << 1 | (bits & 0b100) >> 1]
+    }
+
+    /// The unsigned form of a signed comparison of integers. Any other is its own.
+    #[must_use]
+    pub fn unsigned(self) -> Self {
+        match self {
+            Self::Gt => Self::Ugt,
+            Self::Ge => Self::Uge,
+            Self::Lt => Self::Ult,
+            Self::Le => Self::Ule,
+            other => other,
+        }
+    }
 }
 
 impl fmt::Display for CondCode {

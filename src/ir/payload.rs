@@ -1,6 +1,8 @@
 //! What a node holds besides its opcode, types and operands.
 
-use std::hash::BuildHasher;
+use alloc::boxed::Box;
+use alloc::string::ToString;
+use core::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
@@ -74,6 +76,11 @@ pub enum Payload {
     /// The accesses of a memory node that has more than one, as after LLVM 22:
     /// `<(load (s32) from %ir.p), (store (s32) into %ir.q)>`.
     Accesses(Box<[MemOperand]>),
+    /// Marks a leaf whose name is that of a [successor](crate::MirrorNode::successor): `(2)`.
+    Successor {
+        /// How many of the operands after the leaf are its arguments.
+        arguments: u32,
+    },
 }
 
 /// A name with an offset and target flags.
@@ -155,7 +162,7 @@ impl Payload {
     /// The memory accesses, for any kind of memory payload.
     pub(crate) fn accesses(&self) -> &[MemOperand] {
         match self {
-            Self::Memory(access) => std::slice::from_ref(access),
+            Self::Memory(access) => core::slice::from_ref(access),
             Self::MachineMemory(accesses) | Self::Accesses(accesses) => accesses,
             _ => &[],
         }
@@ -270,6 +277,7 @@ impl Payload {
                 }
                 out.text(if accesses.is_empty() { "" } else { ">" });
             }
+            Self::Successor { arguments } => out.number_in("(", *arguments, ")"),
             Self::Text(text) => out.text(text),
         }
     }

@@ -1,7 +1,9 @@
 //! Quoting the names that LLVM's syntax has no room for, which other compilers' graphs have.
 
-use std::borrow::Cow;
-use std::fmt::Write;
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::String;
+use core::fmt::Write;
 
 use super::{Label, ValueType};
 

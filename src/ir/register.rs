@@ -1,6 +1,7 @@
 //! Registers.
 
-use std::borrow::Cow;
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
 
 use super::Sink;
 use super::spell::display_by_spelling;

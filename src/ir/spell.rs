@@ -1,5 +1,8 @@
 //! Where spelled text goes.
 
+use alloc::format;
+use alloc::string::String;
+
 /// An infallible text sink, so that one spelling serves the printer's buffer and a `String`.
 pub(crate) trait Sink {
     fn text(&mut self, text: &str);
@@ -39,9 +42,9 @@ impl Sink for String {
 /// Implements `Display` for a type with a `spell(&self, &mut impl Sink)` method.
 macro_rules! display_by_spelling {
     ($type:ty) => {
-        impl std::fmt::Display for $type {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                let mut text = String::new();
+        impl core::fmt::Display for $type {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                let mut text = alloc::string::String::new();
                 self.spell(&mut text);
                 f.pad(&text)
             }

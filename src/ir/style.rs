@@ -71,6 +71,8 @@ pub(crate) struct Conventions {
     pub(crate) allows_cycles: bool,
     /// It has groups, inline nodes or its owner's ids, and so its lines have a grammar of their own.
     pub(crate) has_own_syntax: bool,
+    /// That grammar also has parameters, successors and statements.
+    pub(crate) has_control_flow: bool,
 }
 
 impl Conventions {
@@ -79,6 +81,7 @@ impl Conventions {
         has_leaves: true,
         lists_roots: false,
         allows_cycles: false,
+        has_control_flow: false,
         has_own_syntax: false,
     };
     pub(crate) const MIRROR: Self = Self {
@@ -86,9 +89,10 @@ impl Conventions {
         has_leaves: false,
         lists_roots: true,
         allows_cycles: true,
-        has_own_syntax: false,
+        ..Self::LLVM
     };
     pub(crate) const MIRRORED_IR: Self = Self { has_own_syntax: true, ..Self::MIRROR };
+    pub(crate) const MIRRORED_CODE: Self = Self { has_control_flow: true, ..Self::MIRRORED_IR };
 }
 
 impl Default for Conventions {

@@ -1,4 +1,5 @@
-//! What the generic opcodes take, give and mean, for their docs. `eval/meaning` is what computes it.
+//! What the generic opcodes take, give and mean, for their docs and for `explain`.
+//! `eval/meaning` is what computes it.
 
 /// The first sentences of an opcode's doc, or nothing. An operation on numbers works lane by lane too.
 #[rustfmt::skip]
@@ -30,12 +31,26 @@ macro_rules! summary {
     (TARGET_JUMP_TABLE) => { "`() → address`: that of a table of blocks, left as it is by selection." };
     (BLOCK_ADDRESS) => { "`() → address`: that of a block." };
     (TARGET_BLOCK_ADDRESS) => { "`() → address`: that of a block, left as it is by selection." };
+    (GLOBAL_TLS_ADDRESS) => { "`() → address`: that of a thread-local variable." };
+    (REGISTER) => { "`() → register`: names a register, and does not read it." };
+    (REGISTER_MASK) => { "`() → mask`: the registers that a call preserves." };
+    (BASIC_BLOCK) => { "`() → block`: names a block." };
+    (VALUE_TYPE) => { "`() → type`: names a type." };
     (COPY_FROM_REG) => { "`(chain, register[, glue]) → value, chain[, glue]`: what the register holds." };
     (COPY_TO_REG) => { "`(chain, register, a[, glue]) → chain[, glue]`: sets the register to `a`." };
     (LOAD) => { "`(chain, address, offset) → value[, address], chain`: reads, and may extend. `offset` is `undef` unless the load is indexed." };
     (STORE) => { "`(chain, a, address, offset) → [address,] chain`: writes `a`, or its low part. `offset` is `undef` unless the store is indexed." };
     (MLOAD) => { "`(chain, address, offset, mask, rest) → vector, chain`: reads the lanes of `mask`, and takes the others from `rest`." };
     (MSTORE) => { "`(chain, a, address, offset, mask) → chain`: writes the lanes of `a` that `mask` picks." };
+    (MGATHER) => { "`(chain, rest, mask, base, indices, scale) → vector, chain`: reads each lane of `mask` at `base + index * scale`, and takes the others from `rest`." };
+    (MSCATTER) => { "`(chain, a, mask, base, indices, scale) → chain`: writes each lane of `a` that `mask` picks at `base + index * scale`." };
+    (ATOMIC_FENCE) => { "`(chain, ordering, scope) → chain`: orders the accesses before it and after it." };
+    (ATOMIC_LOAD) => { "`(chain, address) → value, chain`: reads, atomically." };
+    (ATOMIC_SWAP) => { "`(chain, address, a) → old, chain`: writes `a` and gives what was there, atomically." };
+    (ATOMIC_CMP_SWAP) => { "`(chain, address, expected, a) → old, chain`: writes `a` if `expected` is there, atomically." };
+    (ATOMIC_CMP_SWAP_WITH_SUCCESS) => { "`(chain, address, expected, a) → old, success, chain`: writes `a` if `expected` is there, atomically." };
+    (DYNAMIC_STACKALLOC) => { "`(chain, bytes, alignment) → address, chain`: takes room on the stack." };
+    (VSCALE) => { "`(factor) → integer`: `factor` times the number by which the hardware scales a scalable vector." };
     (LIFETIME_START) => { "`(chain, slot) → chain`: the stack slot comes into use." };
     (LIFETIME_END) => { "`(chain, slot) → chain`: what the stack slot holds no longer matters." };
     (CALLSEQ_START) => { "`(chain, bytes, bytes) → chain[, glue]`: opens the nodes of a call." };
@@ -44,6 +59,7 @@ macro_rules! summary {
     (BRCOND) => { "`(chain, condition, block) → chain`: goes to the block if the condition holds." };
     (BR_CC) => { "`(chain, code, a, b, block) → chain`: goes to the block if `a` and `b` compare so." };
     (BR_JT) => { "`(chain, table, index) → chain`: goes to that entry of a jump table." };
+    (COND_LOOP) => { "`(chain, condition) → chain`: loops for ever if the condition holds." };
     (BRIND) => { "`(chain, address) → chain`: goes to the address." };
     (ADD) => { "`(a, b) → value`: `a + b`, which wraps." };
     (SUB) => { "`(a, b) → value`: `a - b`, which wraps." };
@@ -123,6 +139,9 @@ macro_rules! summary {
     (CTLZ) => { "`(a) → value`: how many zeros are at the top; the width for zero." };
     (CTLZ_ZERO_UNDEF) => { "`(a) → value`: how many zeros are at the top; poison for zero." };
     (CTTZ) => { "`(a) → value`: how many zeros are at the bottom; the width for zero." };
+    (CTTZ_ZERO_POISON) => { "`(a) → value`: LLVM 23's name for `cttz_zero_undef`." };
+    (CTLZ_ZERO_POISON) => { "`(a) → value`: LLVM 23's name for `ctlz_zero_undef`." };
+    (ABS_MIN_POISON) => { "`(a) → value`: the magnitude; poison for the most negative number." };
     (CTTZ_ZERO_UNDEF) => { "`(a) → value`: how many zeros are at the bottom; poison for zero." };
     (ZERO_EXTEND) => { "`(a) → wider`: the new bits are zeros." };
     (SIGN_EXTEND) => { "`(a) → wider`: the new bits repeat the sign." };
@@ -159,6 +178,12 @@ macro_rules! summary {
     (ANY_EXTEND_VECTOR_INREG) => { "`(a) → vector`: `any_extend` of as many low lanes as fit." };
     (SIGN_EXTEND_VECTOR_INREG) => { "`(a) → vector`: `sign_extend` of as many low lanes as fit." };
     (ZERO_EXTEND_VECTOR_INREG) => { "`(a) → vector`: `zero_extend` of as many low lanes as fit." };
+    (CTTZ_ELTS) => { "`(vector) → integer`: how many lanes from lane 0 on are zero; the number of lanes if all are." };
+    (CTTZ_ELTS_ZERO_POISON) => { "`(vector) → integer`: how many lanes from lane 0 on are zero; poison if all are." };
+    (MASKED_SDIV) => { "`(a, b, mask) → vector`: `sdiv` in the lanes of `mask`. The others are poison, and are not divided." };
+    (MASKED_UDIV) => { "`(a, b, mask) → vector`: `udiv` in the lanes of `mask`. The others are poison, and are not divided." };
+    (MASKED_SREM) => { "`(a, b, mask) → vector`: `srem` in the lanes of `mask`. The others are poison, and are not divided." };
+    (MASKED_UREM) => { "`(a, b, mask) → vector`: `urem` in the lanes of `mask`. The others are poison, and are not divided." };
     (VECREDUCE_ADD) => { "`(vector) → value`: `add` of all lanes." };
     (VECREDUCE_MUL) => { "`(vector) → value`: `mul` of all lanes." };
     (VECREDUCE_AND) => { "`(vector) → value`: `and` of all lanes." };
@@ -219,6 +244,7 @@ macro_rules! summary {
     (FP_TO_UINT) => { "`(a) → integer`: the whole part; poison outside the unsigned range." };
     (FP_TO_SINT_SAT) => { "`(a, type) → integer`: the whole part, clamped to the signed range of `type`; 0 for NaN." };
     (FP_TO_UINT_SAT) => { "`(a, type) → integer`: the whole part, clamped to the unsigned range of `type`; 0 for NaN." };
+    (CONVERT_FROM_ARBITRARY_FP) => { "`(bits, format) → float`: the number that an integer holds in a format that has no type, such as an 8-bit float." };
     (FP16_TO_FP) => { "`(bits) → float`: the number of an `f16` that an integer holds." };
     (FP_TO_FP16) => { "`(a) → integer`: the bits of `a` as an `f16`." };
     (BF16_TO_FP) => { "`(bits) → float`: the number of a `bf16` that an integer holds." };

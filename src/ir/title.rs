@@ -1,9 +1,10 @@
 //! The line above a dump: `Initial selection DAG: %bb.0 'f:entry'`.
 
-use std::borrow::Cow;
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use alloc::borrow::Cow;
+use alloc::string::String;
+use alloc::sync::Arc;
+use core::fmt;
+use core::hash::{Hash, Hasher};
 
 use super::{Sink, quote};
 

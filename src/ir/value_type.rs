@@ -1,7 +1,10 @@
 //! The types of node results.
 
-use std::fmt;
-use std::str::FromStr;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
+use core::fmt;
+use core::str::FromStr;
 
 use super::Sink;
 use super::spell::display_by_spelling;
@@ -263,4 +266,4 @@ impl fmt::Display for ParseTypeError {
     }
 }
 
-impl std::error::Error for ParseTypeError {}
+impl core::error::Error for ParseTypeError {}

@@ -2,11 +2,14 @@
 
 mod copy;
 
-use std::fmt::{self, Display};
+use alloc::string::{String, ToString};
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
 
 use petgraph::visit::{EdgeRef, IntoEdgeReferences, IntoNodeReferences, NodeIndexable, NodeRef};
 
-use crate::dag::Dag;
+use crate::dag::{Dag, Form, PARAMETER};
 use crate::ir::{Label, Location, quote};
 
 /// One node of your own graph, for [`Dag::mirror`]. Names and details can be any text.
@@ -17,13 +20,22 @@ pub struct MirrorNode {
     name: String,
     /// As they print.
     types: Vec<String>,
-    operands: Vec<(u64, u32)>,
+    operands: Vec<Operand>,
     details: String,
     location: Option<String>,
-    label: Option<String>,
+    labels: Vec<String>,
+    form: Option<Form>,
     group: Option<String>,
     is_root: bool,
     is_inline: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Operand {
+    /// A node's id, and a result of it.
+    Value(u64, u32),
+    /// A group, and how many of the operands that follow are its arguments.
+    Successor(String, u32),
 }
 
 impl MirrorNode {
@@ -36,11 +48,20 @@ impl MirrorNode {
             operands: Vec::new(),
             details: String::new(),
             location: None,
-            label: None,
+            labels: Vec::new(),
+            form: None,
             group: None,
             is_root: false,
             is_inline: false,
         }
+    }
+
+    /// A parameter of its [group](Self::group), which prints in the heading: `block1(v4: i32):`.
+    ///
+    /// Give it before the group's other nodes. It is a node named `param`, and has the usual line
+    /// if it gets operands, details, a location or a second result.
+    pub fn parameter(id: u64, ty: impl Display) -> Self {
+        Self { form: Some(Form::Parameter), ..Self::new(id, PARAMETER).result(ty) }
     }
 
     /// Adds a result of this type.
@@ -51,8 +72,23 @@ impl MirrorNode {
 
     /// Adds an operand: result number `result` of the node `id`, which may come later.
     pub fn operand(mut self, id: u64, result: u32) -> Self {
-        self.operands.push((id, result));
+        self.operands.push(Operand::Value(id, result));
         self
+    }
+
+    /// Adds an operand that names a group, and then its arguments, each an id and a result:
+    /// `block1(v14, v11)`. Without arguments it is the name alone, which also serves for an e-class.
+    ///
+    /// The operand is an inline node with the group's name and a
+    /// [`Payload::Successor`](crate::Payload::Successor). The arguments are the next operands.
+    pub fn successor(
+        mut self,
+        group: impl Display,
+        arguments: impl IntoIterator<Item = (u64, u32)>,
+    ) -> Self {
+        let arguments: Vec<_> = arguments.into_iter().collect();
+        self.operands.push(Operand::Successor(group.to_string(), arguments.len() as u32));
+        arguments.into_iter().fold(self, |node, (id, result)| node.operand(id, result))
     }
 
     /// Sets what prints in `<…>` after the name, such as an immediate.
@@ -68,6 +104,14 @@ impl MirrorNode {
     /// Makes the node a root. Roots keep their order, as side effects must.
     pub fn root(self) -> Self {
         Self { is_root: true, ..self }
+    }
+
+    /// Makes the node a root that prints without an id, as `store v1, v2`, unless it has a result
+    /// or a user, or is in no group. All roots then have the order of their lines.
+    ///
+    /// A log cannot name such a node in a [rule](crate::PhaseLog::rule), or trace it.
+    pub fn statement(self) -> Self {
+        Self { form: Some(Form::Statement), ..self.root() }
     }
 
     /// Puts the node in a block, a region or an e-class. Operands may cross groups.
@@ -93,7 +137,13 @@ impl MirrorNode {
     /// A label has up to 15 ASCII letters, digits, `_` and `.`. It starts with a letter or `_` and
     /// ends with a digit, as `v13` and `block3` do, or else starts with one of `%`, `$`, `#` and `@`.
     pub fn label(self, label: impl Display) -> Self {
-        Self { label: Some(label.to_string()), ..self }
+        self.labels([label])
+    }
+
+    /// Gives each result in turn a [label](Self::label), so that a use prints as `v12` and not as
+    /// `v11:1`. The first is also the node's.
+    pub fn labels(self, labels: impl IntoIterator<Item: Display>) -> Self {
+        Self { labels: labels.into_iter().map(|label| label.to_string()).collect(), ..self }
     }
 }
 
@@ -133,7 +183,7 @@ impl Display for MirrorError {
     }
 }
 
-impl std::error::Error for MirrorError {}
+impl core::error::Error for MirrorError {}
 
 impl Dag {
     /// A DAG that is exactly your graph, to print, snapshot, compare and draw.
@@ -191,9 +241,9 @@ impl Dag {
             nodes[graph.to_index(node.id())] = Some(describe(node));
         }
         for edge in graph.edge_references() {
-            let operand = nodes[graph.to_index(edge.target())].as_ref().map(|node| (node.id, 0));
+            let operand = nodes[graph.to_index(edge.target())].as_ref().map(|node| node.id);
             if let Some(user) = &mut nodes[graph.to_index(edge.source())] {
-                user.operands.extend(operand);
+                user.operands.extend(operand.map(|id| Operand::Value(id, 0)));
             }
         }
         Self::mirror(nodes.into_iter().flatten())

@@ -3,7 +3,8 @@
 //! A line is a dozen pieces of a few bytes each. Handing each to the formatter costs a dynamic
 //! call, or a system call on an unbuffered file.
 
-use std::fmt;
+use alloc::string::{String, ToString};
+use core::fmt;
 
 use super::recent::{Key, RecentTexts, TEXT_BYTES};
 use crate::ir::Sink;
@@ -61,7 +62,7 @@ impl<'a> Buffer<'a> {
         // Only whole pieces are buffered, so the bytes are always UTF-8.
         let text = simdutf8::basic::from_utf8(&self.bytes[..self.len]).map_err(|_| fmt::Error);
         self.result = self.result.and_then(|()| self.out.write_str(text?));
-        self.flushed += std::mem::take(&mut self.len);
+        self.flushed += core::mem::take(&mut self.len);
         self.recent.forget_newest();
     }
 
@@ -140,8 +141,7 @@ impl Sink for Buffer<'_> {
         }
     }
 
-    /// Nearly every address has twelve digits. Writing those here saves 56% of the time to dump
-    /// `mixed 1000`.
+    /// Nearly every address has twelve digits. Those are written here, since `fmt` is slow.
     #[inline(always)]
     fn address(&mut self, address: u64) {
         const LEN: usize = "0x55e1007204e0".len();

@@ -1,4 +1,4 @@
-//! Seeing a DAG from a debugger, or when a pass panics.
+//! Dumping a DAG to standard error: on request, from a debugger, or when a pass panics.
 
 use std::io::{self, Write};
 use std::ops::{Deref, DerefMut};
@@ -32,6 +32,12 @@ static FOR_DEBUGGERS: (extern "C" fn(&Dag), extern "C" fn(&Dag, u64)) = (sdag_du
 pub struct DumpOnPanic<'a>(&'a mut Dag);
 
 impl Dag {
+    /// Writes the DAG to standard error, as `{}` would.
+    pub fn dump(&self) {
+        // There is nowhere left to report a failure to write to standard error.
+        let _ = write!(io::stderr().lock(), "{self}");
+    }
+
     /// Guards a pass: `combine(&mut dag.dump_on_panic())`.
     pub fn dump_on_panic(&mut self) -> DumpOnPanic<'_> {
         DumpOnPanic(self)

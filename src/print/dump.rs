@@ -1,8 +1,10 @@
 //! The layouts that show every node: `dump`, `sorted` and `flat`.
 
+use alloc::vec::Vec;
+
 use super::buffer::Buffer;
-use super::{LineWriter, own};
-use crate::dag::{Dag, Edge, Node, NodeIndex, NodeTable};
+use super::{LineWriter, mirrored_ir};
+use crate::dag::{Dag, Edge, Form, Node, NodeIndex, NodeTable};
 use crate::ir::{Layout, Sink};
 
 /// A canonical dump that nests deeper than this is indented by at most so many columns, so that a
@@ -29,7 +31,7 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
         out.text("\n");
     }
     if let Some(order) = dag.grouped_order() {
-        return own::write_groups(lines, &order, out);
+        return mirrored_ir::write_groups(lines, &order, out);
     }
 
     let max_indent = lines.options.max_indent;
@@ -64,6 +66,7 @@ pub(super) fn grouped(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
 }
 
 /// roots := ("Mirrored graph" | "Mirrored IR") ", roots:" {" " value} | "Root: " value
+///        | "Mirrored code, roots besides statements:" {" " value}
 ///
 /// LLVM's dumps have no such line. Ours have it only where the root's group would not tell enough.
 fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
@@ -71,7 +74,9 @@ fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     let lists_roots = dag.conventions().lists_roots;
     let names_root =
         lines.canonical.is_some() || dag.source().is_some_and(|source| source.names_root);
-    if lines.has_own_syntax {
+    if lines.successors.is_some() {
+        out.text("\nMirrored code, roots besides statements:");
+    } else if lines.has_own_syntax {
         out.text("\nMirrored IR, roots:");
     } else if lists_roots {
         out.text("\nMirrored graph, roots:");
@@ -83,7 +88,8 @@ fn write_roots(lines: &LineWriter<'_>, out: &mut Buffer<'_>) {
     } else {
         return;
     }
-    for root in dag.roots() {
+    let is_statement = |index| dag.try_view(index).and_then(Node::form) == Some(Form::Statement);
+    for root in dag.roots().filter(|root| !is_statement(root.node().index)) {
         out.text(" ");
         lines.id(root.node().index, out);
         if root.result() != 0 || !lists_roots {
@@ -151,7 +157,7 @@ struct Groups<'a> {
     extra_heads: NodeTable<bool>,
     max_indent: usize,
     /// The users that wait for their line, each with the operands it has yet to look at.
-    stack: Vec<(Node<'a>, std::slice::Iter<'a, Edge>)>,
+    stack: Vec<(Node<'a>, core::slice::Iter<'a, Edge>)>,
 }
 
 impl<'a> Groups<'a> {

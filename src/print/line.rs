@@ -1,25 +1,24 @@
 //! The node line. Every layout, message and picture gets its text from here.
 //!
-//! The steps of a line are inlined into one function, which saves 14% of the time to dump `mixed 1000`.
+//! The steps of a line are inlined into one function, for speed.
 
-use anstyle::{AnsiColor, Style};
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use hashbrown::HashSet;
 
 use super::buffer::Buffer;
 use super::recent::Key;
-use super::{Hook, Printer, own};
-use crate::canonical::Canonical;
+use super::{Hook, Printer, Subject, mirrored_ir};
 use crate::dag::{Dag, Labels, Node, NodeIndex, Output, Source, Spelling};
 use crate::ir::{Dialect, Ids, Layout, Opcode, Sink};
+use crate::print::canonical::Canonical;
 
-const BOLD: Style = Style::new().bold();
-const ID_COLORS: [AnsiColor; 6] = [
-    AnsiColor::Red,
-    AnsiColor::Green,
-    AnsiColor::Yellow,
-    AnsiColor::Blue,
-    AnsiColor::Magenta,
-    AnsiColor::Cyan,
-];
+// ANSI escape codes. The colours are red, green, yellow, blue, magenta and cyan.
+const BOLD: &str = "\x1b[1m";
+const RESET: &str = "\x1b[0m";
+const ID_COLORS: [&str; 6] =
+    ["\x1b[31m", "\x1b[32m", "\x1b[33m", "\x1b[34m", "\x1b[35m", "\x1b[36m"];
 
 /// A printer's options, resolved against its DAG.
 pub(crate) struct LineWriter<'a> {
@@ -28,8 +27,10 @@ pub(crate) struct LineWriter<'a> {
     pub(crate) canonical: Option<Canonical>,
     labels: Labels<'a>,
     /// Whether a node without details may have more on its line than operands.
-    has_extras: bool,
+    pub(super) has_extras: bool,
     pub(super) has_own_syntax: bool,
+    /// For the text of a whole graph with control flow, the names that read as successors.
+    pub(super) successors: Option<HashSet<&'a str>>,
     /// Whether an id may have a colour, or its owner's spelling.
     has_rare_ids: bool,
 }
@@ -37,11 +38,15 @@ pub(crate) struct LineWriter<'a> {
 impl<'a> LineWriter<'a> {
     pub(crate) fn new(options: &Printer<'a>) -> Self {
         let Printer { dag, ids, .. } = *options;
-        let has_own_syntax = own::has_own_syntax(dag, ids);
+        let has_own_syntax = mirrored_ir::has_own_syntax(dag, ids);
         let dialect = if has_own_syntax { Dialect::Llvm22 } else { options.dialect };
         Self {
             options: options.clone().dialect(dialect),
             has_own_syntax,
+            successors: match options.subject {
+                Subject::Graph { .. } => mirrored_ir::successor_names(dag, ids),
+                Subject::Node(_) | Subject::Value(_) => None,
+            },
             has_rare_ids: options.color || has_own_syntax,
             dag,
             canonical: (ids == Ids::Canonical).then(|| Canonical::new(dag, dialect)),
@@ -54,13 +59,16 @@ impl<'a> LineWriter<'a> {
 
     /// line := id kind (operands | rest)
     ///
-    /// Most lines have only operands. To leave out the rest saves 9% of the time to dump `mixed 1000`.
+    /// Most lines have only operands, and skip the look-ups for the other parts.
     pub(crate) fn line(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
         let indent = indent.min(self.options.max_indent);
         out.spaces(indent);
+        if self.has_rare_ids {
+            return self.rare_line(node, indent, out);
+        }
         // Its users will write the same, unless it is a leaf.
         let start = out.position();
-        self.id(node.index, out);
+        self.plain_id(node.index, out);
         if !node.edges().is_empty() {
             out.remember(Key::operand(node.index), start);
         }
@@ -69,6 +77,18 @@ impl<'a> LineWriter<'a> {
             true => self.rest(node, indent, out),
             false => self.operands(node, out),
         }
+    }
+
+    /// A line in colour, or in a mirrored IR's own spelling.
+    #[cold]
+    fn rare_line(&self, node: Node<'_>, indent: usize, out: &mut Buffer<'_>) {
+        if self.has_own_syntax {
+            mirrored_ir::write_head(self, node, out);
+        } else {
+            self.id(node.index, out);
+            self.kind(node, out);
+        }
+        self.rest(node, indent, out);
     }
 
     /// rest := details operands [location]    -- modern; `once` has no location
@@ -87,7 +107,10 @@ impl<'a> LineWriter<'a> {
         if is_once && self.is_classic() {
             self.location(node, out);
         }
-        self.operands(node, out);
+        match self.has_own_syntax {
+            true => mirrored_ir::write_operands(self, node, out),
+            false => self.operands(node, out),
+        }
         if !has_details_first {
             self.details(node, out);
             self.divergence(node, out);
@@ -131,29 +154,33 @@ impl<'a> LineWriter<'a> {
             Some(canonical) => canonical.number_of(index),
             None => self.dag.labels(Ids::Persistent).of(self.dag.id_of(index)),
         };
-        let color = ID_COLORS[(number % ID_COLORS.len() as u64) as usize].on_default();
-        let color = if self.options.color { color } else { Style::new() };
-        out.display(format_args!("{color}"));
+        let color = ID_COLORS[(number % ID_COLORS.len() as u64) as usize];
+        let (color, reset) = if self.options.color { (color, RESET) } else { ("", "") };
+        out.text(color);
         match self.dag.own_label(self.dag.id_of(index)) {
             Some(own) if self.options.ids == Ids::Persistent => out.display(format_args!("{own}")),
             _ => self.plain_id(index, out),
         }
-        out.display(format_args!("{color:#}"));
+        out.text(reset);
     }
 
     /// kind := ": " types " = " name
     #[inline(always)]
-    fn kind(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+    pub(super) fn kind(&self, node: Node<'_>, out: &mut Buffer<'_>) {
         let spell = |out: &mut Buffer<'_>| {
             out.text_in(": ", node.types_text(), " = ");
-            match self.options.color {
-                true => out.display(format_args!("{BOLD}{}{BOLD:#}", node.printed_name())),
-                false => out.text(node.printed_name()),
-            }
+            self.name(node, out);
         };
         match node.kind() {
             Some((opcode, types)) => out.reuse("", Key::kind(opcode, types), spell),
             None => spell(out),
+        }
+    }
+
+    pub(super) fn name(&self, node: Node<'_>, out: &mut Buffer<'_>) {
+        match self.options.color {
+            true => out.text_in(BOLD, node.printed_name(), RESET),
+            false => out.text(node.printed_name()),
         }
     }
 
@@ -170,7 +197,10 @@ impl<'a> LineWriter<'a> {
 
     /// operand := node [":" result]
     pub(crate) fn operand(&self, operand: Output, out: &mut Buffer<'_>) {
-        self.operand_after("", operand, out);
+        match mirrored_ir::later_label(self, operand) {
+            Some(label) => out.display(format_args!("{label}")),
+            None => self.operand_after("", operand, out),
+        }
     }
 
     #[inline(always)]
@@ -188,7 +218,7 @@ impl<'a> LineWriter<'a> {
             None if index == NodeIndex::NONE => out.text("<null>"),
             Some(leaf) if self.is_inline(leaf) => {
                 if self.has_own_syntax {
-                    return own::write_inline(self, leaf, out);
+                    return mirrored_ir::write_inline(self, leaf, out);
                 }
                 out.text_in(leaf.printed_name(), ":", leaf.types_text());
                 self.details(leaf, out);

@@ -1,21 +1,26 @@
 //! Writing DAGs as text.
 
 mod buffer;
+pub(crate) mod canonical;
+#[cfg(feature = "std")]
 mod debug;
 mod dump;
 mod line;
-mod own;
+mod mirrored_ir;
+#[cfg(feature = "std")]
+pub(crate) mod phase_log;
 mod recent;
 mod tree;
 
-pub use debug::DumpOnPanic;
+#[cfg(feature = "std")]
+pub use {debug::DumpOnPanic, phase_log::PhaseLog};
 
 pub(crate) use buffer::Buffer;
 pub(crate) use line::{LineWriter, flags};
 
-use std::fmt::{self, Write};
-use std::io::{self, Write as _};
-use std::rc::Rc;
+use alloc::rc::Rc;
+use alloc::string::{String, ToString};
+use core::fmt::{self, Write};
 
 use crate::dag::{Dag, Node, NodeId, NodeIndex, Value};
 use crate::ir::{Dialect, Ids, Layout};
@@ -94,12 +99,6 @@ impl Dag {
         Printer { subject: Subject::Value(value), ..self.display() }
     }
 
-    /// Writes the DAG to standard error, as `{}` would.
-    pub fn dump(&self) {
-        // There is nowhere left to report a failure to write to standard error.
-        let _ = write!(io::stderr().lock(), "{self}");
-    }
-
     /// The DAG as text for a snapshot test: the `llvm22` dump with [canonical ids](Ids::Canonical),
     /// which is the same in every build profile and for every order of creation, and differs for
     /// graphs that differ.
@@ -117,9 +116,9 @@ impl Dag {
 
     /// As [`quote`](Self::quote), but a leaf that the text only showed inline stays inline.
     pub(crate) fn quote_as_seen(&self, node: NodeIndex) -> String {
-        match self.view(node).label() {
-            Some(_) => self.quote(node),
-            None => {
+        match self.view(node).is_anonymous() && self.view(node).form().is_none() {
+            false => self.quote(node),
+            true => {
                 self.display_value(self.value(node.output(0))).dialect(Dialect::Llvm22).to_string()
             }
         }
@@ -260,6 +259,21 @@ impl fmt::Debug for Printer<'_> {
 impl fmt::Display for Dag {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.display().fmt(f)
+    }
+}
+
+/// The `llvm22` dump, with the ids that messages have, in any build profile.
+impl fmt::Debug for Dag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let dump = self.display().dialect(Dialect::Llvm22).ids(self.message_ids());
+        f.write_str(dump.to_string().trim_end())
+    }
+}
+
+/// The node's line in its DAG's `Debug`.
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.dag.quote(self.index))
     }
 }
 

@@ -1,6 +1,8 @@
 //! A shortcut for the printer, which writes the same few texts again and again.
 
-use std::ops::Range;
+use alloc::boxed::Box;
+use alloc::vec;
+use core::ops::Range;
 
 use crate::dag::{NodeIndex, OpcodeIndex, TypesIndex};
 
@@ -31,7 +33,6 @@ impl Key {
 }
 
 /// The texts that were written last. Each key has one place, which it shares with others.
-/// It saves 24% of the time to dump `mixed 1000`.
 pub(super) struct RecentTexts {
     /// Their number is a power of two.
     places: Box<[Place]>,
@@ -64,7 +65,7 @@ impl RecentTexts {
 
     /// The text of `key` has just been `written` in `buffer`.
     pub(super) fn note(&mut self, key: Key, written: Range<usize>, buffer: &[u8]) {
-        let (key, written) = std::mem::replace(&mut self.newest, (key, written));
+        let (key, written) = core::mem::replace(&mut self.newest, (key, written));
         if let len @ ..=TEXT_BYTES = written.end - written.start
             && let Some(&text) = buffer[written.start..].first_chunk()
         {

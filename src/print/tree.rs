@@ -1,5 +1,8 @@
 //! The layouts that start at the root: `once` and `tree`.
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 use super::LineWriter;
 use super::buffer::Buffer;
 use crate::dag::{Node, NodeIndex, NodeTable};

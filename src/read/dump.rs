@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::graph::{LazyGraph, parse};
-use super::scan::Found;
+use super::scan::{Context, Found};
 use super::section::{RowKind, Section};
 use super::syntax::Roots;
 use super::{Diagnostic, Event};
@@ -33,6 +33,7 @@ pub struct Dump {
     function: Option<Box<str>>,
     /// The last `=== name` before it, which tells apart functions of the same name.
     pub(crate) function_line: Option<u64>,
+    context: Context,
     line: u64,
     pub(super) index: usize,
     pub(super) continues_block: bool,
@@ -49,6 +50,7 @@ impl Dump {
             title: found.title,
             function: found.function,
             function_line: found.function_line,
+            context: found.context,
             line: found.line,
             index: 0,
             continues_block: false,
@@ -87,6 +89,17 @@ impl Dump {
     /// Its function, from the title or from a crash's `In function:`.
     pub fn function(&self) -> Option<&str> {
         self.function.as_deref().or_else(|| self.title()?.function())
+    }
+
+    /// The triple on the last `Target:` line before it, which `sdag log` writes.
+    pub fn target(&self) -> Option<&str> {
+        self.context.target.as_deref()
+    }
+
+    /// The words on its function's `Attributes:` line, such as `no-nans-fp-math`. They are empty if
+    /// the function has none that matter, and `None` if the log does not say.
+    pub fn attributes(&self) -> Option<&str> {
+        self.context.attributes.as_deref()
     }
 
     /// The phase that had just run.
@@ -131,6 +144,19 @@ impl Dump {
     pub fn diagnostics(&self) -> &[Diagnostic] {
         let (_, diagnostics) = self.graph.get(&self.section);
         diagnostics
+    }
+
+    /// Whether the graph may not be the one that was dumped, since lines are unreadable, left out or
+    /// cut short. Such a dump is no evidence against a compiler.
+    pub fn is_damaged(&self) -> bool {
+        // A dump with more nodes than its header counts was edited, and has lost nothing.
+        let header =
+            self.section.header.filter(|header| header.count < self.dag().node_count() as u64);
+        self.section.is_elided
+            || self
+                .diagnostics()
+                .iter()
+                .any(|found| header.is_none_or(|header| found.line() != header.line))
     }
 
     /// False if it has something that only an embedder writes.

@@ -6,7 +6,6 @@ use super::error::Diagnostic;
 use super::section::{Row, Section};
 use super::{link, repair};
 use crate::dag::Dag;
-use crate::sort;
 
 /// A graph, and what is wrong with the text that it was read from.
 #[derive(Clone)]
@@ -33,12 +32,12 @@ pub(super) fn parse(section: &Section) -> Parsed {
     let mended = repair::mend(section, &mut diagnostics);
     diagnostics.extend(repair::bad_bytes_warning(&mended));
     let mut linked = link::link(&mended, diagnostics);
-    sort::by_key(&mut linked.diagnostics, Diagnostic::line);
+    linked.diagnostics.sort_by_cached_key(Diagnostic::line);
     Parsed { dag: linked.dag, diagnostics: linked.diagnostics }
 }
 
 /// The graph of one dump. A third of a log's dumps repeat the one before to the letter, and share
-/// its graph. That saves 13% of the instructions of `sdag print`.
+/// its graph.
 #[derive(Default)]
 pub(super) struct LazyGraph {
     /// The graph of a text without diagnostics, or `None` once the text is known to have some.

@@ -25,7 +25,8 @@ mod text;
 
 pub use dump::{Dump, DumpKind};
 pub use error::{Diagnostic, ReadError};
-pub use syntax::{Failure, FailureKind};
+pub use scan::{Omission, OmissionKind};
+pub use syntax::FailureKind;
 
 pub(crate) use outline::Outline;
 pub(crate) use syntax::{Event, Role, ids_in, node_in};
@@ -111,9 +112,15 @@ impl<R: BufRead> Reader<R> {
         self
     }
 
-    /// The last error so far that came without a DAG.
-    pub fn failure(&self) -> Option<&Failure> {
-        self.scanner.notes.failure.as_ref()
+    /// The line of LLVM's last error so far that came without a DAG.
+    pub fn error_line(&self) -> Option<u64> {
+        self.scanner.notes.failure.map(|(_, line)| line)
+    }
+
+    /// What the input so far shows that LLVM did, or should have done, without a dump of it. Only a
+    /// reader [with events](Self::with_events) looks for these.
+    pub fn omissions(&self) -> &[Omission] {
+        &self.scanner.notes.omissions.found
     }
 
     /// From now on keeps events, the lines around each that `is_wanted`, and the last lines.

@@ -56,6 +56,8 @@ pub(super) struct Section {
     pub(super) is_elided: bool,
     /// Whether the input stopped in the last row.
     pub(super) is_cut: bool,
+    /// Whether it follows another DAG, and the input stopped before an empty line had ended it.
+    pub(super) is_unclosed: bool,
     /// Whether U+FFFD in a row may stand for bytes that are not UTF-8.
     pub(super) has_bad_bytes: bool,
     /// The width of the title's line. If the lines were wrapped, it was at this width or more.
@@ -155,7 +157,9 @@ impl Section {
     /// Whether the two are the same dump to the letter, in different places of the input.
     pub(super) fn is_copy_of(&self, other: &Self) -> bool {
         let shape = |row: &Row| (row.end, row.indent, row.kind);
-        let summary = |section: &Self| (section.header_count(), section.is_elided, section.is_cut);
+        let summary = |section: &Self| {
+            (section.header_count(), section.is_elided, section.is_cut, section.is_unclosed)
+        };
         (&self.text, &self.debug_values, &self.roots)
             == (&other.text, &other.debug_values, &other.roots)
             && summary(self) == summary(other)

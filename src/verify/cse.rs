@@ -1,11 +1,14 @@
 //! The CSE table against the nodes. Nothing here uses the table's own look-up, which could share a
 //! fault with the table and so hide it.
 
+use alloc::format;
+use alloc::vec::Vec;
+
 use hashbrown::HashMap;
+use itertools::Itertools;
 
 use super::{FaultKind, Verifier};
 use crate::dag::{CseEntry, Edge, Node, NodeIndex};
-use crate::sort;
 
 fn have_same_content(one: Node<'_>, other: Node<'_>) -> bool {
     (one.opcode(), one.types_text()) == (other.opcode(), other.types_text())
@@ -22,7 +25,7 @@ impl Verifier<'_> {
         let (mut entry_hashes, mut strays) = (dag.table(None), Vec::new());
         for CseEntry { index, id, hash } in dag.cse_entries() {
             match dag.try_view(index).filter(|node| node.persistent_id == id) {
-                Some(node) if node.filing().is_some() => entry_hashes[index] = Some(hash),
+                Some(node) if node.cse_state().is_some() => entry_hashes[index] = Some(hash),
                 node => strays.push((id, node.map(|node| node.index))),
             }
         }
@@ -31,12 +34,12 @@ impl Verifier<'_> {
         let mut findable: HashMap<u32, Vec<NodeIndex>> = HashMap::new();
         let mut recorded = Vec::new();
         for node in dag.nodes() {
-            let Some(filing) = node.filing() else { continue };
-            let has_entry = entry_hashes[node.index] == Some(filing.hash);
-            if filing.is_current && (has_entry || !filing.needs_entry) {
-                findable.entry(filing.hash).or_default().push(node.index);
+            let Some(state) = node.cse_state() else { continue };
+            let has_entry = entry_hashes[node.index] == Some(state.hash);
+            if state.is_current && (has_entry || !state.needs_entry) {
+                findable.entry(state.hash).or_default().push(node.index);
             }
-            recorded.push((node, filing.hash));
+            recorded.push((node, state.hash));
         }
         for (node, hash) in recorded {
             let is_it = |other: &NodeIndex| have_same_content(node, dag.view(*other));
@@ -47,7 +50,7 @@ impl Verifier<'_> {
         }
 
         // A hash table has no order.
-        for (id, live) in sort::sorted(strays, |(id, _)| *id) {
+        for (id, live) in strays.into_iter().sorted_by_key(|(id, _)| *id) {
             let message = format!(
                 "each entry of the CSE table should be a live, recorded node, but {} {}",
                 dag.label_of_id(id),

@@ -1,6 +1,8 @@
 //! What the verifier reports.
 
-use std::fmt;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
 
 use hashbrown::HashMap;
 use itertools::Itertools;
@@ -80,7 +82,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl std::error::Error for Fault {}
+impl core::error::Error for Fault {}
 
 /// All that [`Dag::verify`](crate::Dag::verify) found: one fault or more.
 ///
@@ -90,14 +92,14 @@ pub struct Faults(pub(super) Vec<Fault>);
 
 impl Faults {
     /// The faults.
-    pub fn iter(&self) -> std::slice::Iter<'_, Fault> {
+    pub fn iter(&self) -> core::slice::Iter<'_, Fault> {
         self.0.iter()
     }
 }
 
 impl IntoIterator for Faults {
     type Item = Fault;
-    type IntoIter = std::vec::IntoIter<Fault>;
+    type IntoIter = alloc::vec::IntoIter<Fault>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.0.into_iter()
@@ -106,7 +108,7 @@ impl IntoIterator for Faults {
 
 impl<'a> IntoIterator for &'a Faults {
     type Item = &'a Fault;
-    type IntoIter = std::slice::Iter<'a, Fault>;
+    type IntoIter = core::slice::Iter<'a, Fault>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
@@ -125,7 +127,7 @@ impl fmt::Debug for Faults {
     }
 }
 
-impl std::error::Error for Faults {}
+impl core::error::Error for Faults {}
 
 impl<'a> Printer<'a> {
     /// Writes each fault under the line of its node, in place of any other

@@ -6,9 +6,15 @@ mod shapes;
 mod structure;
 mod types;
 
+pub(crate) use types::{Slot, operand_counts, signature};
+
 pub use fault::{Fault, FaultKind, Faults};
 
-use hashbrown::HashMap;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use hashbrown::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::dag::{Dag, NodeIndex};
@@ -21,15 +27,16 @@ impl Dag {
     /// that each operand is a result of its node.
     ///
     /// ```
-    /// use selection_dag::Dag;
+    /// use selection_dag::{Dag, Opcode, ValueType};
     ///
-    /// let dag: Dag = "t3: i8 = zero_extend Constant:i32<1>".parse()?;
+    /// let mut dag = Dag::new();
+    /// let one = dag.constant(1, ValueType::I32);
+    /// dag.node(Opcode::ZERO_EXTEND, ValueType::I8, [one]);
     /// assert_eq!(
     ///     dag.verify().unwrap_err().to_string(),
     ///     "zero_extend should widen its operand, but goes from i32 to i8\n  \
-    ///      t3: i8 = zero_extend Constant:i32<1>",
+    ///      t2: i8 = zero_extend Constant:i32<1>",
     /// );
-    /// # Ok::<(), selection_dag::Diagnostic>(())
     /// ```
     ///
     /// # Errors
@@ -67,9 +74,13 @@ impl Verifier<'_> {
                 self.mentions.entry(*index).or_insert_with(|| shortened(dag.quote(*index))).clone()
             }
         };
-        let shown = || nodes.iter().filter(has_line).unique();
-        let (nodes, lines) =
-            (shown().map(|index| dag.handle(*index)).collect(), shown().map(line).collect());
+        let mut seen = HashSet::new();
+        let shown =
+            nodes.iter().filter(has_line).filter(|index| seen.insert(**index)).collect_vec();
+        let (nodes, lines) = (
+            shown.iter().map(|index| dag.handle(**index)).collect(),
+            shown.into_iter().map(line).collect(),
+        );
         self.faults.push(Fault { kind, message, nodes, lines });
     }
 }

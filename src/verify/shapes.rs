@@ -1,6 +1,9 @@
 //! The kinds and sizes of types that opcodes take, beyond which types are equal. LLVM asserts each
 //! of these as it creates a node. A type of a target's own passes every one.
 
+use alloc::format;
+use alloc::string::{String, ToString};
+
 use super::types::operand_type;
 use super::{FaultKind, Verifier};
 use crate::dag::Node;

@@ -1,11 +1,13 @@
 //! The rules that hold whatever the opcodes are.
 
+use alloc::format;
+use alloc::vec::Vec;
+
 use itertools::Itertools;
 
 use super::{FaultKind, Verifier};
 use crate::dag::{Node, NodeIndex, Output, UseListAudit};
 use crate::ir::Opcode;
-use crate::sort;
 
 impl Verifier<'_> {
     pub(super) fn check_use_lists(&mut self) {
@@ -89,7 +91,7 @@ impl Verifier<'_> {
         }
         let uses = dag.uses_of(node.index).take(node.use_count());
         let glue = uses.filter(|edge| dag.is_glue(edge.target()));
-        let users = sort::distinct(glue.map(|edge| (edge.result, edge.user)));
+        let users = glue.map(|edge| (edge.result, edge.user)).sorted().dedup().collect_vec();
         for users in users.chunk_by(|a, b| a.0 == b.0).filter(|users| users.len() > 1) {
             let id = dag.label_of(node.index);
             let message = format!("the glue of {id} should have one user, but has {}", users.len());
@@ -100,7 +102,7 @@ impl Verifier<'_> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "read"))]
 mod tests {
     use crate::Dag;
 

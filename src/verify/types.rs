@@ -1,12 +1,15 @@
 //! What the target-independent opcodes ask of their operands and types.
 
+use alloc::format;
+use alloc::string::String;
+
 use super::{FaultKind, Verifier};
 use crate::dag::Node;
 use crate::ir::{MemOperand, Opcode, ValueType};
 
 /// What belongs at one position among the operands.
 #[derive(Clone, Copy, PartialEq)]
-enum Slot {
+pub(crate) enum Slot {
     Chain,
     Value,
     /// A value with the type of the node's first result.
@@ -19,7 +22,7 @@ enum Slot {
     Optional,
 }
 
-fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
+pub(crate) fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
     use Opcode as O;
     use Slot::{Chain, Optional, Other, Pair, Same, Value};
     #[rustfmt::skip]
@@ -34,7 +37,8 @@ fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
         | O::FMINNUM | O::FMAXNUM | O::FMINIMUM | O::FMAXIMUM => &[Same, Same],
         O::SHL | O::SRA | O::SRL | O::ROTL | O::ROTR | O::FCOPYSIGN | O::PTRADD => &[Same, Value],
         O::BSWAP | O::BITREVERSE | O::CTPOP | O::CTLZ | O::CTTZ | O::ABS | O::FREEZE
-        | O::CTLZ_ZERO_UNDEF | O::CTTZ_ZERO_UNDEF | O::FNEG | O::FABS | O::FSQRT => &[Same],
+        | O::CTLZ_ZERO_UNDEF | O::CTTZ_ZERO_UNDEF | O::CTLZ_ZERO_POISON | O::CTTZ_ZERO_POISON
+        | O::ABS_MIN_POISON | O::FNEG | O::FABS | O::FSQRT => &[Same],
         O::FMA | O::FMAD => &[Same, Same, Same],
         O::FSHL | O::FSHR | O::UADDO_CARRY | O::USUBO_CARRY => &[Same, Same, Value],
         O::ZERO_EXTEND | O::SIGN_EXTEND | O::ANY_EXTEND | O::TRUNCATE | O::FP_EXTEND | O::BITCAST
@@ -60,6 +64,12 @@ fn signature(opcode: Opcode) -> Option<&'static [Slot]> {
         _ => return None,
     };
     Some(slots)
+}
+
+/// The fewest and the most operands that a node with this opcode has, if that is fixed.
+pub(crate) fn operand_counts(opcode: Opcode) -> Option<[usize; 2]> {
+    let slots = signature(opcode)?;
+    Some([slots.iter().filter(|slot| **slot != Slot::Optional).count(), slots.len()])
 }
 
 pub(super) fn operand_type(node: Node<'_>, position: usize) -> Option<ValueType> {

@@ -6,7 +6,7 @@ export default [
   { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   {
     // `script.rs` tells comments and imports by how a line starts, which a string's line could imitate.
-    files: ["src/draw/page/script/*.js"],
+    files: ["src/logs/page/script/*.js"],
     rules: {
       "no-multi-str": "error",
       "no-restricted-syntax": ["error", { selector: "TemplateElement[value.raw=/\\n/]", message: "Keep a string on one line." }],

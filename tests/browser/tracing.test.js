@@ -69,14 +69,43 @@ pageTest("with --check, the page opens on the rewrite at fault, with its values"
   assert.deepEqual([await user.ids(".failed"), await user.ids(".differs")], [["t7"], ["t14"]]);
   assert.deepEqual([await valueOf("t3"), await valueOf("t7"), await valueOf("t14")], ["= 0x1", "= 0x100", "= 0x400"]);
   assert.ok(await user.canRead("t14"));
-  assert.match(await user.page.innerText("#panel .failure"), /%0 = 0x1\s+Result\s+\$w0 was/);
+  assert.match(await user.page.innerText("#panel .failure"), /%0 = 0x1\s+\$w0\s+was\s+and is\s+≠\s+0x\?{5}\[\?001]00\s+0x400/);
   await user.click("#panel .places :text('The DAG after')");
   await user.press("f");
-  assert.deepEqual([await user.ids(".differs"), await valueOf("t17")], [["t17", "t8"], "= 0x400"]);
+  assert.deepEqual([await user.ids(".differs"), await valueOf("t17")], [["t10", "t17", "t8"], "= 0x400"]);
   await user.press("ArrowLeft", "f");
-  assert.deepEqual([await user.ids(".differs"), await valueOf("t7")], [["t7", "t8"], "= 0x100"]);
+  assert.deepEqual([await user.ids(".differs"), await valueOf("t7")], [["t10", "t7", "t8"], "= 0x100"]);
   await user.press("[", "]");
   assert.deepEqual(await user.ids(".differs"), ["t14"]);
+}, ["--check"]);
+
+pageTest("each of two faults has its own inputs, also in the dump between them", fixture("page/two-faults.log"), async (user) => {
+  const faults = sdag(["check", "--format", "json"], fixture("page/two-faults.log")).trim().split("\n")
+    .map((line) => JSON.parse(line)).filter((check) => check.verdict === "differs");
+  assert.equal(faults.length, 2);
+  for (const { index, line, inputs } of faults) {
+    for (const dag of [index - 1, index]) {
+      const options = ["eval", "--format", "json", "--index", String(dag), ...inputs.flatMap((input) => ["--set", input])];
+      const { nodes } = JSON.parse(sdag(options, fixture("page/two-faults.log")));
+      for (const [id, [value]] of Object.entries(nodes).filter(([, [first]]) => first !== "-").slice(-6)) {
+        await user.goTo(`dag=${dag}&fault=${line}&node=${id}`);
+        if ((await user.ids(".selected")).length === 0) continue;
+        assert.equal((await user.text("#value")).split(" | ")[0], value, id);
+        assert.equal(await user.text("#inputs"), inputs.map((input) => input.replace("=", " = ")).join("\n"));
+      }
+    }
+  }
+}, ["--check"]);
+
+pageTest("the wrong half of a split value is marked and in view", fixture("miscompiles/wide_gap.log"), async (user) => {
+  assert.deepEqual(await user.ids(".differs"), ["t32"]);
+  assert.ok(await user.canRead("t32"));
+}, ["--check"]);
+
+pageTest("a page says what was proved, also when nothing differs", splitLoad, async (user) => {
+  assert.match(await user.text("#tally"), /differs 0, proved 3, sampled 0, partial 1, unchecked 0/);
+  await user.click("#phases :text-is('type-legalized')");
+  assert.match(await user.text("#verdict"), /proved for all inputs/);
 }, ["--check"]);
 
 const crash = fixture("page/legalizer-crash.log");

@@ -28,6 +28,12 @@ pageTest("a reload and a new tab have the same node, zoom and position", combine
   assert.deepEqual(await sight(await newTab(user.page.url())), moved);
 });
 
+pageTest("the panel puts a node's line into words", fixture("text/extending-load.txt"), async (user) => {
+  await user.goTo("dag=0&node=t5");
+  assert.match(await user.text("#does"), /^load: reads, and may extend/);
+  assert.match(await user.text("#panel .words"), /operand 0: the chain.*operand 1: address.*sign extension/);
+});
+
 pageTest("Back returns through phases and blocks to each view as it was", combines, async (user) => {
   await user.goTo("dag=0&node=t30");
   await user.press("+");

@@ -1,3 +1,5 @@
+use selection_dag::{Combiner, PhaseLog};
+
 use crate::support::fixture;
 use crate::{pipe, sdag, transcript};
 
@@ -74,7 +76,8 @@ fn a_trace_starts_from_a_register_or_a_source_line() {
 #[test]
 fn an_embedders_log_is_diffed_and_traced_like_llvms() {
     let mut log = Vec::new();
-    wren::compile(&mut log, selection_dag::Combiner::new()).unwrap();
+    let phases = PhaseLog::new(&mut log, "scale", 0, "entry");
+    wren::compile(phases, Combiner::new(), Combiner::selector()).unwrap();
     let runs = ["diff", "trace --node t16", "trace --node t11", "trace --node t18"];
     snapshot!(
         "cli_backend",

@@ -88,6 +88,49 @@ fn check_answers(folder: &str) -> usize {
 #[test]
 fn each_kind_of_failure_is_answered_from_its_evidence() {
     assert_eq!((check_answers("errors"), check_answers("reports")), (14, 18));
+    assert_eq!(check_answers("more-reports"), 14);
+}
+
+#[test]
+fn a_dump_with_no_failure_is_put_into_words() {
+    snapshot!(
+        "cli_explain_words",
+        transcript(&[
+            "explain text/extending-load.txt",
+            "explain logs/combines.log --function be32 --phase selected --opcode MOV32rm",
+            "explain logs/combines.log --index 0",
+            "explain logs/combines.log --function be32 --node t24",
+            "explain logs/combines.log --index 0 --node t999",
+            "explain more-reports/finished-match.txt --format json",
+        ])
+    );
+}
+
+#[test]
+fn a_line_that_cannot_be_read_out_is_reported() {
+    let run = pipe("explain", "t2: i8 = abs t1 <\nt3: i8 = abs t2\nt4: i8 = abs t3\n");
+    assert!(run.status == 2 && run.err.contains("t1 <") && run.out.contains("magnitude"), "{run}");
+}
+
+#[test]
+fn a_leaf_of_type_ch_is_no_chain() {
+    let out = output("explain", "t9: ch = br_cc t0, setult:ch, t2, t4, BasicBlock:ch<exit 0x55d0>");
+    assert_eq!(out.matches("carries no data").count(), 2, "{out}");
+    assert!(out.contains("unsigned less") && out.contains("`block`"), "{out}");
+}
+
+#[test]
+fn every_node_of_a_log_can_be_read_out() {
+    for (name, log) in samples("logs") {
+        let dumps = selection_dag::Reader::new(log.as_bytes()).map(Result::unwrap);
+        for dump in dumps {
+            for node in dump.dag().nodes().filter(|node| node.is_shown()) {
+                let description = selection_dag::Description::of(node);
+                let has_words = description.parts().all(|(.., text)| !text.is_empty());
+                assert!(has_words && !description.summary().is_empty(), "{name}: {description:?}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -18,7 +18,9 @@ fn each_form_of_pattern_matches_what_it_says() {
         ("X86ISD::XOR", "t6"),
         ("(xor $x, $x)", "t5"),
         ("(xor node:$x, $y)", "t5 t7"),
-        ("(xor _)", ""),
+        ("(X86ISD::XOR _)", ""),
+        ("(xor _, X86ISD::XOR)", ""),
+        ("(xor _, X86ISD::XOR:1)", "t7"),
         ("(xor srl, ...)", "t5"),
         ("(_ (xor (srl $x, _), _), $x)", "t6"),
         ("(srl _, 255)", "t4"),
@@ -59,6 +61,8 @@ fn the_count_agrees_with_one_over_the_json() {
 fn a_bad_pattern_is_marked_at_the_place() {
     let run = crate::run(crate::command("find").arg("(and _ _)"), DAG);
     assert!(run.status == 2 && run.err.ends_with("`,` or `)`\n  (and _ _)\n         ^\n"), "{run}");
+    let short = crate::run(crate::command("find").arg("(add $x)"), DAG);
+    assert!(short.status == 2 && short.err.contains("2 operands for `add`, and not 1"), "{short}");
     let deep = pipe(&format!("find {}", "(_".repeat(5000)), DAG);
     assert!(deep.status == 2 && deep.err.contains("at most 100 deep"), "{}", deep.status);
     assert_eq!(sdag("find ctpop logs/bytes.log").status, 1);

@@ -126,3 +126,61 @@ fn nothing_is_fetched_unasked_and_a_missing_wheel_is_explained() {
     assert!(missing.status == 2 && missing.err.contains("has no wheel for Python 3."), "{missing}");
     assert!(missing.err.contains("--llvm 14 is") && !folder.path().join("hijacked").exists());
 }
+
+#[test]
+#[ignore = "needs Python and pip"]
+fn settings_of_where_pip_installs_do_not_matter() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = command("log - --llvm 22 --install");
+    command.env("XDG_CACHE_HOME", folder.path()).env("PIP_PREFIX", folder.path().join("prefix"));
+    let run = run(command.env("PIP_USER", "1").env("PIP_REQUIRE_VIRTUALENV", "true"), ADDRESS);
+    assert!(run.status == 0 && run.out.contains("Initial selection DAG"), "{run}");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+const ATTRIBUTED: &str = r#"
+define void @plain() "no-nans-fp-math"="false" "denormal-fp-math"="ieee,ieee" { ret void }
+define void @"a \22b\22 #0"() "no-nans-fp-math"="true" vscale_range(2,4) { ret void }
+define void @0() "denormal-fp-math-f32"="preserve-sign,ieee" { ret void }
+"#;
+
+fn context_lines(log: &str) -> Vec<&str> {
+    log.lines().filter(|line| line.starts_with("Target:") || line.starts_with("Attr")).collect()
+}
+
+#[test]
+#[ignore = "downloads llvmlite"]
+fn the_log_has_the_target_and_each_functions_attributes() {
+    for llvm in [14, 20, 22] {
+        let log = log(&format!("--llvm {llvm} --triple aarch64_be-linux-gnu"), ATTRIBUTED);
+        let expected = [
+            "Target: aarch64_be-unknown-linux-gnu",
+            "Attributes:",
+            "Attributes: no-nans-fp-math vscale_range(2,4)",
+            "Attributes: denormal-fp-math",
+        ];
+        assert_eq!(context_lines(&log.out), expected, "{log}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs llc-22"]
+fn options_of_llc_count_as_attributes() {
+    use std::os::unix::fs::PermissionsExt;
+    // No packaged llc can log, so this one only names a function when it is asked to.
+    let script = r#"#!/bin/sh
+case "$*" in
+  --version) echo "with assertions"; llc-22 --version ;;
+  *-debug-only*) echo "=== plain" >&2 ;;
+  *) exec llc-22 "$@" ;;
+esac"#;
+    let folder = tempfile::tempdir().unwrap();
+    let llc = folder.path().join("llc");
+    fs::write(&llc, script).unwrap();
+    fs::set_permissions(&llc, fs::Permissions::from_mode(0o755)).unwrap();
+    let options = "-enable-no-signed-zeros-fp-math -fp-contract fast -stop-after finalize-isel";
+    let log = log(&format!("--llc {} --triple riscv64 -- {options}", llc.display()), ATTRIBUTED);
+    let expected = "Target: riscv64\n=== plain\nAttributes: fp-contract no-signed-zeros-fp-math\n";
+    assert_eq!(log.out, expected, "{log}");
+}

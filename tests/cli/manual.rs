@@ -59,7 +59,10 @@ fn the_readme_shows_what_a_wrong_rule_and_a_miscompile_give() {
             Some(dag.node(Opcode::SRA, ValueType::I8, [found["x"], one]))
         });
     let error = combiner.run(&mut text.parse::<Dag>().unwrap()).unwrap_err().to_string();
-    for shown in [error, sdag("check miscompiles/wide_gap.log").out] {
+    let pattern = "(setcc:i1 (mul:i32 $x, 3), 10, seteq)";
+    let proof = Combiner::new().rewrite("no third", pattern, "0").prove(&Evaluator::new());
+    for shown in [error, proof.unwrap_err().to_string(), sdag("check miscompiles/wide_gap.log").out]
+    {
         let start: String = shown.split_inclusive('\n').take(6).collect();
         assert!(include_str!("../../README.md").contains(&start), "{start}");
     }

@@ -27,6 +27,33 @@ fn json_keeps_a_mirror_whatever_it_uses() {
 }
 
 #[test]
+fn json_keeps_control_flow() {
+    let text = fixture("stored/mirrored-code.txt");
+    let json = output("print --format json", &text);
+    assert!(json.contains(
+        r#"{"id":null,"opcode":"block1","types":[],"operands":[],"flags":[],"details":"(2)""#
+    ));
+    assert_eq!(output("print", json), text);
+    let (place, labelled) = (MirrorNode::new(1, "p"), MirrorNode::new(2, "q").labels(["t2", "v3"]));
+    for node in [MirrorNode::parameter(0, "a = b"), place.successor("x", []), labelled] {
+        let text = Dag::mirror([node]).unwrap().to_string();
+        assert_eq!(output("print", output("print --format json", &text)), text);
+    }
+}
+
+#[test]
+fn commands_follow_a_function_with_control_flow() {
+    let text = fixture("stored/mirrored-code.txt");
+    let dump = |phase: &str, text: &str| format!("{phase} selection DAG: %bb.0 'f:body'\n{text}");
+    let log = dump("Initial", &text) + &dump("Threaded", &text.replace(", exit", ", entry"));
+    let diff = pipe("diff", &log).out;
+    assert!(diff.contains("- brif v7, block1(v6, v8), exit\n+ brif v7, block1(v6, v8), entry\n"));
+    assert!(output("trace --node v4", &log).contains("starts as v4: i32\n"));
+    assert!(output("trace --node v7", &log).contains("starts as v6, v7: i32,bool = add_overflow"));
+    assert_eq!(output("find brif", &text).lines().count(), 1);
+}
+
+#[test]
 fn commands_take_an_owners_ids() {
     let text = fixture("stored/mirrored-ir.txt");
     assert!(

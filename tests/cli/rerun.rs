@@ -1,6 +1,8 @@
 //! `explain --run` and `--report`. The ignored tests need real compilers.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -92,25 +94,47 @@ fn programs() -> TempDir {
     for entry in fs::read_dir(fixture_path("commands")).unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
     }
-    for name in ["bug.asm", "bug.obj", "bug.o", "bug.s", "bug.d", "bug.dia", "a.out", "prog"] {
+    fs::create_dir(folder.path().join("sub")).unwrap();
+    for (name, copy) in [("bug.c", "sub/inner.c"), ("bug.ll", "sub/inner.ll")] {
+        fs::copy(folder.path().join(name), folder.path().join(copy)).unwrap();
+    }
+    fs::write(folder.path().join("sub/options"), "inner.ll @more").unwrap();
+    fs::write(folder.path().join("sub/more"), "-o 'mi'ne").unwrap();
+    for name in [
+        "bug.asm",
+        "bug.obj",
+        "bug.o",
+        "bug.s",
+        "bug.d",
+        "bug.dia",
+        "a.out",
+        "prog",
+        "cdb.json",
+        "s.dia",
+        "out.stats",
+        "sub/mine",
+    ] {
         fs::write(folder.path().join(name), "mine").unwrap();
     }
     fs::write(folder.path().join("options"), "-o bug.s bug.ll").unwrap();
     folder
 }
 
-fn contents(folder: &TempDir) -> Vec<(std::path::PathBuf, Option<Vec<u8>>)> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut all: Vec<_> = paths.map(|path| (path.clone(), fs::read(path).ok())).collect();
-    all.sort();
-    all
+/// Each file and folder, at any depth.
+fn contents(folder: impl AsRef<Path>) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+    let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| contents(&path).into_iter().chain([(path.clone(), fs::read(path).ok())]))
+        .collect()
 }
 
 /// The command, which may end in `< FILE`, gives `fix` first and leaves every file as it was.
+/// `$PWD` stands for its folder.
 #[track_caller]
 fn check_fix(line: &str, fix: &str) {
     let folder = programs();
     let before = contents(&folder);
+    let line = &*line.replace("$PWD", folder.path().to_str().unwrap());
     let (line, input) = match line.split_once(" < ") {
         Some((line, name)) => (line, fixture(&format!("commands/{name}"))),
         None => (line, Default::default()),
@@ -146,6 +170,115 @@ fn commands_of_clang() {
     check_fix("clang-19 -O2 -c bug.c -mllvm -optimize-regalloc", "-maes");
     check_fix("clang-19 -c bug.c -MD -save-temps --serialize-diagnostics bug.dia", "-maes");
     check_fix("clang-19 -cc1 -triple x86_64 -emit-obj bug.c", "-target-feature +aes");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs clang-22, llc-22 and Landlock, on x86-64"]
+fn no_option_changes_a_file() {
+    for options in [
+        "-MJ cdb.json",
+        "-MJ$PWD/cdb.json",
+        "-save-stats -ftime-trace -fproc-stat-report=$PWD/prog",
+        "-mllvm -print-after-all -mllvm -ir-dump-directory=$PWD/sub",
+        "-Xclang -dump-minimization-hints=sub/mine",
+    ] {
+        check_fix(&format!("clang-22 -O2 -c bug.c {options}"), "-maes");
+    }
+    for options in ["-save-stats", "-save-stats=cwd", "-print-after-all -ir-dump-directory new"] {
+        check_fix(&format!("llc-22 bug.ll {options}"), "-mattr=+aes");
+    }
+    check_fix("flock new clang-22 -c bug.c", "-maes");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs clang-22 and llc-22, on x86-64"]
+fn response_files_and_wrappers_work_as_in_a_shell() {
+    check_fix("clang-22 @backslash.rsp", "-maes");
+    check_fix("clang-22 @hash.rsp", "-maes");
+    check_fix("env -C sub clang-22 -c inner.c -MD -MF mine", "-maes");
+    check_fix("env -i -C sub clang-22 -flto -shared inner.c", "-maes");
+    check_fix("env -C sub llc-22 @options", "-mattr=+aes");
+}
+
+#[test]
+#[ignore = "needs clang-19 and clang-22"]
+fn the_feature_in_which_two_cpus_differ_is_found() {
+    check_fix("clang-19 -O2 --target=i686-pc-windows-msvc -c stdcall.c", "-mcrc32");
+    check_fix(
+        "clang-22 --target=x86_64-pc-windows-msvc -march=diamondrapids -O2 -g -gcodeview -c codeview.c",
+        "-mno-apx-features=egpr",
+    );
+}
+
+#[test]
+#[ignore = "needs llc-19 and llc-22"]
+fn where_no_option_helps_the_other_llcs_are_tried() {
+    let folder = tempfile::tempdir().unwrap();
+    let module = "define void @f() {\n  fence seq_cst\n  ret void\n}\n";
+    fs::write(folder.path().join("a.ll"), module).unwrap();
+    let run = in_folder(&folder, "explain --run llc-19 -mtriple=nvptx64 -mcpu=sm_90 a.ll");
+    let is_newer = |line: &str| line.contains("llc 22.") && line.ends_with(" compiles");
+    assert!(run.out.contains("No option") && run.out.lines().any(is_newer), "{run}");
+}
+
+/// The report's `bug.ll` and `report.md`. No other file has changed.
+#[track_caller]
+fn report(folder: &TempDir, line: &str) -> [String; 2] {
+    let before = contents(folder);
+    let run = in_folder(folder, &format!("explain --report bug --run {line}"));
+    assert_eq!(run.status, 0, "{run}");
+    let bug = folder.path().join("bug");
+    let files = ["bug.ll", "report.md"].map(|name| fs::read_to_string(bug.join(name)).unwrap());
+    fs::remove_dir_all(bug).unwrap();
+    assert_eq!(contents(folder), before);
+    files
+}
+
+#[test]
+#[ignore = "needs llvm-19 and llvm-22"]
+fn a_report_is_true_to_older_versions() {
+    let row = |report: &str| {
+        report.lines().find(|line| line.starts_with("| llc 19.")).unwrap().to_owned()
+    };
+    // LLVM 22 prints this intrinsic with attributes that LLVM 19 cannot parse.
+    let sine = calling("double", "llvm.sin.f64", "double %a");
+    let [module, text] = report(&sine, "llc-22 -mtriple=nvptx64 a.ll");
+    assert!(module.contains("declare double @llvm.sin.f64(double)\n"), "{module}");
+    assert!(row(&text).contains("fails in the same way"), "{text}");
+    assert!(text.contains("SelectCodeCommon") && !text.contains("/usr/lib"), "{text}");
+    assert!(!text.contains("needs no report"), "{text}");
+
+    let newer = calling("i32", "llvm.x86.movrssi", "ptr %a");
+    let [_, text] = report(&newer, "llc-22 -mtriple=x86_64 a.ll");
+    assert!(row(&text).contains("does not know: `llvm.x86.movrssi`"), "{text}");
+    assert!(text.contains("needs no report"), "{text}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_has_no_control_characters() {
+    let folder = script(r"printf '\033[1mLLVM ERROR: \033[0modd\007\n'; exit 1");
+    assert_eq!(in_folder(&folder, "explain --report bug --run sh job").status, 0);
+    let report = fs::read_to_string(folder.path().join("bug/report.md")).unwrap();
+    assert!(report.contains("\nLLVM ERROR: odd"), "{report}");
+    assert!(report.chars().all(|letter| letter == '\n' || !letter.is_control()), "{report:?}");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs llc-22"]
+fn a_hangup_that_is_ignored_stays_so() {
+    let folder = aes();
+    // Each run of the compiler first hangs up on its parent, which is sdag.
+    fs::write(folder.path().join("job"), "kill -HUP $PPID; exec \"$@\"").unwrap();
+    let mut command = std::process::Command::new("nohup");
+    command
+        .arg(env!("CARGO_BIN_EXE_sdag"))
+        .args("explain --run sh job llc-22 -mtriple=x86_64 a.ll".split(' '));
+    let output = command.current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
 }
 
 #[test]

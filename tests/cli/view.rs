@@ -7,13 +7,30 @@ use crate::{command, run, sdag};
 fn the_page_replaces_the_old_one_and_leaves_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("page.html");
-    fs::write(&page, "old").unwrap();
+    fs::write(&page, crate::output("view -o -", "t0: ch = EntryToken")).unwrap();
     assert_eq!(run(command("view logs/combines.log --function be32 -o").arg(&page), "").status, 0);
     let html = fs::read_to_string(&page).unwrap();
     let block = &page_data(&html)[0];
     let count = |list: &str| block[list].as_array().unwrap().len();
     assert_eq!((count("phases"), count("pictures")), (6, 3));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn only_a_page_or_an_empty_file_is_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine");
+    let view = |old: &str| {
+        fs::write(&path, old).unwrap();
+        let run = run(command("view -o").arg(&path), "t0: ch = EntryToken");
+        (run, fs::read_to_string(&path).unwrap())
+    };
+    for mine in [&fixture("commands/bug.ll"), "<!doctype html>\n<html lang=\"en\">\n", "\n"] {
+        let (run, after) = view(mine);
+        assert!(run.status == 2 && run.err.contains("not a page that sdag wrote"), "{run}");
+        assert_eq!(after, mine);
+    }
+    assert!(view("").1.starts_with("<!doctype html>"));
 }
 
 #[test]
@@ -34,7 +51,8 @@ fn the_input_is_never_overwritten() {
 fn too_large_a_log_says_how_to_select_and_keeps_the_old_page() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("page.html");
-    fs::write(&page, "old").unwrap();
+    let old = crate::output("view -o -", "t0: ch = EntryToken");
+    fs::write(&page, &old).unwrap();
     let log: String = (1..101_000).map(|id| format!("t{id}: i8 = abs t{}\n", id - 1)).collect();
     let refused = run(command("view -o").arg(&page), log);
     assert!(
@@ -43,7 +61,7 @@ fn too_large_a_log_says_how_to_select_and_keeps_the_old_page() {
             && refused.err.contains("--function"),
         "{refused}"
     );
-    assert_eq!(fs::read_to_string(&page).unwrap(), "old");
+    assert_eq!(fs::read_to_string(&page).unwrap(), old);
 }
 
 #[test]

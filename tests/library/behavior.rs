@@ -2,10 +2,11 @@
 
 use selection_dag::*;
 
-use crate::support::samples;
-use crate::{parse, read};
+use crate::support::{fixture, samples};
+use crate::{parse, read, t};
 
-const INPUTS: &str = "t1: i32,ch = CopyFromReg t0, Register:i32 %0
+const INPUTS: &str = "t0: ch,glue = EntryToken
+                      t1: i32,ch = CopyFromReg t0, Register:i32 %0
                       t2: i64,ch = CopyFromReg t0, Register:i64 %1\n";
 
 fn dag(lines: &str) -> Dag {
@@ -25,22 +26,112 @@ fn a_pass_may_define_what_was_undefined_and_not_the_reverse() {
 }
 
 #[test]
-fn new_poison_is_reported_only_if_asked_for() {
+fn new_poison_is_reported_unless_it_is_ignored() {
     let (plain, flagged) = ("t3: i32 = add t1, t1", "t3: i32 = add nsw t1, t1");
-    assert_eq!(verdict(&Evaluator::new(), plain, flagged), Verdict::Agrees);
-    assert_eq!(verdict(&Evaluator::new().poison(true), plain, flagged), Verdict::Differs);
-    assert_eq!(verdict(&Evaluator::new().poison(true), flagged, plain), Verdict::Agrees);
+    let mismatch = Evaluator::new().compare(&dag(plain), &dag(flagged)).unwrap_err();
+    assert_eq!(mismatch.harm(), Harm::Poison);
+    assert_eq!(verdict(&Evaluator::new().poison(false), plain, flagged), Verdict::Agrees);
+    assert_eq!(verdict(&Evaluator::new(), flagged, plain), Verdict::Agrees);
+}
+
+#[test]
+#[should_panic = "and is poison"]
+fn an_invented_flag_fails_the_assertion() {
+    assert_dag_refines!(dag("t3: i32 = add t1, t1"), dag("t3: i32 = add nsw t1, t1"));
+}
+
+/// `*p = 7; return *q`
+#[test]
+fn a_load_may_not_pass_a_store_through_another_pointer() {
+    let ordered = |store_after, load_after, last| {
+        dag(&format!(
+            "t3: i64,ch = CopyFromReg t0, Register:i64 %2
+             t4: ch = store<(store (s32))> {store_after}, Constant:i32<7>, t2, undef:i64
+             t5: i32,ch = load<(load (s32))> {load_after}, t3, undef:i64
+             t6: ch = CopyToReg {last}, Register:i32 %3, t5"
+        ))
+    };
+    let (old, new) = (ordered("t0", "t4", "t5:1"), ordered("t5:1", "t0", "t4"));
+    let at = |q: &str| Evaluator::new().set("%1=0x1000").unwrap().set(q).unwrap();
+    assert_eq!(Evaluator::new().compare(&old, &new).unwrap_err().harm(), Harm::Value);
+    assert_eq!(at("%2=0x1000").compare(&old, &new).unwrap_err().harm(), Harm::Value);
+    assert_dag_refines!(old, new, at("%2=0x1004"));
+}
+
+#[test]
+fn a_mirrors_details_and_parameters_count() {
+    let graph = |name: &str, details: &str, second| {
+        let node = |id, name| MirrorNode::new(id, name).result("u32");
+        let top = node(3, name).details(details).operand(1, 0).operand(second, 0).root();
+        Dag::mirror([node(1, "param"), node(2, "param"), top]).unwrap()
+    };
+    let evaluator = Evaluator::new().meaning(|operation| {
+        let operands = [operation.operand(0)?, operation.operand(1)?];
+        (operation.node().name() == "-").then(|| operation.apply(Opcode::SUB, &operands))?
+    });
+    let verdict = |old: Dag, new: Dag| {
+        evaluator.compare(&old, &new).map_or(Verdict::Differs, |comparison| comparison.verdict())
+    };
+    let branch = |details| graph("if", details, 2);
+    assert_eq!(verdict(branch("then, else"), branch("then, else")), Verdict::Agrees);
+    assert_eq!(verdict(branch("then, else"), branch("else, then")), Verdict::Unchecked);
+    assert_eq!(verdict(graph("minus", "", 2), graph("minus", "", 1)), Verdict::Unchecked);
+    assert_eq!(verdict(graph("-", "", 2), graph("-", "", 2)), Verdict::Agrees);
+    assert_eq!(verdict(graph("-", "", 2), graph("-", "", 1)), Verdict::Differs);
+}
+
+#[test]
+fn a_branch_of_a_mirror_counts_with_its_successors_and_their_arguments() {
+    let function = |branch: &str| {
+        let text = fixture("stored/mirrored-code.txt");
+        parse(&text.replace("brif v7, block1(v6, v8), exit", branch))
+    };
+    let agrees = |branch| {
+        let old = function("brif v7, block1(v6, v8), exit");
+        let comparison = Evaluator::new().compare(&old, &function(branch));
+        comparison.is_ok_and(|comparison| comparison.verdict() == Verdict::Agrees)
+    };
+    assert!(agrees("brif v7, block1(v6, v8), exit"));
+    assert!(!agrees("brif v7, block1(v8, v6), exit"));
+    assert!(!agrees("brif v7, block1(v6, v8), entry"));
+    assert!(!agrees("brif v7, exit, block1(v6, v8)"));
+}
+
+/// The first rule is wrong. The last is right, and puts the work of both to use.
+#[test]
+fn a_pass_that_replaces_everything_at_its_end_has_candidates() {
+    let mut dag = dag("t3: i32 = mul t1, Constant:i32<2>; t4: i32 = sub Constant:i32<0>, t3");
+    dag.remove_dead_nodes();
+    let ([x, product, negated], mut text) = ([1, 3, 4].map(|id| t(&dag, id)), Vec::new());
+    let mut log = PhaseLog::new(&mut text, "f", 0, "entry");
+    log.phase(Phase::INITIAL, &dag).unwrap();
+    let shifted = dag.build("(shl $x, 2)", &[("x", x)]);
+    log.replacing_by("double", &dag, product, shifted).unwrap();
+    let result = dag.build("(add (xor $x, -1), 1)", &[("x", shifted)]);
+    log.replacing_by("negate", &dag, negated, result).unwrap();
+    dag.replace_all_uses(negated, result).unwrap();
+    dag.remove_dead_nodes();
+    log.phase(Phase::TYPE_LEGALIZED, &dag).unwrap();
+
+    let dumps = read(text);
+    let [check] = &Evaluator::new().check(&dumps)[..] else { panic!("there are two dumps") };
+    let suspects = check.culprit().into_iter().chain(check.candidates());
+    assert_eq!(suspects.filter_map(Culprit::rule).next(), Some("double"), "{check:?}");
 }
 
 /// x86 lowers a vector's rotate so, since its shifts give zero there.
 #[test]
-fn a_shift_out_of_range_is_up_to_the_target() {
+fn a_shift_out_of_range_is_poison_and_no_wrong_value() {
     let amount = "t3: i32 = and t1, Constant:i32<31>";
     let shifts = format!(
         "{amount}; t4: i32 = sub Constant:i32<32>, t3; t5: i32 = shl t1, t3; t6: i32 = srl t1, t4; t7: i32 = or t5, t6"
     );
-    let found = verdict(&Evaluator::new(), "t3: i32 = rotl t1, t1", &shifts);
-    assert!(matches!(found, Verdict::Partial | Verdict::Unchecked), "{found}");
+    let rotate = "t3: i32 = rotl t1, t1";
+    assert_eq!(
+        Evaluator::new().compare(&dag(rotate), &dag(&shifts)).unwrap_err().harm(),
+        Harm::Poison
+    );
+    assert_ne!(verdict(&Evaluator::new().poison(false), rotate, &shifts), Verdict::Differs);
 }
 
 #[test]
@@ -110,22 +201,24 @@ fn what_the_first_dump_leaves_open_is_no_difference_later() {
             "t3: i32,i32 = X86ISD::BSR undef:i32, t1\nt5: i64 = zero_extend t3\nt4: i64 = sub Constant:i64<31>, t5",
         ),
     ];
-    let dumps = read(dumps.map(|(title, lines)| {
-        let count = lines.lines().count() + 3;
-        format!("{title} selection DAG: %bb.0 'f:'\nSelectionDAG has {count} nodes:\n{INPUTS}{lines}\n\n")
-    }).concat());
+    let dumps = read(
+        dumps
+            .map(|(title, lines)| format!("{title} selection DAG: %bb.0 'f:'\n{INPUTS}{lines}\n\n"))
+            .concat(),
+    );
     let verdicts =
         |dumps| Evaluator::new().check(dumps).iter().map(PhaseCheck::verdict).collect::<Vec<_>>();
     assert_eq!(verdicts(&dumps), [Verdict::Agrees; 2]);
     assert_eq!(verdicts(&dumps[1..]), [Verdict::Differs]);
 }
 
+/// LLVM 14 keeps `nuw` on a shift whose operand it widens, so there are true alarms about poison.
 #[test]
-fn no_correct_log_raises_an_alarm() {
+fn no_correct_log_raises_an_alarm_about_a_value() {
     let mut agreed = 0;
     for (name, text) in samples("logs") {
         for block in read(text).chunk_by(|_, next| next.continues_block()) {
-            for phase in Evaluator::new().inputs(16).check(block) {
+            for phase in Evaluator::new().poison(false).inputs(16).check(block) {
                 let line = phase.dumps()[1].line();
                 assert!(phase.result().is_ok(), "{name}:{line}: {}", phase.result().unwrap_err());
                 agreed += usize::from(phase.verdict() == Verdict::Agrees);

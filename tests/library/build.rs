@@ -2,7 +2,9 @@ use selection_dag::petgraph::algo::{dominators, toposort};
 use selection_dag::petgraph::visit::{Dfs, Reversed, Walker};
 use selection_dag::*;
 
-use crate::{parse, t};
+#[cfg(feature = "read")]
+use crate::parse;
+use crate::t;
 
 const I32: ValueType = ValueType::I32;
 
@@ -81,6 +83,7 @@ fn a_builder_refuses_a_foreign_handle() {
     Dag::new().node(Opcode::FREEZE, I32, [foreign]);
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn types_parse_as_they_print() {
     for name in
@@ -99,6 +102,7 @@ const DIAMOND: &str = "
     t4: i32 = abs t1
     t5: i32 = add t2, t3";
 
+#[cfg(feature = "read")]
 #[test]
 fn petgraph_sorts_searches_and_finds_dominators() {
     let dag = parse(DIAMOND);
@@ -111,6 +115,7 @@ fn petgraph_sorts_searches_and_finds_dominators() {
     assert_eq!(dominators::simple_fast(dag.graph(), t5).immediate_dominator(t1), Some(t5));
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn a_slice_keeps_ids_and_refers_to_what_it_cuts_off() {
     let dag = parse(DIAMOND);
@@ -127,6 +132,7 @@ fn a_slice_keeps_ids_and_refers_to_what_it_cuts_off() {
     );
 }
 
+#[cfg(feature = "logs")]
 #[test]
 fn public_types_have_the_usual_traits() {
     fn is_plain<T: Send + Sync + Clone + std::fmt::Debug>() {}
@@ -161,6 +167,7 @@ fn glue_and_the_uses_of_one_result_can_be_followed() {
     assert_eq!(dag.at(copy).operand(1), dag.at(chain).operand(1));
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn a_constant_that_was_spelled_unsigned_is_signed() {
     let dag = parse("t1: i8 = Constant<255>");

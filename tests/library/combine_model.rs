@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use selection_dag::*;
 
-use crate::random::seeded;
+use crate::seeded;
 
 /// The evaluator does not read alignments, so this holds each load to what it claims. The base
 /// register is 8-aligned.

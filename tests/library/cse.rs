@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use proptest::prelude::*;
 use selection_dag::*;
 
-use crate::random::seeded;
+use crate::seeded;
 
 const I32: ValueType = ValueType::I32;
 const OPCODES: [Opcode; 4] = [Opcode::ADD, Opcode::SUB, Opcode::MUL, Opcode::XOR];

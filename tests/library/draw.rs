@@ -7,7 +7,8 @@ use proptest::prelude::*;
 use selection_dag::*;
 use serde_json::Value as Json;
 
-use crate::random::{build, recipes, seeded};
+use crate::random::{build, recipes};
+use crate::seeded;
 use crate::support::{page_data, samples};
 use crate::{parse, read};
 

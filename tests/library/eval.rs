@@ -1,10 +1,12 @@
 //! What each opcode computes, and that no DAG is too broken or too large to evaluate.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use selection_dag::*;
 
 use crate::parse;
-use crate::random::seeded;
+use crate::seeded;
 
 /// `i8<3>` is short for `Constant:i8<3>`.
 fn value_of(evaluator: &Evaluator<'_>, lines: &str) -> String {
@@ -67,6 +69,7 @@ fn undefined_bits_poison_and_undefined_behavior() {
         &Evaluator::new(),
         "t1: i8 = and undef:i8, i8<0> => 0x0
          t1: i8 = or undef:i8, i8<15> => 0x?f
+         t1: i8 = or undef:i8, i8<1> => 0x?[???1]
          t1: i16 = any_extend i8<4>; t2: i16 = cttz t1 => 0x2
          t1: i8 = add nsw i8<127>, i8<1> => poison
          t1: i8 = srl exact i8<3>, i8<1> => poison
@@ -93,6 +96,28 @@ fn floats_are_rounded_exactly() {
          t1: i8 = fp_to_sint ConstantFP:f32<2.000000e+02> => poison
          t1: i8 = fp_to_sint_sat ConstantFP:f32<2.000000e+02>, ValueType:ch:i8 => 0x7f",
     );
+}
+
+#[test]
+fn the_opcodes_that_llvm_23_adds() {
+    let vectors = "t1: v2i8 = BUILD_VECTOR i8<0>, i8<2>; t2: v2i8 = splat_vector i8<-7>; \
+        t3: v2i1 = BUILD_VECTOR i1<0>, i1<-1>; t4: v2i1 = splat_vector i1<0>";
+    let table = format!(
+        "t1: i8 = ctlz_zero_poison i8<1> => 0x7
+         t1: i8 = cttz_zero_poison i8<0> => poison
+         t1: i8 = abs_min_poison i8<-127> => 0x7f
+         t1: i8 = abs_min_poison i8<-128> => poison
+         {vectors}; t5: i32 = cttz_elts t3 => 0x1
+         {vectors}; t5: i32 = cttz_elts t4 => 0x2
+         {vectors}; t5: i32 = cttz_elts_zero_poison t2 => 0x0
+         {vectors}; t5: i32 = cttz_elts_zero_poison t4 => poison
+         {vectors}; t5: v2i8 = masked_udiv t2, t1, t3 => poison,0x7c
+         {vectors}; t5: v2i8 = masked_sdiv t2, t1, t3 => poison,0xfd
+         {vectors}; t5: v2i8 = masked_urem t2, t1, t3 => poison,0x1
+         {vectors}; t5: v2i8 = masked_srem t2, t1, t3 => poison,0xff
+         {vectors}; t5: v2i1 = splat_vector i1<-1>; t6: v2i8 = masked_udiv t2, t1, t5 => undefined behaviour"
+    );
+    assert_values(&Evaluator::new(), &table);
 }
 
 const PAIR: &str = "t1: v2i8 = BUILD_VECTOR i8<1>, i8<2>";
@@ -122,7 +147,7 @@ fn a_type_past_the_limits_is_unknown() {
          t1: v1000000i8388608 = splat_vector i8<1> => unknown
          t1: i8388608,ch = load<(load (s8388608))> t0, i64<0>, undef:i64 => unknown
          t1: i8388608,ch = CopyFromReg t0, Register:i8388608 %0 => unknown
-         t1: nxv4i32 = splat_vector i32<1> => unknown",
+         t1: nxv4096i32 = splat_vector i32<1> => unknown",
     );
 }
 
@@ -192,22 +217,33 @@ fn a_chain_of_a_million_nodes_needs_no_stack() {
 
 /// The names of the opcodes in the evaluator's own source, so that a new one is tested too.
 fn opcode_names() -> Vec<String> {
-    let generic = include_str!("../../src/eval/meaning/mod.rs").split("O::").skip(1);
-    let word = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap().to_owned()
+    let word = |text: &str| -> String {
+        // The first member stands for a family, as in `{add,sub}carry`.
+        let parts = text.split(['{', '}']).map(|part| part.split(',').next().unwrap());
+        let is_part = |c: &char| c.is_alphanumeric() || "_:".contains(*c);
+        let name: String = parts.flat_map(str::chars).take_while(is_part).collect();
+        name.split("::").map(|part| part.split(':').next().unwrap()).collect::<Vec<_>>().join("::")
     };
-    let generic = generic.map(word).flat_map(|name| [name.to_lowercase(), name]);
-    let targets = [
-        ("X86ISD", include_str!("../../src/eval/targets/x86.rs")),
-        ("X86ISD", include_str!("../../src/eval/targets/sse.rs")),
-        ("AArch64ISD", include_str!("../../src/eval/targets/aarch64.rs")),
-        ("AArch64ISD", include_str!("../../src/eval/targets/neon.rs")),
-        ("RISCVISD", include_str!("../../src/eval/targets/riscv.rs")),
-    ];
-    let own = targets.into_iter().flat_map(|(target, source)| {
-        source.split('"').skip(1).step_by(2).map(move |name| format!("{target}::{}", word(name)))
-    });
-    generic.chain(own).filter(|name| !name.ends_with(':') && !name.is_empty()).collect()
+    let folder = |name| {
+        std::fs::read_dir(format!("{}/src/eval/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    let mut names = BTreeSet::new();
+    for file in ["meaning", "targets"].into_iter().flat_map(folder) {
+        let path = file.unwrap().path();
+        let Ok(source) = std::fs::read_to_string(&path) else { continue };
+        let generic = source.split("O::").skip(1).map(word);
+        names.extend(generic.flat_map(|name| [name.to_lowercase(), name]));
+        names.extend(source.split("\n(").skip(1).map(word));
+        let prefix = match path.file_name().unwrap().to_str() {
+            Some("x86.rs" | "sse.rs") => "X86ISD::",
+            Some("arm.rs" | "neon.rs") => "AArch64ISD::",
+            _ => continue,
+        };
+        let quoted = source.split('"').skip(1).step_by(2).map(word);
+        names.extend(quoted.flat_map(|name| [format!("{prefix}{name}"), name]));
+    }
+    assert!(names.len() > 500 && names.contains("ctpop") && names.contains("X86ISD::PSHUFD"));
+    names.into_iter().filter(|name| !name.ends_with(':') && !name.is_empty()).collect()
 }
 
 /// Lines whose types and operands need not fit their opcodes, and may form cycles.
@@ -239,5 +275,16 @@ proptest! {
             prop_assert!(!evaluator.evaluate(dag).to_string().is_empty());
             prop_assert!(evaluator.compare(dag, dag).is_ok());
         }
+    }
+}
+
+#[test]
+fn a_frame_object_takes_its_bytes_at_each_width_of_pointer() {
+    let evaluator = Evaluator::new().set("%stack.-1+0=7").unwrap();
+    for ty in ["i16", "i32", "i64"] {
+        assert_values(
+            &evaluator,
+            &format!("t1: i8,ch = load<(load (s8))> t0, FrameIndex:{ty}<-1>, undef:{ty} => 0x7"),
+        );
     }
 }

@@ -96,8 +96,107 @@ fn an_intrinsic_of_another_target() {
 #[test]
 fn the_stack_protector() {
     for name in ["stack-protector", "bpf-builtin-call"] {
-        check_cause(&report(name), (Cause::Unsupported, 1), ("__stack_chk_fail", "memset"));
+        assert_eq!(cause(&report(name)), Some((Cause::Unsupported, 1)));
+        check_fact(&report(name), "stack protector", ("__stack_chk_fail", "memset"));
     }
+}
+
+fn more_report(name: &str) -> String {
+    fixture(&format!("more-reports/{name}.txt"))
+}
+
+#[test]
+fn a_library_call_that_the_target_lacks() {
+    for text in [
+        "error: no libcall available for fexp",
+        "error: a.c:1:2: in function f void (): no libcall available for fsin",
+        "LLVM ERROR: Unsupported library call operation!",
+        "fatal error: error in backend: unsupported libcall legalization",
+        "error: do not know how to soften fp_extend",
+        "error: Don't know how to soften fpowi to fpow",
+        "rustc-LLVM ERROR: Undefined external symbol \"__multi3\"",
+        "a.c:1:2: error: A call to built-in function 'memset' is not supported.",
+        "llc: llvm/lib/CodeGen/A.cpp:1: Assertion `LC != RTLIB::UNKNOWN_LIBCALL && \"No\"' failed.",
+    ] {
+        assert_eq!(cause(text), Some((Cause::Unsupported, 1)), "{text}");
+    }
+    let blamed_line = |text: &str| {
+        explain(text)[1].findings().iter().find(|finding| finding.cause().is_some()).unwrap().line()
+    };
+    let both = more_report("libcall-then-crash");
+    assert_eq!(blamed_line(&both), Some(1));
+    assert_eq!(blamed_line(&both.replace("::CALL", "::BFE")), None);
+}
+
+#[test]
+fn the_other_messages_of_the_legalizers() {
+    for message in [
+        "Unable to widen vector store",
+        "Cannot scalarize scalable vector loads",
+        "Expanding reductions for scalable vectors is undefined.",
+        "Don't know how to widen the operands for INSERT_SUBVECTOR",
+    ] {
+        assert_eq!(only(&format!("LLVM ERROR: {message}")).kind(), FailureKind::Legalizer);
+    }
+    assert_eq!(only("1>CL : LLVM error : odd").kind(), FailureKind::Fatal);
+}
+
+#[test]
+fn a_feature_is_off_only_if_the_command_says_so() {
+    let crash = |options: &str| {
+        format!("$ {options}\nLLVM ERROR: Cannot select: intrinsic %llvm.x86.aesni.aesenc\n")
+    };
+    for off in [
+        "llc -mattr=+aes,-aes",
+        "clang -maes -mno-aes",
+        "clang -Xclang -target-feature -Xclang -aes",
+        "rustc -C target-feature=-aes",
+    ] {
+        assert!(says(&crash(off), "turns aes off"), "{off}");
+    }
+    for open in ["clang -march=native", "llc -mattr=+avx -aes"] {
+        assert!(says(&crash(open), "does not show whether"), "{open}");
+    }
+    let scalable = more_report("scalable-off");
+    check_cause(&scalable, (Cause::MissingFeature, 4), ("+nosve", "+nosve+sve"));
+    check_cause(&scalable, (Cause::MissingFeature, 4), ("vscale", "ctpop"));
+    check_cause(
+        &more_report("mask-intrinsic"),
+        (Cause::MissingFeature, 3),
+        ("llvm.x86.avx512.fpclass.ps.512", "toy"),
+    );
+}
+
+#[test]
+fn a_node_that_is_not_valid() {
+    let text = more_report("ill-typed-node");
+    check_cause(&text, (Cause::BackEnd, 1), ("zero_extend", "fp_extend"));
+    assert!(says(&text, "the new bits are zeros"));
+}
+
+#[test]
+fn mangled_frames() {
+    for name in ["rustc-signal", "julia-signal"] {
+        let text = more_report(name);
+        assert!(says(&text, "in SelectionDAG::LegalizeTypes.") && says(&text, "crashed"), "{name}");
+    }
+    let macos =
+        "4  libLLVM.dylib  0x0000000104 _ZN12_GLOBAL__N_111DAGCombiner5visitEPN4llvm6SDNodeE + 52";
+    assert!(says(macos, "in DAGCombiner::visit."));
+    for text in [
+        "ld: undefined symbol: _ZN4llvm12SelectionDAG5clearEv",
+        "_ZN99999999999999999999a at b",
+        "_ZN9\u{e9} at b",
+    ] {
+        assert!(explain(text).is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn an_excerpt_is_unfinished_only_while_llvm_works_on_a_node() {
+    let text = more_report("finished-match");
+    assert!(explain(&text).is_empty() && explain("t2: i8 = abs t1").is_empty());
+    assert_eq!(only(text.split("  Morphed").next().unwrap()).kind(), FailureKind::Unfinished);
 }
 
 #[test]
@@ -192,16 +291,12 @@ fn the_words_of_other_programs_are_no_failure() {
 }
 
 #[test]
-fn a_reader_and_an_explanation_agree_on_the_kind() {
+fn a_reader_and_an_explanation_agree_on_the_line() {
     for name in ["neon-too-wide", "lld-in-function", "x86-crc32", "unreachable-message"] {
         let text = report(name);
         let mut reader = Reader::new(text.as_bytes());
         reader.by_ref().for_each(drop);
-        assert_eq!(
-            reader.failure().map(|failure| failure.kind()),
-            Some(only(&text).kind()),
-            "{name}"
-        );
+        assert_eq!(reader.error_line(), Some(only(&text).line()), "{name}");
     }
 }
 

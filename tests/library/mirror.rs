@@ -8,7 +8,7 @@ use selection_dag::petgraph::graph::DiGraph;
 use selection_dag::*;
 
 use crate::names::text_with;
-use crate::random::seeded;
+use crate::seeded;
 use crate::{parse, read};
 
 const I32: ValueType = ValueType::I32;
@@ -51,7 +51,7 @@ fn graphs(
     })
 }
 
-fn any_name() -> BoxedStrategy<String> {
+pub(crate) fn any_name() -> BoxedStrategy<String> {
     let llvms =
         ["add", "EntryToken", "Constant", "seteq", "inlineasm", "glue", "ch", "t1", "()", ""];
     let others =

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::random::seeded;
+use crate::seeded;
 use crate::support::samples;
 
 #[path = "../../fuzz/src/exercise.rs"]

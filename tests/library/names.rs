@@ -3,8 +3,8 @@
 use proptest::prelude::*;
 use selection_dag::*;
 
-use crate::random::seeded;
 use crate::read;
+use crate::seeded;
 
 /// What each kind of damage leaves, and what the grammar gives a meaning to.
 const TRAPS: &[&str] = &[

@@ -22,6 +22,7 @@ fn check<N: Into<NodeId>>(llvm: &str, build: impl FnOnce(&mut Dag, Value) -> N) 
     let node = build(&mut dag, value).into();
     let line = modern(dag.display_node(node)).to_string();
     assert_eq!(without_ids(&line), without_ids(llvm));
+    #[cfg(feature = "read")]
     assert_eq!(
         modern(crate::parse(&line).display()).layout(Layout::Once).to_string(),
         modern(dag.display()).layout(Layout::Once).start_at(node).depth(1).to_string()

@@ -1,6 +1,8 @@
 use selection_dag::*;
 
-use crate::{modern, parse, t};
+#[cfg(feature = "read")]
+use crate::parse;
+use crate::{modern, t};
 
 const I32: ValueType = ValueType::I32;
 
@@ -24,6 +26,7 @@ pub(crate) fn sample() -> Dag {
     dag
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn every_layout_in_every_dialect() {
     let dag = sample();
@@ -49,6 +52,7 @@ fn the_default_ids_follow_the_profile() {
     assert!(marker.starts_with(if cfg!(debug_assertions) { "t0:" } else { "0x" }), "{marker}");
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn addresses_of_any_width_print_as_they_were_read() {
     let text = "0x1: i32 = freeze 0x7f22103409ab, 0x7f2210fedcba\n0xffffffffffffffff: i32 = add 0x1, 0x55e100000000\n";
@@ -68,6 +72,7 @@ fn nodes_and_values_display() {
     );
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn depth_indentation_colour_and_the_hook() {
     let dag = parse("t1: i32 = abs t0\nt2: i32 = abs t1\nt3: i32 = abs t2");
@@ -98,6 +103,7 @@ fn an_exponential_tree_stops_at_its_budget_and_says_so() {
     assert!(text.ends_with("(stopped after 50 lines; the once layout shows each node once)"));
 }
 
+#[cfg(feature = "read")]
 #[test]
 fn a_broken_graph_prints_every_live_node() {
     let mut dag = parse(

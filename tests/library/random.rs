@@ -1,18 +1,9 @@
 //! Random DAGs, and the properties that all of them have.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use selection_dag::*;
 
-use crate::{modern, parse};
-
-pub(crate) fn seeded() -> Config {
-    Config {
-        rng_seed: RngSeed::Fixed(0x5da6),
-        failure_persistence: None,
-        ..Config::with_cases(400)
-    }
-}
+use crate::{modern, parse, seeded};
 
 /// A kind of node, and three numbers that choose its operands and details.
 pub(crate) type Recipe = Vec<(u8, usize, usize, usize)>;

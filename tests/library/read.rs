@@ -182,3 +182,24 @@ fn stored_text_of_each_dialect_still_opens_whole() {
         assert_eq!(parse(&text).display().as_read().to_string(), text);
     }
 }
+
+#[test]
+fn a_target_holds_for_all_that_follows_and_attributes_for_one_function() {
+    let dump = |name: &str| {
+        format!(
+            "Initial selection DAG: %bb.0 '{name}:'\nSelectionDAG has 1 nodes:\n  t0: ch = EntryToken\n\n\nprose\n"
+        )
+    };
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(dump);
+    let log = format!(
+        "{a}Target: armv7-none-eabi\n\n=== b\nAttributes: fp-contract vscale_range(1,2)\n{b}{b}{c}\
+         Target: not a triple\n\n=== d\nAttributes:\n{d}\n=== d\n{d}"
+    );
+    let dumps: Vec<_> = Reader::new(log.as_bytes()).map(Result::unwrap).collect();
+    let found: Vec<_> = dumps.iter().map(|dump| (dump.target(), dump.attributes())).collect();
+    let (arm, words) = (Some("armv7-none-eabi"), Some("fp-contract vscale_range(1,2)"));
+    assert_eq!(
+        found,
+        [(None, None), (arm, words), (arm, words), (arm, None), (arm, Some("")), (arm, None)]
+    );
+}

@@ -233,7 +233,6 @@ fn source_lines_tell_them_apart() {
     check(&block("Type-legalized", before, "", after), &[("t5", "t8"), ("t6", "t9 t10")]);
 }
 
-#[cfg(feature = "eval")]
 mod by_value {
     use super::{block, check};
 

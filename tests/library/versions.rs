@@ -141,3 +141,22 @@ fn a_flag_before_a_filecheck_variable_is_no_id() {
     let text = read(lines)[0].dag().display().as_read().to_string();
     assert!(text.contains("t5: f32 = fadd nnan nsz t3, t4"), "{text}");
 }
+
+#[test]
+fn a_loose_diff_knows_the_names_that_llvm_23_changed() {
+    for name in ["ctlz", "cttz", "vp_ctlz", "vp_cttz", "vp_cttz_elts"] {
+        let [old, new, defined] = ["_zero_undef", "_zero_poison", ""]
+            .map(|suffix| parse(&format!("t2: i32 = {name}{suffix} t1")));
+        let loose = DiffOptions::new().loose(true);
+        assert!(loose.diff(&old, &new).is_empty(), "{name}");
+        assert!(!old.diff(&new).is_empty() && !loose.diff(&new, &defined).is_empty(), "{name}");
+    }
+}
+
+#[test]
+fn llvm_23s_new_opcodes_are_generic() {
+    let dag = parse("t4: v4i32 = masked_udiv t1, t2, t3\nt5: i64 = cttz_elts t4");
+    let count = dag.at(dag.root());
+    assert_eq!(count.opcode(), Opcode::CTTZ_ELTS);
+    assert_eq!(count.operand_node(0).map(Node::opcode), Some(Opcode::MASKED_UDIV));
+}

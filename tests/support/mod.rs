@@ -38,6 +38,7 @@ pub(crate) fn samples(folder: &str) -> Vec<(String, String)> {
 }
 
 /// The JSON in a page: each block, and then the table of contents.
+#[cfg(feature = "logs")]
 pub(crate) fn page_data(html: &str) -> Vec<serde_json::Value> {
     use base64::prelude::{BASE64_STANDARD, Engine};
 

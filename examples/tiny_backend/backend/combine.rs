@@ -1,26 +1,16 @@
-//! Wren's combines: the library's load combine and constant folding, and three rules of its own.
+//! Wren's combines: the library's load combine and constant folding, and rules of its own.
 
-use selection_dag::{
-    Captures, Combiner, Dag, Endian, Evaluator, LoadCombine, Opcode, Value, WideLoad,
-};
+use selection_dag::{Captures, Combiner, Dag, Endian, Evaluator, LoadCombine, Value, WideLoad};
 
-use super::WORD;
-
-/// Each step is checked, so a wrong rule fails with its name, and with inputs that show it.
 pub(crate) fn add_rules(combiner: Combiner<'_>) -> Combiner<'_> {
-    let evaluator = Evaluator::new().endian(Endian::Little);
     let loads = LoadCombine::new(Endian::Little).legal_if(is_legal);
     combiner
-        .checked(evaluator.clone())
-        .rule("fold", "_", move |dag, found| evaluator.fold(dag, found.root()))
+        .rule("fold", "_", |dag, found| Evaluator::new().fold(dag, found.root()))
         .rule("wide load", "or:$tree", move |dag, found| loads.combine(dag, found["tree"]).ok())
+        .rewrite("add zero", "(add $x, 0)", "$x")
         .rule("power of two", "(mul $x, Constant:$factor)", times_power_of_two)
-        .rule("rotate", "(or (shl $x, Constant:$left), (srl $x, Constant:$right))", rotate)
-        .rule(
-            "needless mask",
-            "(and (srl:$shifted _, Constant:$right), Constant:$mask)",
-            needless_mask,
-        )
+        .rule("rotate", "(or:i32 (shl $x, Constant:$left), (srl $x, Constant:$right))", rotate)
+        .rule("needless mask", "(and:i32 $x, Constant:$mask)", needless_mask)
 }
 
 /// Wren has no `bswap`, and traps on a misaligned load.
@@ -29,21 +19,18 @@ fn is_legal(load: &WideLoad) -> bool {
 }
 
 fn times_power_of_two(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
-    let factor =
-        dag.at(found["factor"]).unsigned_constant().filter(|factor| factor.is_power_of_two())?;
-    let amount = dag.constant(factor.ilog2(), WORD);
-    Some(dag.node(Opcode::SHL, WORD, [found["x"], amount]))
+    let factor = dag.at(found["factor"]).unsigned_constant()?;
+    factor.is_power_of_two().then(|| found.build(dag, &format!("(shl $x, {})", factor.ilog2())))
 }
 
 pub(crate) fn rotate(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
-    let sum =
-        dag.at(found["left"]).unsigned_constant()? + dag.at(found["right"]).unsigned_constant()?;
-    (Some(sum) == WORD.bits()).then(|| dag.node(Opcode::ROTL, WORD, [found["x"], found["left"]]))
+    let sum = dag.at(found["left"]).constant()? + dag.at(found["right"]).constant()?;
+    (sum == 32).then(|| found.build(dag, "(rotl $x, $left)"))
 }
 
-/// The mask keeps each bit that the shift leaves.
+/// The mask clears only bits that are known to be zero.
 fn needless_mask(dag: &mut Dag, found: &Captures<'_>) -> Option<Value> {
-    let left = u64::from(u32::MAX)
-        .checked_shr(dag.at(found["right"]).unsigned_constant()?.try_into().ok()?)?;
-    (dag.at(found["mask"]).unsigned_constant()? & left == left).then_some(found["shifted"])
+    let cleared = u32::MAX ^ u32::try_from(dag.at(found["mask"]).unsigned_constant()?).ok()?;
+    let zeros = Evaluator::new().known_bits(dag, found["x"]).zeros();
+    (u128::from(cleared) & !zeros == 0).then_some(found["x"])
 }

@@ -23,12 +23,13 @@ use crate::output::outcome::Outcome;
 Examples:
   cargo build 2>&1 | sdag explain       what a crash of the code generator means
   sdag log bug.ll > isel.log            a log, from LLVM IR
-  sdag check isel.log                   which rewrite made the code wrong
+  sdag check bug.ll                     which rewrite made the code wrong
   sdag list isel.log                    the DAGs in a log
   sdag diff isel.log --function main    what each phase changed
   sdag view isel.log -o isel.html       all of it, to click through
 
-Exit status: 0 done; 1 no DAG matched, or there are differences or faults; 2 an error."
+Exit status: 0 done; 1 no DAG matched, or there are differences or faults; 2 an error;
+3 `check` found no difference, but left something unchecked."
 )]
 pub(crate) struct Cli {
     #[command(subcommand)]
@@ -106,10 +107,11 @@ Examples:
   sdag print isel.log --opcode load --depth 0
   sdag print crash.txt --format svg > crash.svg")]
     Print(print::Args),
-    /// Explain a failure of the code generator, and with --run look for a fix
+    /// Explain a failure of the code generator, or a dump's notation. With --run, look for a fix
     #[command(after_help = "\
 Examples:
   sdag explain crash.txt
+  sdag explain isel.log --index 3 --node t7
   cargo build 2>&1 | sdag explain
   sdag explain --run clang -O2 -c bug.c
   sdag explain --report bug --run clang -O2 -c bug.c")]
@@ -139,8 +141,11 @@ Examples:
     /// Find the phase and the rewrite that changed what a block computes
     #[command(after_help = "\
 Examples:
-  sdag log bug.ll --rewrites | sdag check
-  sdag check isel.log --triple aarch64-linux-gnu --function main --inputs 10000")]
+  sdag check bug.ll --install --report bug
+  sdag check isel.log --triple aarch64-linux-gnu --function main --set %0=0x2a
+
+Exit status: 0 every pair of dumps was compared in full, and none differs; 1 a pair differs;
+2 an error, or nothing to check; 3 none differs, but something was left unchecked.")]
     Check(check::Args),
     /// Merge narrow loads into wide ones, and print the result
     #[command(after_help = "Example:\n  sdag combine isel.log --phase initial --why")]

@@ -1,7 +1,7 @@
 //! `sdag`: read, slice, compare, trace and draw LLVM's SelectionDAG dumps.
 //!
-//! `cli` names the commands. Each command uses `options`, `input` and `output`, and nothing points
-//! back. All of it uses the library's public API only.
+//! `cli` names the commands. Each command uses `options`, `input`, `output` and `report`, and nothing
+//! points back. All of it uses the library's public API only.
 
 mod cli;
 mod commands;
@@ -10,6 +10,8 @@ mod interrupt;
 mod options;
 mod output;
 mod process;
+mod report;
+mod sandbox;
 
 use std::process::ExitCode;
 

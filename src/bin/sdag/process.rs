@@ -1,11 +1,13 @@
 //! Running other programs: within limits, and so that none outlives `sdag`.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::interrupt;
+use crate::{interrupt, sandbox};
 
 /// How often a run is looked at. A small one takes ten times as long.
 const POLL: Duration = Duration::from_millis(2);
@@ -76,14 +78,38 @@ impl Run {
 
 /// Runs `command` with no standard input.
 pub(crate) fn run(command: &mut Command, limit: Duration) -> io::Result<Run> {
-    run_with(command, Stdio::null(), limit)
+    run_with(command, Stdio::null(), None, limit)
 }
 
-pub(crate) fn run_with(command: &mut Command, input: Stdio, limit: Duration) -> io::Result<Run> {
+/// With a `scratch` folder, the command keeps its temporary files there, and can write nowhere else.
+pub(crate) fn run_with(
+    command: &mut Command,
+    input: Stdio,
+    scratch: Option<&Path>,
+    limit: Duration,
+) -> io::Result<Run> {
+    let (end, log) = run_to_file(command, input, scratch, limit)?;
+    Ok(Run { end, output: both_ends(&log)? })
+}
+
+/// As `run_with`, with all of the output.
+pub(crate) fn run_to_file(
+    command: &mut Command,
+    input: Stdio,
+    scratch: Option<&Path>,
+    limit: Duration,
+) -> io::Result<(End, File)> {
     // Unlike a pipe, a file cannot fill up, or be held open by a child's child.
     let log = tempfile::tempfile()?;
     command.stdin(input).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let (mut running, start) = (Guarded::spawn(command)?, Instant::now());
+    let mut running = match scratch {
+        Some(folder) => {
+            command.envs(["TMPDIR", "TMP"].map(|name| (name, folder)));
+            sandbox::writing_only_in(folder, || Guarded::spawn(command))?
+        }
+        None => Guarded::spawn(command)?,
+    };
+    let start = Instant::now();
     let end = loop {
         if interrupt::is_pending() {
             return Err(io::ErrorKind::Interrupted.into());
@@ -96,8 +122,7 @@ pub(crate) fn run_with(command: &mut Command, input: Stdio, limit: Duration) -> 
         }
         std::thread::sleep(POLL);
     };
-    drop(running);
-    Ok(Run { end, output: both_ends(&log)? })
+    Ok((end, log))
 }
 
 pub(crate) fn both_ends(mut log: &File) -> io::Result<String> {
@@ -113,10 +138,27 @@ pub(crate) fn both_ends(mut log: &File) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// A copy of standard input, which several runs can read, and from outside the terminal's group.
-pub(crate) fn saved_input() -> io::Result<File> {
+/// A copy of a pipe, which several runs can read, and from outside the terminal's group.
+pub(crate) fn saved(mut input: impl Read) -> io::Result<File> {
     let mut file = tempfile::tempfile()?;
-    io::copy(&mut io::stdin(), &mut file)?;
+    io::copy(&mut input, &mut file)?;
     file.rewind()?;
     Ok(file)
+}
+
+/// The file that a word names as a program.
+pub(crate) fn find_program(word: &str) -> Option<PathBuf> {
+    let is_program = |path: &PathBuf| {
+        let Ok(data) = path.metadata() else { return false };
+        #[cfg(unix)]
+        return data.is_file() && std::os::unix::fs::MetadataExt::mode(&data) & 0o111 != 0;
+        #[cfg(not(unix))]
+        return data.is_file();
+    };
+    let folders = match Path::new(word).components().count() {
+        1 => env::split_paths(&env::var_os("PATH")?).collect(),
+        _ => vec![PathBuf::new()],
+    };
+    let names = [word.to_owned(), format!("{word}{}", env::consts::EXE_SUFFIX)];
+    folders.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))).find(is_program)
 }

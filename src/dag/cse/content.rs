@@ -72,8 +72,9 @@ impl<'a, I: Operands> Content<'a, I> {
             .operands
             .clone()
             .filter_map(|operand| Some((operand.node, arena.row(operand.node)?)));
-        let (def, row) =
-            rows.filter(|(_, row)| !row.users.is_crowded()).min_by_key(|(_, row)| row.uses.len)?;
+        let (def, row) = rows
+            .filter(|(_, row)| !row.users.has_many_users())
+            .min_by_key(|(_, row)| row.uses.len)?;
         Some((def, row.uses))
     }
 

@@ -6,6 +6,8 @@ mod table;
 pub(crate) use table::CseEntry;
 pub(super) use table::CseTable;
 
+use alloc::vec::Vec;
+
 use super::data::{Mark, NodeData};
 use super::{Dag, Edge, Node, NodeIndex, Value};
 use crate::ir::{Opcode, Payload};
@@ -13,7 +15,7 @@ use content::Content;
 use table::Outcome;
 
 /// Where the look-up of a node's present content would go. The verifier checks that it is there.
-pub(crate) struct Filing {
+pub(crate) struct CseState {
     pub(crate) hash: u32,
     /// Whether the node was recorded under that hash, and its operands know of it.
     pub(crate) is_current: bool,
@@ -117,7 +119,7 @@ impl Dag {
 
 impl Node<'_> {
     /// `None` unless CSE should find the node.
-    pub(crate) fn filing(self) -> Option<Filing> {
+    pub(crate) fn cse_state(self) -> Option<CseState> {
         self.data.has(Mark::Recorded).then(|| {
             let content = Content::new(
                 self.data,
@@ -127,7 +129,7 @@ impl Node<'_> {
             );
             let Content { hash, filter, .. } = content;
             let is_current = hash == self.data.hash && filter.may_have(hash);
-            Filing { hash, is_current, needs_entry: filter.is_crowded() }
+            CseState { hash, is_current, needs_entry: filter.has_many_users() }
         })
     }
 }

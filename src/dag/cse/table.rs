@@ -32,7 +32,7 @@ pub(in crate::dag) struct CseTable {
 
 pub(in crate::dag) enum Outcome {
     /// This node has the content already.
-    Twin(NodeIndex),
+    Equal(NodeIndex),
     /// The node is never shared.
     Exempt,
     Recorded {
@@ -42,10 +42,10 @@ pub(in crate::dag) enum Outcome {
 }
 
 impl Outcome {
-    /// Tells the node how it was recorded, or else returns its twin.
+    /// Tells the node how it was recorded, or else returns the node that equals it.
     pub(in crate::dag) fn mark(self, node: &mut NodeData) -> Option<NodeIndex> {
         let (hash, in_table) = match self {
-            Self::Twin(twin) => return Some(twin),
+            Self::Equal(equal) => return Some(equal),
             Self::Exempt => return None,
             Self::Recorded { hash, in_table } => (hash, in_table),
         };
@@ -83,11 +83,11 @@ impl CseTable {
         content: Content<'_, impl Operands>,
     ) -> Outcome {
         let Content { hash, filter, .. } = content;
-        let mut in_table = filter.is_crowded();
+        let mut in_table = filter.has_many_users();
         if in_table && filter.may_have(hash) {
             for entry in self.entries.iter_hash(widen(hash)) {
                 if content.is_of(entry.index, arena, edges, payloads) {
-                    return Outcome::Twin(entry.index);
+                    return Outcome::Equal(entry.index);
                 }
             }
         } else if filter.may_have(hash)
@@ -99,7 +99,7 @@ impl CseTable {
             }
             for (_, edge) in edges.walk(uses) {
                 if content.is_of(edge.user, arena, edges, payloads) {
-                    return Outcome::Twin(edge.user);
+                    return Outcome::Equal(edge.user);
                 }
             }
         }
@@ -152,7 +152,7 @@ impl CseTable {
     #[cold]
     fn take_users(&mut self, arena: &mut Arena, edges: &EdgePool, def: NodeIndex) {
         let Some(row) = arena.row_mut(def) else { return };
-        row.users.set_crowded();
+        row.users.set_many_users();
         for (_, edge) in edges.walk(row.uses) {
             self.give_entry(arena, edge.user);
         }

@@ -10,16 +10,16 @@ const FRAME_PADDING: f64 = 10.0;
 pub(super) const TITLE_ROOM: f64 = 24.0;
 
 #[derive(Clone, PartialEq)]
-pub(in crate::draw) struct Group {
-    pub(in crate::draw) name: Box<str>,
-    pub(in crate::draw) title_width: f64,
+pub(crate) struct Group {
+    pub(crate) name: Box<str>,
+    pub(crate) title_width: f64,
 }
 
 /// The frame around a group.
-pub(in crate::draw) struct Cluster {
-    pub(in crate::draw) name: Box<str>,
-    pub(in crate::draw) corner: Point,
-    pub(in crate::draw) size: Point,
+pub(crate) struct Cluster {
+    pub(crate) name: Box<str>,
+    pub(crate) corner: Point,
+    pub(crate) size: Point,
 }
 
 /// Each run of shapes that have the same group or none, with the position of its first.
@@ -39,20 +39,28 @@ pub(super) fn assign_layers(shapes: &[Shape]) -> Layers {
             operands: shape.operands.iter().filter_map(within).collect(),
             results: Vec::new(),
             group: None,
+            successors: Vec::new(),
             ..*shape
         };
         let own =
             layers::assign(&run.iter().map(alone).collect::<Vec<_>>(), &vec![None; run.len()]);
-        of_boxes.extend(own.of_boxes.iter().map(|layer| count + layer));
+        // A branch ends its block, even if it needs nothing of it.
+        let place = |(shape, layer): (&Shape, &usize)| {
+            let is_branch = shape.results.is_empty() && !shape.successors.is_empty();
+            count + if is_branch { own.earlier.len() - 1 } else { *layer }
+        };
+        of_boxes.extend(run.iter().zip(&own.of_boxes).map(place));
         count += own.earlier.len();
     }
     Layers { of_boxes, earlier: (0..count.cast_signed()).collect() }
 }
 
-/// The first layer of each group, in order.
-pub(super) fn first_layers(shapes: &[Shape], layers: &[usize]) -> Vec<usize> {
-    let groups = runs(shapes).filter(|(_, run)| run[0].group.is_some());
-    groups.filter_map(|(first, run)| layers[first..][..run.len()].iter().copied().min()).collect()
+/// The name and the first layer of each group, in order.
+pub(super) fn first_layers<'a>(shapes: &'a [Shape], layers: &[usize]) -> Vec<(&'a str, usize)> {
+    let start = |(first, run): (usize, &'a [Shape])| {
+        Some((&*run[0].group.as_ref()?.name, *layers[first..][..run.len()].iter().min()?))
+    };
+    runs(shapes).filter_map(start).collect()
 }
 
 pub(super) fn frames(shapes: &[Shape], corners: &[Point]) -> Vec<Cluster> {

@@ -1,7 +1,7 @@
 //! Giving each box its layer.
 
-use crate::sort;
 use hashbrown::HashMap;
+use itertools::Itertools;
 
 use super::Shape;
 
@@ -46,7 +46,7 @@ pub(super) fn assign(shapes: &[Shape], had: &[Option<usize>]) -> Layers {
 
     // A layer that a phase has emptied keeps the boxes above it in their places. Too many such
     // layers would leave more wire than graph.
-    let mut earlier = sort::distinct(layers.iter().copied());
+    let mut earlier = layers.iter().copied().sorted().dedup().collect_vec();
     if let [first, .., last] = earlier[..]
         && 2 * (last.abs_diff(first) + 1) <= 3 * earlier.len()
     {

@@ -6,13 +6,14 @@
 //! phase, all three steps keep what is in both where it was.
 
 mod clusters;
+mod detours;
 mod layers;
 mod order;
 mod place;
 
-pub(super) use clusters::{Cluster, Group};
+pub(crate) use clusters::{Cluster, Group};
+pub(crate) use detours::Detour;
 
-use crate::sort;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -26,7 +27,7 @@ const SPARE_PLACES: usize = 20_000;
 /// Ordering and placing so many takes a few seconds.
 const MAX_PLACES: usize = 1_000_000;
 
-pub(super) const MARGIN: f64 = 16.0;
+pub(crate) const MARGIN: f64 = 16.0;
 
 /// The gap below a layer is between these. A wide swing needs more height to stay apart from its
 /// neighbours, so the gap grows by one for each `SWING_PER_HEIGHT` that a wire moves sideways.
@@ -39,52 +40,57 @@ const SWING_PER_HEIGHT: f64 = 12.0;
 const MAX_STRETCH: usize = 2;
 
 /// A box to be placed. Ports are given by their distance from its left side.
-pub(super) struct Shape {
-    pub(super) width: f64,
-    pub(super) height: f64,
+pub(crate) struct Shape {
+    pub(crate) width: f64,
+    pub(crate) height: f64,
     /// Each wired operand's port, and the box and result that it uses.
-    pub(super) operands: Vec<(f64, (usize, usize))>,
-    pub(super) results: Vec<f64>,
+    pub(crate) operands: Vec<(f64, (usize, usize))>,
+    pub(crate) results: Vec<f64>,
     /// Whether it has so many operands that they share one trunk on their way to it.
-    pub(super) is_bundling: bool,
+    pub(crate) is_bundling: bool,
     /// The shapes of one group follow each other.
-    pub(super) group: Option<Group>,
+    pub(crate) group: Option<Group>,
+    /// Each successor's port, and the name of its group.
+    pub(crate) successors: Vec<(f64, Box<str>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Point {
-    pub(super) x: f64,
-    pub(super) y: f64,
+pub(crate) struct Point {
+    pub(crate) x: f64,
+    pub(crate) y: f64,
 }
 
 /// A stretch of a value's wire: of its trunk, or the branch to one user.
-pub(super) struct Route {
-    pub(super) value: (usize, usize),
-    pub(super) user: Option<usize>,
+pub(crate) struct Route {
+    pub(crate) value: (usize, usize),
+    pub(crate) user: Option<usize>,
     /// The layer that it ends in.
-    pub(super) layer: usize,
-    /// From top to bottom. Between points with different x, it curves.
-    pub(super) points: Vec<Point>,
+    pub(crate) layer: usize,
+    /// From the value to its user. Between points with different x, it curves.
+    pub(crate) points: Vec<Point>,
 }
 
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// The top left corner of each box.
-    pub(super) corners: Vec<Point>,
+    pub(crate) corners: Vec<Point>,
     /// The layer of each box.
-    pub(super) layers: Vec<usize>,
+    pub(crate) layers: Vec<usize>,
     /// The top and the bottom of each layer.
-    pub(super) bands: Vec<(f64, f64)>,
+    pub(crate) bands: Vec<(f64, f64)>,
     /// The x of each value's trunk, in each layer from the one below its box.
-    pub(super) trunks: BTreeMap<(usize, usize), Vec<f64>>,
-    pub(super) routes: Vec<Route>,
-    pub(super) clusters: Vec<Cluster>,
-    pub(super) size: Point,
+    pub(crate) trunks: BTreeMap<(usize, usize), Vec<f64>>,
+    pub(crate) routes: Vec<Route>,
+    /// The points of each wire from a branch to a frame.
+    pub(crate) branches: Vec<Vec<Point>>,
+    pub(crate) lanes: BTreeMap<Detour, Option<usize>>,
+    pub(crate) clusters: Vec<Cluster>,
+    pub(crate) size: Point,
 }
 
 /// The layout of an earlier phase, and which of its boxes each shape was.
-pub(super) struct Earlier<'a> {
-    pub(super) layout: &'a Layout,
-    pub(super) boxes: Vec<Option<usize>>,
+pub(crate) struct Earlier<'a> {
+    pub(crate) layout: &'a Layout,
+    pub(crate) boxes: Vec<Option<usize>>,
 }
 
 /// A box, or a trunk's place in one layer. Boxes come first.
@@ -113,7 +119,7 @@ struct Grid {
 }
 
 /// `shapes` are in topological order; an operand that comes later closes a cycle.
-pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout {
+pub(crate) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout {
     // Groups say where their boxes go, whatever an earlier phase did.
     let (fresh, earlier) = match shapes.iter().any(|shape| shape.group.is_some()) {
         true => (clusters::assign_layers(shapes), None),
@@ -131,16 +137,18 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
 
     let mut bands = Vec::new();
     let mut top = MARGIN;
-    let titled_layers = clusters::first_layers(shapes, &layers.of_boxes);
-    for (row, was) in rows.iter().zip(&layers.earlier) {
-        top += titled_layers.binary_search(&bands.len()).map_or(0.0, |_| clusters::TITLE_ROOM);
+    let groups = clusters::first_layers(shapes, &layers.of_boxes);
+    let lanes = detours::assign_lanes(shapes, &layers.of_boxes, &groups);
+    for (layer, (row, was)) in rows.iter().zip(&layers.earlier).enumerate() {
+        let group = groups.binary_search_by_key(&layer, |(_, first)| *first);
+        top += lanes.above[layer] + group.map_or(0.0, |_| clusters::TITLE_ROOM);
         let height = largest(row.iter().filter_map(|item| Some(shapes.get(*item)?.height)));
         let swing = |item: usize, to: &Link| (xs[item] + to.here - xs[to.item] - to.there).abs();
         let swings =
             row.iter().flat_map(|item| grid.items[*item].below.iter().map(|to| swing(*item, to)));
         let gap = (MIN_GAP + largest(swings) / SWING_PER_HEIGHT).min(MAX_GAP).round();
         bands.push((top, top + height));
-        top += (height + gap)
+        top += (height + gap.max(lanes.below[layer] + MARGIN))
             .max(earlier.and_then(|earlier| earlier.layout.pitch(*was)).unwrap_or(0.0));
     }
     let corner = |(layer, x): (&usize, &f64)| Point { x: *x, y: bands[*layer].0 };
@@ -150,12 +158,32 @@ pub(super) fn layout(shapes: &[Shape], earlier: Option<&Earlier<'_>>) -> Layout 
     let right =
         largest(item_ends.chain(clusters.iter().map(|frame| frame.corner.x + frame.size.x)));
     let trunks = grid.trunks.iter().filter(|(_, (_, length))| *length > 0);
+    let branch = |(detour, lane): (&Detour, &Option<usize>)| {
+        let Detour::Branch { from, successor, frame } = *detour else { return None };
+        let (x, frame) = (xs[from] + shapes[from].successors[successor].0, &clusters[frame]);
+        let exit = Point { x, y: bands[layers.of_boxes[from]].1 };
+        let end = Point { x: frame.corner.x + (frame.size.x / 2.0).round(), ..frame.corner };
+        let turns = lane.iter().flat_map(|lane| detours::turns(exit, end, *lane, right));
+        let start = Point { x, y: corners[from].y + shapes[from].height };
+        Some([start, exit].into_iter().chain(turns).chain([end]).collect())
+    };
+    let mut routes = grid.routes(shapes, &xs, &bands);
+    for Route { value: (def, port), layer, points, .. } in &mut routes {
+        if let Some(Some(lane)) = lanes.of_detours.get(&Detour::Value { def: *def, port: *port })
+            && *layer <= layers.of_boxes[*def]
+        {
+            points.splice(2..2, detours::turns(points[1], points[2], *lane, right));
+        }
+    }
+    let bottom = bands.last().zip(lanes.below.last()).map_or(MARGIN, |(band, room)| band.1 + room);
     Layout {
+        branches: lanes.of_detours.iter().filter_map(branch).collect(),
         corners,
         clusters,
         trunks: trunks.map(|(value, &(at, length))| (*value, xs[at..][..length].into())).collect(),
-        routes: grid.routes(shapes, &xs, &bands),
-        size: Point { x: right + MARGIN, y: bands.last().map_or(MARGIN, |band| band.1) + MARGIN },
+        routes,
+        size: Point { x: right + largest(lanes.below.into_iter()) + MARGIN, y: bottom + MARGIN },
+        lanes: lanes.of_detours,
         layers: layers.of_boxes,
         bands,
     }
@@ -203,7 +231,10 @@ impl Grid {
             let length = layers[user].saturating_sub(layers[value.0] + 1);
             *trunk = (trunk.0.max(length), trunk.1.filter(|sole| *sole == user));
         }
-        let mut wanted = sort::sorted(wanted, |(value, (length, _))| (*length, *value));
+        let mut wanted = wanted
+            .into_iter()
+            .sorted_by_key(|(value, (length, _))| (*length, *value))
+            .collect_vec();
         let mut budget = MAX_PLACES.min(PLACES_PER_BOX * shapes.len() + SPARE_PLACES);
         for (_, (length, _)) in &mut wanted {
             *length = if *length <= budget { *length } else { 0 };
@@ -211,7 +242,7 @@ impl Grid {
         }
         // The longest trunk of a bundle is laid, and the others join it. This has where each ends.
         let mut bundles: HashMap<usize, usize> = HashMap::new();
-        sort::by_key(&mut wanted, |(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
+        wanted.sort_by_cached_key(|(_, (length, bundler))| bundler.map(|_| Reverse(*length)));
         for (value, (length, bundler)) in wanted {
             if let Some(end) = bundler.filter(|_| length > 0).and_then(|user| bundles.get(&user)) {
                 grid.trunks.insert(value, (end - length, length));
@@ -278,7 +309,7 @@ impl Grid {
         };
         let at_result = |value: (usize, usize)| (value.0, shapes[value.0].results[value.1]);
         let mut routes = Vec::new();
-        for (&value, &(first, length)) in sort::sorted(&self.trunks, |(value, _)| **value) {
+        for (&value, &(first, length)) in self.trunks.iter().sorted_by_key(|(value, _)| **value) {
             let mut points = leaving(at_result(value));
             for (item, &x) in xs.iter().enumerate().skip(first).take(length) {
                 points.extend([band(item).0, band(item).1].map(|y| Point { x, y }));

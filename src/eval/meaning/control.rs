@@ -1,177 +1,266 @@
-//! Registers, calls and branches.
+//! Registers, branches, and the nodes that only put others in order.
 
-use super::arithmetic::lane;
-use super::integer::{condition, truth};
-use crate::combine::Endian;
-use crate::eval::bits::Sign::{Signed, Unsigned};
-use crate::eval::datum::{Datum, Repr};
-use crate::eval::format::Format;
-use crate::eval::lane::Lane;
-use crate::eval::machine::Family;
-use crate::eval::operation::Operation;
-use crate::eval::outcome::{RegisterWrite, Successor};
-use crate::ir::{Opcode as O, Payload};
+use itertools::Itertools;
 
-/// The block before has checked the index into a jump table. A larger one is taken to break that.
-const MOST_TABLE_ENTRIES: u64 = 256;
-/// What entry 0 of a jump table holds. It is no address of an object, and fits a signed 32 bits.
-const FIRST_TABLE_ENTRY: u64 = 0x5eed_0000;
+use super::integer::condition;
+use crate::dag::Node;
+use crate::eval::block::{Content, EffectKind, Lane, Lanes, Operand, Returned, Site};
+use crate::eval::inputs::Function;
+use crate::eval::term::Sign::{Signed, Unsigned};
+use crate::eval::term::{Cone, Op, Term};
+use crate::ir::{Endian, Flags, Opcode as O, Payload, ValueType};
 
-pub(super) fn evaluate(operation: &mut Operation<'_>, opcode: O) -> Option<Datum> {
+pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>> {
     match opcode {
-        O::COPY_FROM_REG => copy_from_register(operation),
+        O::COPY_FROM_REG => copy_from_register(site),
         O::COPY_TO_REG => {
-            let (register, value) = (operation.operand_node(1)?, operation.any_operand(2)?.clone());
-            let Payload::Register(name) = register.payload()? else { return None };
-            let calls = if name.virtual_number().is_some() { 0 } else { operation.order.calls };
-            if operation.instruction.is_effect {
-                operation.outcome.registers.push(RegisterWrite {
-                    register: register.index,
-                    calls,
-                    value,
-                });
+            let (register, mut value) = (site.operands.first()?, site.operands.get(1)?.clone());
+            // After selection, a value can have any type that its register holds.
+            if let Some(lanes) =
+                (value.ty != register.ty).then(|| site.view(&value, register.ty)).flatten()
+            {
+                value = Operand::new(register.ty, &lanes);
             }
-            operation.done()
+            let is_output = site.is_effect || register.register()?.virtual_number().is_some();
+            site.write_register(&register.register()?.to_string(), value.clone(), is_output);
+            // Its glue carries the value.
+            value.lanes().map(Lanes::from).or(site.done())
         }
-        O::BR => operation.branch(Some(&true.into()), 1),
+        O::MERGE_VALUES => {
+            let mut values = site
+                .operands
+                .iter()
+                .map(|operand| operand.lanes().map(Lanes::from))
+                .collect::<Option<Vec<_>>>()?
+                .into_iter();
+            let first = values.next().or(site.done());
+            site.further.extend(values);
+            first
+        }
+        O::BR => site.branch(site.terms().bit(true).into(), 0),
         O::BRCOND => {
-            let holds = match operation.scalar(1) {
-                Some(boolean) => Some(truth(boolean)?),
-                None => None,
-            };
-            operation.branch(holds.as_ref(), 2)
+            let holds = *site.truths(0)?.first()?;
+            site.branch(holds, 1)
         }
         O::BR_CC => {
-            let holds = condition(operation, [2, 3], operation.cond_code(1)?)?;
-            operation.branch(holds.as_scalar(), 4)
+            let holds = *condition(site, [1, 2], site.condition(0)?)?.first()?;
+            site.branch(holds, 3)
         }
-        O::BR_JT | O::BRIND => {
-            let successor = indirect_successor(operation, opcode).unwrap_or(Successor::Unknown);
-            operation.go_to(successor);
-            operation.done()
+        O::BR_JT => {
+            let index = site.scalar(1)?;
+            let table = site.context.address_of(site.operands.first()?.node()?, index.width())?;
+            let target = table_target(site, table, index.bits, 0);
+            site.go_to(site.terms().bit(true).into(), index.with(target))
         }
-        // It passes on the glue of its call.
-        O::CALLSEQ_END => operation
-            .all_operands()
-            .last()
-            .filter(|_| operation.node().glued_operand().is_some())
-            .cloned()
-            .or(operation.done()),
-        _ => operation.done(),
+        O::BRIND => indirect_branch(site, site.scalar(0)?),
+        O::CALLSEQ_START | O::CALLSEQ_END => {
+            if site.is_effect {
+                let sizes = site
+                    .operands
+                    .iter()
+                    .filter(|operand| operand.ty.is_int())
+                    .filter_map(Operand::lanes)
+                    .take(2);
+                let sizes = sizes
+                    .enumerate()
+                    .map(|(number, size)| {
+                        (format!("operand {number}"), [size[0].resize(u32::BITS, Unsigned)].into())
+                    })
+                    .collect();
+                let title =
+                    if opcode == O::CALLSEQ_START { "callseq_start" } else { "callseq_end" };
+                site.add_effect(EffectKind::Frame, title.into(), sizes, false);
+            }
+            // It passes on the glue of its call.
+            if let Some(Content::Returned(returned)) =
+                site.operands.last().map(|glue| &glue.content)
+            {
+                site.returned = Some(returned.clone());
+            }
+            site.done()
+        }
+        O::ENTRY_TOKEN
+        | O::TOKEN_FACTOR
+        | O::LIFETIME_START
+        | O::JUMP_TABLE_DEBUG_INFO
+        | O::EH_LABEL
+        | O::ANNOTATION_LABEL
+        | O::PSEUDO_PROBE
+        | O::FAKE_USE
+        | O::PREFETCH
+        | O::VAEND => site.done(),
+        _ => None,
     }
 }
 
-fn copy_from_register(operation: &mut Operation<'_>) -> Option<Datum> {
-    let (shape, payload) = (operation.shape()?, operation.operand_node(1)?.payload()?);
-    let Payload::Register(register) = payload else { return None };
-    // The glue of a library call has its result, of which each copy takes the low bits.
-    if let Some(glue) = operation.any_operand(2).filter(|glue| !matches!(glue.0, Repr::Order(_))) {
-        let result = glue.as_scalar()?;
-        operation.also(result.shr(shape.bits(), Unsigned).into());
-        return shape.recast(&[result.any_resize(shape.bits())], Endian::Little);
+fn copy_from_register<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
+    let (ty, register) = (site.ty()?, site.operands.first()?);
+    let name = register.register()?.to_string();
+    // A register that always reads as zero has that meaning itself.
+    if register.lanes().is_some() {
+        return site.view(register, ty);
     }
-    let copy = operation.operand_node(0).filter(|before| before.opcode() == O::COPY_TO_REG);
-    if let Some(copy) =
-        copy.filter(|copy| copy.operand_node(1).and_then(|name| name.payload()) == Some(payload))
-    {
-        return Some(
-            operation.values[operation.program.slot(copy.edges().get(2)?.target()).0 as usize]
-                .clone(),
-        );
-    }
-    let (family, order) = (operation.mode.machine.family, operation.order);
-    let calls = match (register.physical_name(), family) {
-        (Some("xzr" | "wzr"), _) | (Some("x0"), Some(Family::RiscV)) => {
-            return Some(shape.filled(Lane::new(shape.width, 0)));
+    let written = site.written(&name);
+    match site.operands.get(1).map(|glue| &glue.content).filter(|_| name.starts_with('$')) {
+        Some(&Content::Returned(Returned::Value(value, own))) => take_result(site, value, own),
+        Some(Content::Returned(unknown @ Returned::Unknown(call))) => {
+            site.returned = Some(unknown.clone());
+            let shape = site.shape()?;
+            shape.recast(
+                &[site
+                    .context
+                    .opaque(site.node.glued_operand()?, &name, shape.bits(), &[*call])
+                    .into()],
+                Endian::Little,
+            )
         }
-        (Some(_), _) if order.follows_unknown => return None,
-        (Some(_), _) => order.calls,
-        (None, _) => 0,
+        _ if written.is_some() => site.view(&written?, ty),
+        _ => {
+            let assertions = assertions_on(site.node, site.block.options.is_new);
+            let fit = |bits: Term<'t>| {
+                assertions
+                    .iter()
+                    .fold(bits, |bits, assertion| fitted(*assertion, bits).unwrap_or(bits))
+            };
+            // LLVM knows more of a register that it has brought in, such as the stack pointer or a zero register.
+            let lanes = site.context.register(&name, site.calls_for(&name), ty, fit)?;
+            let may_be_fixed =
+                site.precedents.registers.as_ref().is_some_and(|read| !read.contains(&*name))
+                    && name.starts_with('$');
+            Some(if may_be_fixed && site.calls_for(&name) == 0 {
+                site.doubted(lanes)
+            } else {
+                lanes
+            })
+        }
+    }
+}
+
+/// The next part of a library call's result, which has the type `own`.
+fn take_result<'t>(site: &mut Site<'_, 't>, value: Lane<'t>, own: ValueType) -> Option<Lanes<'t>> {
+    let (ty, shape) = (site.ty()?, site.shape()?);
+    // x87 converts what it returns. Elsewhere a narrow float is the low bits of its register.
+    if ty.is_float() && own.is_float() && [ty, own].contains(&ValueType::F80) {
+        return site
+            .apply("fp_round", Flags::NONE, &[ty], &[Operand::new(own, &[value])])?
+            .into_iter()
+            .next();
+    }
+    let Some(rest) = value.width().checked_sub(shape.bits()).filter(|rest| *rest > 0) else {
+        // RISC-V and MIPS extend any integer with its sign, and no other target relies on those bits.
+        let extended = if own.is_int() {
+            value.resize(shape.bits(), Signed)
+        } else {
+            site.any_resize(value, shape.bits())
+        };
+        return shape.recast(&[extended], Endian::Little);
     };
-    // An earlier copy in the block may have set it.
-    let is_set = |write: &RegisterWrite| {
-        write.calls == calls
-            && operation.program.dag.view(write.register).payload() == Some(payload)
+    let [taken, left] =
+        if site.context.endian() == Endian::Big { [rest, 0] } else { [0, shape.bits()] };
+    site.returned =
+        Some(Returned::Value(value.with(value.bits.extract(left, rest)), ValueType::int(rest)));
+    shape.recast(&[value.with(value.bits.extract(taken, shape.bits()))], Endian::Little)
+}
+
+/// What an old DAG asserts of an input, through truncations and other assertions. It comes from other
+/// blocks, so it is built into the input.
+fn assertions_on(input: Node<'_>, is_new: bool) -> Vec<Node<'_>> {
+    /// LLVM puts at most a truncation and two assertions after an input.
+    const MOST_STEPS: usize = 4;
+    let asserts = |node: &Node<'_>| {
+        matches!(node.opcode(), O::ASSERT_SEXT | O::ASSERT_ZEXT | O::ASSERT_ALIGN)
     };
-    if operation.operand_node(0)?.opcode() != O::ENTRY_TOKEN
-        && operation.outcome.registers.iter().any(is_set)
-    {
-        operation.guess()?;
+    let (mut found, mut level) = (Vec::new(), vec![input]);
+    for _ in (0..MOST_STEPS).filter(|_| !is_new) {
+        let users = level
+            .iter()
+            .flat_map(|node| node.uses())
+            .filter(|used| used.value().result() == 0)
+            .map(|used| input.dag.at(used.user()));
+        level = users.filter(|user| asserts(user) || user.opcode() == O::TRUNCATE).collect();
+        found.extend(level.iter().copied().filter(asserts));
     }
-    operation.read_register(payload, calls, shape, Format::of(operation.ty()?))
+    found
 }
 
-/// What a jump table holds at `index`, whether its entries are addresses or distances from it.
-pub(in crate::eval) fn jump_table_entry(
-    operation: &mut Operation<'_>,
-    index: u64,
-    width: u32,
-) -> Lane {
-    if index >= MOST_TABLE_ENTRIES {
-        operation.trap();
-    }
-    Lane::new(width, FIRST_TABLE_ENTRY.wrapping_add(index))
-}
-
-fn indirect_successor(operation: &mut Operation<'_>, opcode: O) -> Option<Successor> {
-    let operand = operation.scalar(if opcode == O::BR_JT { 2 } else { 1 })?;
-    if operand.defined().is_none() {
-        operation.trap();
-    }
-    let number = operand.bits().clamped();
-    let address = if opcode == O::BR_JT {
-        jump_table_entry(operation, number, 64).bits().clamped()
+/// `bits`, with those that `assertion` is about made to fit it.
+fn fitted<'t>(assertion: Node<'_>, bits: Term<'t>) -> Option<Term<'t>> {
+    let width = u32::try_from(assertion.types().first()?.element().bits()?)
+        .ok()
+        .filter(|width| *width <= bits.width())?;
+    let low = asserted(assertion, bits.extract(0, width))?;
+    // An assertion on the whole input may have made its top bits copies of a lower one.
+    let is_extension = bits.unextended(Signed).width() <= width;
+    Some(if is_extension || width == bits.width() {
+        low.resize(bits.width(), Signed)
     } else {
-        number
-    };
-    let mut bases =
-        operation.program.objects.jump_tables.iter().map(|table| table.start).chain([0]);
-    let entry = bases.find_map(|base| {
-        Some(address.wrapping_sub(base + FIRST_TABLE_ENTRY))
-            .filter(|index| *index < MOST_TABLE_ENTRIES)
-    });
-    Some(entry.map_or(Successor::Address(address), Successor::TableEntry))
+        low.below(bits.extract(width, bits.width() - width))
+    })
 }
 
-/// A call is a target's node with a register mask. One that only computes a value is a library's, and
-/// its glue carries that value.
-pub(in crate::eval) fn call(operation: &mut Operation<'_>) -> Option<Datum> {
-    operation.node().operand_nodes().find(|operand| operand.opcode() == O::REGISTER_MASK)?;
-    if operation.instruction.is_effect {
-        return operation.call();
+/// The nearest to `bits` of which `assertion` holds.
+pub(super) fn asserted<'t>(assertion: Node<'_>, bits: Term<'t>) -> Option<Term<'t>> {
+    if let Some(Payload::Align(bytes)) = assertion.payload() {
+        return Some(bits.shr(bytes.trailing_zeros(), Unsigned).shl(bytes.trailing_zeros()));
     }
-    let Payload::External(callee) = operation.operand_node(1)?.payload()? else { return None };
-    let (name, size) = callee
-        .name()
-        .strip_prefix("__")?
-        .strip_suffix("i3")
-        .and_then(|name| name.split_at_checked(name.len().checked_sub(1)?))?;
-    let opcode = match name {
-        "mul" => O::MUL,
-        "div" => O::SDIV,
-        "udiv" => O::UDIV,
-        "mod" => O::SREM,
-        "umod" => O::UREM,
-        _ => return None,
+    let Payload::Type(narrow) = assertion.operand_node(1)?.payload()? else { return None };
+    let sign = if assertion.opcode() == O::ASSERT_ZEXT { Unsigned } else { Signed };
+    let width = u32::try_from(narrow.element().bits()?).ok()?.min(bits.width());
+    Some(bits.extract(0, width).resize(bits.width(), sign))
+}
+
+/// A jump to an entry of a table has that entry for its successor, whether the table holds addresses or
+/// distances from itself.
+pub(crate) fn indirect_branch<'t>(site: &mut Site<'_, 't>, address: Lane<'t>) -> Option<Lanes<'t>> {
+    let as_entry = |term: Term<'t>| {
+        let entry = term.unextended(Signed).unextended(Unsigned);
+        let is_entry = matches!(entry.op(), Op::Function(_))
+            && site.context.function(entry) == Some(&Function::TableEntry);
+        is_entry.then_some(entry)
     };
-    let width = match size {
-        "s" => 32,
-        "d" => 64,
-        "t" => 128,
-        _ => return None,
+    let entries = address
+        .bits
+        .summands()
+        .filter(|(_, factor)| factor.clamped() == 1)
+        .filter_map(|(term, _)| as_entry(term));
+    let entry = entries.exactly_one().ok().filter(|entry| {
+        let (table, width) = (entry.argument(0), address.width());
+        let forms = [Signed, Unsigned].map(|sign| entry.resize(width, sign));
+        forms.contains(&address.bits)
+            || table.width() == width && forms.contains(&(address.bits - table))
+    });
+    let is_entry = |term: &Term<'t>| site.context.function(*term) == Some(&Function::TableEntry);
+    let has_entry = Cone::new(site.terms(), [address.bits]).terms().iter().any(is_entry);
+    let target = match entry {
+        Some(entry) => table_target(
+            site,
+            entry.argument(0),
+            entry.argument(1),
+            (entry.width() / u8::BITS).max(1).ilog2(),
+        ),
+        // What else a target does with an entry is its own affair.
+        None if has_entry => site.doubted([address].into())[0].bits.resize(u64::BITS, Unsigned),
+        None => address.bits.resize(u64::BITS, Unsigned),
     };
-    let arguments = operation.arguments().map(Datum::as_scalar).collect::<Option<Vec<_>>>()?;
-    let [a, b] = match arguments[..] {
-        [a, b] => [a.clone(), b.clone()],
-        [a, a_high, b, b_high] if operation.endian() == Endian::Little => {
-            [a.below(a_high), b.below(b_high)]
-        }
-        _ => return None,
-    };
-    (a.width() == width && b.width() == width).then_some(())?;
-    if opcode != O::MUL && b.defined().is_none_or(|divisor| a.bits().div(divisor, Signed).is_none())
-    {
-        operation.trap();
-    }
-    lane(opcode, &[&a, &b]).map(Datum::from)
+    site.go_to(site.terms().bit(true).into(), address.with(target))
+}
+
+/// Where the entry leads that lies at `offset`, which counts in parts of `1 << scale` to an entry.
+fn table_target<'t>(
+    site: &mut Site<'_, 't>,
+    table: Term<'t>,
+    offset: Term<'t>,
+    scale: u32,
+) -> Term<'t> {
+    // Scaling an index loses its top bits, which no table is large enough to need.
+    let index_bits = table.width() - u8::BITS.ilog2();
+    let offset = offset.resize(u64::BITS, Unsigned);
+    let is_between = !offset.shl(u64::BITS - scale).is_zero();
+    site.context
+        .apply(
+            Function::TableTarget,
+            table.width(),
+            &[table, offset.extract(scale, index_bits), is_between],
+        )
+        .resize(u64::BITS, Unsigned)
 }

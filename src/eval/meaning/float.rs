@@ -1,429 +1,330 @@
 //! The opcodes on floats. Each rounds to the nearest, and a tie to even.
 //!
-//! An operation that gives a NaN may give any quiet one, so its sign and payload are undefined. If it
-//! was given a signalling NaN, LLVM may also pass that on.
+//! An operation that gives a NaN may give any quiet one. If it was given a signalling NaN, LLVM may also
+//! pass that on.
 
-use std::cmp::Ordering;
+use super::float_bits::Float;
+use super::integer::saturate;
+use super::lanewise::{overflows, sign_of};
+use crate::eval::block::{Lane, Lanes, Operand, Site};
+use crate::eval::target::Family;
+use crate::eval::term::Sign::{Signed, Unsigned};
+use crate::eval::term::{Bits, FloatOp, Format, Op, Rounding, Term, ordered};
+use crate::ir::{CondCode, Flags, Opcode as O};
 
-use rustc_apfloat::ieee::Quad;
-use rustc_apfloat::{Float as _, Round};
-
-use super::arithmetic::{overflows, sign_of};
-use super::integer::{condition, saturate};
-use crate::eval::bits::Bits;
-use crate::eval::bits::Sign::{self, Signed, Unsigned};
-use crate::eval::datum::{Datum, Shape};
-use crate::eval::format::{Arithmetic, Format, integer_part};
-use crate::eval::lane::Lane;
-use crate::eval::operation::Operation;
-use crate::ir::{CondCode, Flags, Opcode as O, Payload};
-
-pub(super) fn evaluate(operation: &mut Operation<'_>, mut opcode: O) -> Option<Datum> {
-    // A strict node computes what its plain twin does, in the default environment.
-    if let Some(name) = operation.node().name().strip_prefix("strict_") {
-        opcode = O::generic(name).or(name.starts_with("fsetcc").then_some(O::SETCC))?;
-        operation.operands = operation.operands.get(1..)?;
-    }
-    let Shape { width, .. } = operation.shape()?;
-    let (to, from) = (Format::of(operation.ty()?), operation.operand_type(0).and_then(Format::of));
-    let (sign, context) = (sign_of(opcode), Context::of(operation));
-    let top = || Lane::from(Bits::min(width, Signed));
+pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>> {
+    let (width, to, terms) = (site.shape()?.width, Format::of(site.ty()?), site.terms());
     let result = match opcode {
         O::CONSTANT_FP | O::TARGET_CONSTANT_FP => {
-            let constant = operation.program.floats.get(&operation.node().index)?;
-            if constant.is_guess {
-                operation.guess()?;
-            }
-            return Some(Lane::from(constant.bits.clone()).into());
-        }
-        O::SETCC => {
-            let holds = condition(operation, [0, 1], operation.cond_code(2)?)?;
-            return operation.booleans(holds, operation.ty()?);
+            let constant = site.surroundings.digits.constant(site.node)?;
+            let lanes = [terms.constant(constant.bits).into()].into();
+            return Some(if constant.is_guess { site.doubted(lanes) } else { lanes });
         }
         O::IS_FPCLASS => {
-            let classes = operation.number(1)?;
-            let holds = operation.map([0], |[a]| Some(is_in_class(from?, a, classes)))?;
-            return operation.booleans(holds, operation.ty()?);
+            let holds = on_floats(site, [0], |site, [a]| Some(a.is_in(site.number(1)?)))?;
+            return site.booleans(&holds, site.ty()?);
         }
-        O::ASSERT_NO_FP_CLASS => operation.map([0], |[a]| {
-            Some(a.clone().poison_where(&is_in_class(from?, a, operation.number(1)?)))
+        O::ASSERT_NO_FP_CLASS => on_floats(site, [0], |site, [a]| {
+            Some(Lane::from(a.bits).poison_if(a.is_in(site.number(1)?)))
         }),
-        O::FGETSIGN => operation.map([0], |[a]| Some(a.top_bit().resize(width, Unsigned))),
-        O::FNEG => operation.map([0], |[a]| to.map(|_| a.xor(&top()))),
-        O::FABS => operation.map([0], |[a]| to.map(|_| a.and(&top().not()))),
-        O::FCOPYSIGN => operation.map([0, 1], |[a, b]| {
-            to.and(Format::of(operation.operand_type(1)?))
-                .map(|_| a.field(0, width - 1).below(&b.top_bit()))
-        }),
-
-        O::FMA | O::FMAD | O::FMULADD => {
-            operation.map([0, 1, 2], |lanes| Some(context.multiply_add(opcode, to?, lanes)))
+        O::FGETSIGN => site.map([0], |_, [a]| Some(a.top_bit().resize(width, Unsigned))),
+        O::FNEG => on_floats(site, [0], |_, [a]| Some(a.negated().bits)),
+        O::FABS => on_floats(site, [0], |_, [a]| Some(a.with_sign(terms.bit(false)).bits)),
+        O::FCOPYSIGN => {
+            on_floats(site, [0, 1], |_, [a, b]| Some(a.with_sign(b.bits.top_bit()).bits))
         }
-        O::FSQRT => operation.map([0], |[a]| {
-            to.map(|format| context.compute(format, format, [a], |[a]| format.square_root(&a)))
+        O::FADD | O::FSUB => sum(site, opcode == O::FSUB),
+        O::FMUL => {
+            if let ([a, b], true) =
+                (site.operands, site.depth == 0 && flags(site).contains(Flags::CONTRACT))
+            {
+                site.block.products.insert(site.node.index, [a, b].map(Operand::clone));
+            }
+            on_floats(site, [0, 1], |site, operands| rounded(site, FloatOp::Mul, &operands))
+        }
+        O::FDIV => on_floats(site, [0, 1], |site, operands| rounded(site, FloatOp::Div, &operands)),
+        O::FREM => on_floats(site, [0, 1], |site, operands| rounded(site, FloatOp::Rem, &operands)),
+        O::FMA => {
+            on_floats(site, [0, 1, 2], |site, operands| rounded(site, FloatOp::MulAdd, &operands))
+        }
+        O::FSQRT => on_floats(site, [0], |site, operands| rounded(site, FloatOp::Sqrt, &operands)),
+        O::FCANONICALIZE => on_floats(site, [0], |site, [a]| {
+            Some(any_nan(site, a.with(a.is_nan().select(a.bits | a.quiet_bit(), a.bits)), &[]))
         }),
-        O::FCANONICALIZE | O::FP_EXTEND | O::FP_ROUND => {
-            let converted = operation.map([0], |[a]| Some(context.convert(from?, to?, a)))?;
+        O::FP_EXTEND | O::FP_ROUND if Format::of(site.operand_type(0)?) == to => {
+            site.lanes(0).map(Lanes::from)
+        }
+        O::FP_EXTEND | O::FP_ROUND => {
+            let converted = on_floats(site, [0], |site, operands| {
+                rounded(site, FloatOp::Convert(to?), &operands)
+            })?;
             // The second operand of `fp_round` promises that it is exact.
-            let is_exact = || {
-                operation
-                    .lanes(0)
-                    .into_iter()
-                    .flatten()
-                    .zip(converted.as_lanes().into_iter().flatten())
-                    .all(|(wide, narrow)| {
-                        to.zip(from).is_some_and(|(to, from)| {
-                            context.convert(to, from, narrow).allows(wide)
-                        })
-                    })
-            };
-            if opcode == O::FP_ROUND && operation.number(1) == Some(1) && !is_exact() {
-                operation.guess()?;
-            }
-            Some(converted)
+            Some(if site.number(1) == Some(1) { site.doubted(converted) } else { converted })
         }
-        O::FP16_TO_FP => {
-            operation.map([0], |[a]| Some(context.convert(Format::Half, to?, &a.field(0, 16))))
-        }
-        O::BF16_TO_FP => {
-            operation.map([0], |[a]| Some(context.convert(Format::Brain, to?, &a.field(0, 16))))
-        }
-        O::FP_TO_FP16 => operation
-            .map([0], |[a]| Some(context.convert(from?, Format::Half, a).resize(width, Unsigned))),
-        O::FP_TO_BF16 => operation
-            .map([0], |[a]| Some(context.convert(from?, Format::Brain, a).resize(width, Unsigned))),
-        O::SINT_TO_FP | O::UINT_TO_FP => operation.map([0], |[a]| {
-            let converted = int_to_float(a, sign, to?);
-            Some(if operation.has(Flags::NNEG) {
-                converted.poison_where(&a.top_bit())
-            } else {
-                converted
-            })
+        O::SINT_TO_FP | O::UINT_TO_FP => site.map([0], |site, [a]| {
+            let number = a.resize(a.width() + 1, sign_of(opcode)).unextended(Signed);
+            let converted =
+                Lane::from(terms.make(Op::Float(FloatOp::FromInt, to?), width, &[number]));
+            Some(converted.poison_if(terms.bit(site.promises(Flags::NNEG)) & a.top_bit()))
         }),
-        O::FP_TO_SINT | O::FP_TO_UINT | O::LROUND | O::LLROUND | O::LRINT | O::LLRINT => {
-            let sign = if opcode == O::FP_TO_UINT { Unsigned } else { Signed };
-            operation.map([0], |[a]| {
-                let (number, is_nan) = float_to_int(from?, a, rounding(opcode)?, width);
-                Some(
-                    is_nan
-                        .or(&overflows(&number, width, sign))
-                        .select(&Lane::poison(width), &number.resize(width, sign)),
-                )
-            })
-        }
-        O::FP_TO_SINT_SAT | O::FP_TO_UINT_SAT => {
-            let Payload::Type(limit) = operation.operand_node(1)?.payload()? else { return None };
-            let limit = Shape::of(limit.element())?.width;
-            operation.map([0], |[a]| {
-                Some(
-                    saturate(
-                        &float_to_int(from?, a, Round::TowardZero, limit).0,
-                        Signed,
-                        limit,
-                        sign,
-                    )
+        O::FP_TO_SINT | O::FP_TO_UINT => on_floats(site, [0], |site, [a]| {
+            let (number, sign) = (
+                float_to_int(a.format, a.bits, width),
+                if opcode == O::FP_TO_SINT { Signed } else { Unsigned },
+            );
+            let (bits, fails) =
+                (number.extract(0, width), a.is_nan() | overflows(number, width, sign));
+            // x86 then gives the least number, and its lowering of saturating conversions relies on that.
+            if site.context.family() == Some(Family::X86)
+                && sign == Signed
+                && matches!(width, 32 | 64)
+            {
+                let bits = fails.select(terms.constant(Bits::min(width, Signed)), bits);
+                return Some(
+                    Lane::from(bits).poison_if(fails & terms.bit(!site.block.options.is_new)),
+                );
+            }
+            Some(Lane::from(bits).poison_if(fails))
+        }),
+        O::FP_TO_SINT_SAT | O::FP_TO_UINT_SAT => on_floats(site, [0], |site, [a]| {
+            let (limit, sign) = (site.named_width(1).unwrap_or(width), sign_of(opcode));
+            Some(
+                saturate(float_to_int(a.format, a.bits, limit), Signed, limit, sign)
                     .resize(width, sign),
-                )
-            })
-        }
-        O::FLDEXP => operation.map([0, 1], |[a, exponent]| {
+            )
+        }),
+        O::FLDEXP => site.map([0, 1], |site, [a, exponent]| {
             // No format spans more powers of two than 17 bits can count.
-            let (format, exponent) =
-                (to?, saturate(exponent, Signed, 17, Signed).resize(32, Signed));
-            Some(Lane::compute(width, [&exponent], |[exponent]| {
-                context.compute(format, format, [a], |[a]| {
-                    format.encode(format.decode(&a).scalbn(exponent.clamped() as i32))
-                })
-            }))
+            let (a, exponent) = (
+                Float::new(to?, a)?,
+                saturate(exponent, Signed, 17, Signed).resize(i32::BITS, Signed),
+            );
+            Some(any_nan(
+                site,
+                a.with(terms.make(Op::Float(FloatOp::Scale, a.format), width, &[a.bits, exponent])),
+                &[a],
+            ))
         }),
-        O::VECREDUCE_SEQ_FADD
-        | O::VECREDUCE_SEQ_FMUL
-        | O::VECREDUCE_FADD
-        | O::VECREDUCE_FMUL
-        | O::VECREDUCE_FMAX
-        | O::VECREDUCE_FMIN
-        | O::VECREDUCE_FMAXIMUM
-        | O::VECREDUCE_FMINIMUM => reduce(operation, opcode, to?),
-        _ if operation.count() == 1 => operation.map([0], |[a]| {
-            let (format, round) = (to?, rounding(opcode)?);
-            Some(context.compute(format, format, [a], |[a]| {
-                format.encode(format.decode(&a).round_to_integral(round).value)
-            }))
+        O::FMINNUM
+        | O::FMINNUM_IEEE
+        | O::FMINIMUM
+        | O::FMINIMUMNUM
+        | O::FMAXNUM
+        | O::FMAXNUM_IEEE
+        | O::FMAXIMUM
+        | O::FMAXIMUMNUM => on_floats(site, [0, 1], |site, [a, b]| {
+            (a.format == b.format).then(|| extreme(site, opcode, a, b))
         }),
-        _ => operation.map([0, 1], |[a, b]| context.binary(opcode, to?, a, b)),
-    }?;
-    // With these flags, LLVM may give another value, and no bound on it is promised.
-    if [Flags::ARCP, Flags::CONTRACT, Flags::AFN, Flags::REASSOC]
-        .into_iter()
-        .any(|flag| operation.has(flag))
-    {
-        operation.guess()?;
-    }
-    Some(loosen(operation, result))
-}
-
-fn rounding(opcode: O) -> Option<Round> {
-    Some(match opcode {
-        O::FTRUNC | O::FP_TO_SINT | O::FP_TO_UINT => Round::TowardZero,
-        O::FCEIL => Round::TowardPositive,
-        O::FFLOOR => Round::TowardNegative,
-        O::FROUND | O::LROUND | O::LLROUND => Round::NearestTiesToAway,
-        O::FRINT | O::FNEARBYINT | O::FROUNDEVEN | O::LRINT | O::LLRINT => Round::NearestTiesToEven,
-        _ => return None,
-    })
-}
-
-/// What a lane holds, if that is defined or is a NaN whatever its undefined bits are.
-fn known(format: Format, lane: &Lane) -> Option<Bits> {
-    let is_known = lane.width() == format.width()
-        && (lane.value().is_some() || format.decode(lane.bits()).is_nan());
-    is_known.then(|| lane.bits().clone())
-}
-
-#[derive(Clone, Copy)]
-struct Context {
-    tracks_undefined: bool,
-}
-
-impl Context {
-    fn of(operation: &Operation<'_>) -> Self {
-        Self { tracks_undefined: operation.tracks_undefined() }
-    }
-
-    fn compute<const N: usize>(
-        self,
-        from: Format,
-        to: Format,
-        lanes: [&Lane; N],
-        calculate: impl FnOnce([Bits; N]) -> Bits,
-    ) -> Lane {
-        let is_poison = lanes.iter().any(|lane| lane.is_poison());
-        if lanes.iter().any(|lane| known(from, lane).is_none()) {
-            return Lane::undefined(to.width()).poison_if(is_poison);
-        }
-        let result =
-            Lane::from(calculate(lanes.map(|lane| lane.bits().clone()))).poison_if(is_poison);
-        if !self.tracks_undefined || !to.decode(result.bits()).is_nan() {
-            return result;
-        }
-        let is_quiet = !lanes.iter().any(|lane| from.is_signaling(lane.bits()));
-        let payload =
-            Bits::ones(to.fraction_bits() - u32::from(is_quiet)).resize(to.width(), Unsigned);
-        result.blur(&Bits::min(to.width(), Signed).or(&payload))
-    }
-
-    fn convert(self, from: Format, to: Format, lane: &Lane) -> Lane {
-        self.compute(from, to, [lane], |[bits]| to.encode(from.decode(&bits)))
-    }
-
-    fn binary(self, opcode: O, format: Format, a: &Lane, b: &Lane) -> Option<Lane> {
-        let arithmetic = match opcode {
-            O::FADD => Arithmetic::Add,
-            O::FSUB => Arithmetic::Sub,
-            O::FMUL => Arithmetic::Mul,
-            O::FDIV => Arithmetic::Div,
-            O::FREM => Arithmetic::Rem,
-            _ => return self.extreme(opcode, format, a, b),
-        };
-        Some(
-            self.compute(format, format, [a, b], |operands| {
-                format.calculate(arithmetic, &operands)
-            }),
-        )
-    }
-
-    fn multiply_add(self, opcode: O, format: Format, lanes: [&Lane; 3]) -> Lane {
-        let fused = self.compute(format, format, lanes, |operands| {
-            format.calculate(Arithmetic::MulAdd, &operands)
-        });
-        let apart = self.compute(format, format, lanes, |[a, b, c]| {
-            format.calculate(Arithmetic::Add, &[format.calculate(Arithmetic::Mul, &[a, b]), c])
-        });
-        match opcode {
-            O::FMAD => apart,
-            O::FMULADD if self.tracks_undefined => Lane::undefined(1).select(&fused, &apart),
-            _ => fused,
-        }
-    }
-
-    /// The minima and maxima.
-    fn extreme(self, opcode: O, format: Format, a: &Lane, b: &Lane) -> Option<Lane> {
-        let wanted = match opcode {
-            O::FMINNUM | O::FMINNUM_IEEE | O::FMINIMUM | O::FMINIMUMNUM => Ordering::Less,
-            O::FMAXNUM | O::FMAXNUM_IEEE | O::FMAXIMUM | O::FMAXIMUMNUM => Ordering::Greater,
-            _ => return None,
-        };
-        let result = self.compute(format, format, [a, b], |operands| {
-            let [a, b] = operands.map(|bits| format.decode(&bits));
-            let order =
-                a.partial_cmp(&b).map(|order| order.then(b.is_negative().cmp(&a.is_negative())));
-            format.encode(match order {
-                None if matches!(opcode, O::FMINIMUM | O::FMAXIMUM) => Quad::NAN,
-                None => {
-                    if a.is_nan() {
-                        b
-                    } else {
-                        a
-                    }
-                }
-                Some(order) => {
-                    if order == wanted {
-                        a
-                    } else {
-                        b
-                    }
-                }
+        _ => {
+            let rounding = match opcode {
+                O::FTRUNC => Rounding::TowardZero,
+                O::FCEIL => Rounding::Up,
+                O::FFLOOR => Rounding::Down,
+                O::FROUND => Rounding::TiesAway,
+                O::FRINT | O::FNEARBYINT | O::FROUNDEVEN => Rounding::TiesToEven,
+                _ => return None,
+            };
+            on_floats(site, [0], |site, operands| {
+                rounded(site, FloatOp::Round(rounding), &operands)
             })
-        });
-        // What these do with a signalling NaN, and with two zeros, has changed between LLVMs.
-        let is_loose = self.tracks_undefined
-            && matches!(opcode, O::FMINNUM | O::FMAXNUM | O::FMINNUM_IEEE | O::FMAXNUM_IEEE);
-        let are_zeros = [a, b].iter().all(|lane| format.decode(lane.bits()).is_zero());
-        Some(match [a, b].iter().any(|lane| format.is_signaling(lane.bits())) {
-            true if is_loose => result.blur(&Bits::ones(format.width())),
-            false if is_loose && are_zeros => result.blur(&a.bits().xor(b.bits())),
-            _ => result,
-        })
-    }
-}
-
-fn reduce(operation: &mut Operation<'_>, opcode: O, format: Format) -> Option<Datum> {
-    let step = match opcode {
-        O::VECREDUCE_SEQ_FADD | O::VECREDUCE_FADD => O::FADD,
-        O::VECREDUCE_SEQ_FMUL | O::VECREDUCE_FMUL => O::FMUL,
-        O::VECREDUCE_FMAX => O::FMAXNUM,
-        O::VECREDUCE_FMIN => O::FMINNUM,
-        O::VECREDUCE_FMAXIMUM => O::FMAXIMUM,
-        _ => O::FMINIMUM,
-    };
-    // These may take their lanes in any order.
-    if matches!(opcode, O::VECREDUCE_FADD | O::VECREDUCE_FMUL) {
-        operation.guess()?;
-    }
-    let lanes = operation.all_operands().map(Datum::as_lanes).collect::<Option<Vec<_>>>()?.concat();
-    let (context, (first, rest)) = (Context::of(operation), lanes.split_first()?);
-    rest.iter()
-        .try_fold(first.clone(), |all, next| context.binary(step, format, &all, next))
-        .map(Datum::from)
-}
-
-/// Whether a lane is, or may be, what `nnan` or `ninf` among `flags` rules out.
-fn is_ruled_out(format: Format, flags: Flags, lane: &Lane) -> bool {
-    let value = known(format, lane).map(|bits| format.decode(&bits));
-    flags.contains(Flags::NNAN) && value.is_none_or(|value| value.is_nan())
-        || flags.contains(Flags::NINF) && value.is_none_or(|value| value.is_infinite())
-}
-
-/// Applies `nnan`, `ninf` and `nsz` to a node's result.
-pub(super) fn loosen(operation: &Operation<'_>, mut result: Datum) -> Datum {
-    let flags = operation.node().flags();
-    if (flags & (Flags::NNAN | Flags::NINF | Flags::NSZ)).is_empty() {
-        return result;
-    }
-    let floats = |position| {
-        Some((Format::of(operation.operand_type(position)?)?, operation.lanes(position)?))
-    };
-    let (own, count) =
-        (operation.ty().and_then(Format::of), result.as_lanes().map_or(0, <[Lane]>::len));
-    for (number, lane) in result.lanes_mut().iter_mut().enumerate() {
-        // A reduction has one result for all the lanes of its operand.
-        let operands = (0..operation.count()).filter_map(floats).flat_map(|(format, lanes)| {
-            let own_lanes = if lanes.len() == count { &lanes[number..=number] } else { lanes };
-            own_lanes.iter().map(move |lane| (format, lane.clone()))
-        });
-        let all: Vec<(Format, Lane)> =
-            operands.chain(own.map(|format| (format, lane.clone()))).collect();
-        let has_zero = all.iter().any(|(format, lane)| format.decode(lane.bits()).is_zero());
-        if flags.contains(Flags::NSZ) && has_zero && own.is_some() && operation.tracks_undefined() {
-            *lane = lane.clone().blur(&Bits::min(lane.width(), Signed));
         }
-        *lane = lane
-            .clone()
-            .poison_if(all.iter().any(|(format, lane)| is_ruled_out(*format, flags, lane)));
-    }
-    result
+    }?;
+    let result = result.into_iter().map(|lane| loosen_choice(site, lane)).collect();
+    // With these flags, LLVM may give another value, and no bound on it is promised.
+    let is_free = !(flags(site) & (Flags::ARCP | Flags::AFN | Flags::REASSOC)).is_empty();
+    Some(if is_free && !matches!(opcode, O::FNEG | O::FABS) {
+        site.doubted(result)
+    } else {
+        result
+    })
 }
 
-/// One bit.
-pub(in crate::eval) fn compare_floats(
-    format: Format,
-    code: CondCode,
+fn flags(site: &Site<'_, '_>) -> Flags {
+    if site.block.options.ignores_flags {
+        Flags::NONE
+    } else {
+        site.flags | site.block.options.fast_math
+    }
+}
+
+/// An operand or a result under `nnan`, `ninf` and `nsz`.
+fn loosen<'t>(site: &mut Site<'_, 't>, flags: Flags, float: Float<'t>) -> Lane<'t> {
+    let mut lane = Lane::from(float.bits);
+    if flags.contains(Flags::NNAN) {
+        lane = lane.poison_if(float.is_nan());
+    }
+    if flags.contains(Flags::NINF) {
+        lane = lane.poison_if(float.is_infinite());
+    }
+    if flags.contains(Flags::NSZ) {
+        lane.bits = float
+            .with_sign(float.bits.top_bit() ^ float.is_zero() & site.undefined(1, float.bits))
+            .bits;
+    }
+    lane
+}
+
+/// Applies the operation's flags to a lane of its result, if that is a float.
+pub(super) fn loosen_choice<'t>(site: &mut Site<'_, 't>, lane: Lane<'t>) -> Lane<'t> {
+    match site.ty().and_then(Format::of).and_then(|format| Float::new(format, lane.bits)) {
+        Some(float) => loosen(site, flags(site), float).poison_if(lane.poison),
+        None => lane,
+    }
+}
+
+/// As [`Site::map`], on floats to which the operation's flags apply.
+fn on_floats<'t, const N: usize, R: Into<Lane<'t>>>(
+    site: &mut Site<'_, 't>,
+    positions: [usize; N],
+    each: impl FnMut(&mut Site<'_, 't>, [Float<'t>; N]) -> Option<R>,
+) -> Option<Lanes<'t>> {
+    on_floats_with(site, flags(site), positions, each)
+}
+
+fn on_floats_with<'t, const N: usize, R: Into<Lane<'t>>>(
+    site: &mut Site<'_, 't>,
     flags: Flags,
-    a: &Lane,
-    b: &Lane,
-) -> Lane {
-    use CondCode as C;
-    let is_poison = [a, b].iter().any(|lane| lane.is_poison() || is_ruled_out(format, flags, lane));
-    let Some((a, b)) = known(format, a).zip(known(format, b)) else {
-        return Lane::undefined(1).poison_if(is_poison);
-    };
-    let holds = match (format.decode(&a).partial_cmp(&format.decode(&b)), code) {
-        (_, C::True | C::True2) => true,
-        (None, C::Eq | C::Ne | C::Lt | C::Le | C::Gt | C::Ge) => {
-            return Lane::undefined(1).poison_if(is_poison);
+    positions: [usize; N],
+    mut each: impl FnMut(&mut Site<'_, 't>, [Float<'t>; N]) -> Option<R>,
+) -> Option<Lanes<'t>> {
+    let formats = positions
+        .iter()
+        .map(|position| Format::of(site.operand_type(*position)?))
+        .collect::<Option<Vec<_>>>()?;
+    site.map(positions, |site, operands| {
+        let (mut floats, mut poison) = (Vec::new(), site.terms().bit(false));
+        for (format, bits) in formats.iter().zip(operands) {
+            let float = Float::new(*format, bits)?;
+            let lane = loosen(site, flags, float);
+            poison = poison
+                | lane.poison
+                | float.is_malformed() & site.terms().bit(!site.block.options.is_new);
+            floats.push(float.with(lane.bits));
         }
-        (None, _) => {
-            matches!(code, C::Ueq | C::Une | C::Ult | C::Ule | C::Ugt | C::Uge | C::Unordered)
-        }
-        (Some(order), C::Eq | C::Oeq | C::Ueq) => order.is_eq(),
-        (Some(order), C::Ne | C::One | C::Une) => order.is_ne(),
-        (Some(order), C::Lt | C::Olt | C::Ult) => order.is_lt(),
-        (Some(order), C::Le | C::Ole | C::Ule) => order.is_le(),
-        (Some(order), C::Gt | C::Ogt | C::Ugt) => order.is_gt(),
-        (Some(order), C::Ge | C::Oge | C::Uge) => order.is_ge(),
-        (Some(_), _) => code == C::Ordered,
-    };
-    Lane::from(holds).poison_if(is_poison)
+        Some(each(site, floats.try_into().ok()?)?.into().poison_if(poison))
+    })
 }
 
-/// `classes` has a bit for each of: signalling NaN, quiet NaN, and then from minus infinity to plus
-/// infinity, with the normal numbers, the subnormal ones and the zero of each sign.
-fn is_in_class(format: Format, lane: &Lane, classes: u32) -> Lane {
-    Lane::compute(1, [lane], |[bits]| {
-        let value = format.decode(bits);
-        let size = match () {
-            () if value.is_zero() => 0,
-            () if format.is_subnormal(bits) => 1,
-            () => 2 + u32::from(value.is_infinite()),
-        };
-        let class = match value.is_nan() {
-            true => u32::from(!format.is_signaling(bits)),
-            false => {
-                if value.is_negative() {
-                    5 - size
-                } else {
-                    6 + size
-                }
+/// An operation on floats of one format.
+fn rounded<'t>(
+    site: &mut Site<'_, 't>,
+    operation: FloatOp,
+    operands: &[Float<'t>],
+) -> Option<Term<'t>> {
+    let from =
+        itertools::Itertools::all_equal_value(&mut operands.iter().map(|operand| operand.format))
+            .ok()?;
+    let format = if let FloatOp::Convert(to) = operation { to } else { from };
+    let mut arguments: Vec<Term<'t>> = operands.iter().map(|operand| operand.bits).collect();
+    if let (FloatOp::Add | FloatOp::Mul | FloatOp::MulAdd, [a, b, ..]) =
+        (operation, &mut arguments[..])
+    {
+        [*a, *b] = ordered(*a, *b);
+    }
+    let bits = site.terms().make(Op::Float(operation, from), format.width(), &arguments);
+    Some(any_nan(site, Float { format, bits }, operands))
+}
+
+/// In an old DAG, a `result` that is a NaN stands for each that it may be.
+fn any_nan<'t>(site: &mut Site<'_, 't>, result: Float<'t>, operands: &[Float<'t>]) -> Term<'t> {
+    if site.block.options.is_new {
+        return result.bits;
+    }
+    let (terms, width) = (site.terms(), result.bits.width());
+    let payload = Bits::ones(result.format.fraction_bits() - 1)
+        .resize(width, Unsigned)
+        .or(&Bits::min(width, Signed));
+    let may_signal = terms.any(operands.iter().map(|operand| operand.is_signaling()));
+    let free = terms.constant(payload) | may_signal.repeat(width) & result.quiet_bit();
+    let other = result.with(result.bits ^ free & site.undefined(width, "NaN"));
+    (result.is_nan() & other.is_nan()).select(other.bits, result.bits)
+}
+
+/// With `contract`, a product that is an operand need not be rounded.
+fn sum<'t>(site: &mut Site<'_, 't>, subtracts: bool) -> Option<Lanes<'t>> {
+    let signed = |float: Float<'t>, position| {
+        if subtracts && position == 1 { float.negated() } else { float }
+    };
+    let mut sums =
+        on_floats(site, [0, 1], |site, [a, b]| rounded(site, FloatOp::Add, &[a, signed(b, 1)]))?;
+    for position in (0..2).filter(|_| flags(site).contains(Flags::CONTRACT)).collect::<Vec<_>>() {
+        let Some(source) = site.operands[position].node() else { continue };
+        match (source.opcode(), site.block.products.get(&source.index).cloned()) {
+            (_, Some([a, b])) => {
+                let (operands, mut number) = ([a, b, site.operands[1 - position].clone()], 0);
+                let mut fused = Site { operands: &operands, ..site.reborrow() };
+                sums = on_floats(&mut fused, [0, 1, 2], |site, [a, b, c]| {
+                    let fused = rounded(
+                        site,
+                        FloatOp::MulAdd,
+                        &[signed(a, position), b, signed(c, 1 - position)],
+                    )?;
+                    number += 1;
+                    let apart =
+                        sums.get(number - 1).filter(|apart| apart.width() == fused.width())?;
+                    Some(
+                        apart.with(
+                            site.undefined(1, ("contract", site.node.label()))
+                                .select(fused, apart.bits),
+                        ),
+                    )
+                })?;
             }
-        };
-        (classes >> class & 1 == 1).into()
+            // LLVM also fuses through these.
+            (O::FNEG | O::FP_EXTEND | O::FMA | O::FDIV, None) => sums = site.doubted(sums),
+            _ => {}
+        }
+    }
+    Some(sums)
+}
+
+/// The minima and maxima.
+fn extreme<'t>(site: &mut Site<'_, 't>, opcode: O, a: Float<'t>, b: Float<'t>) -> Term<'t> {
+    let is_least = matches!(opcode, O::FMINNUM | O::FMINNUM_IEEE | O::FMINIMUM | O::FMINIMUMNUM);
+    let mut takes_first = if is_least { a.is_below(b) } else { b.is_below(a) };
+    let mut spreads_nan = site.terms().bit(matches!(opcode, O::FMINIMUM | O::FMAXIMUM));
+    if matches!(opcode, O::FMINNUM | O::FMAXNUM | O::FMINNUM_IEEE | O::FMAXNUM_IEEE) {
+        let is_plain = matches!(opcode, O::FMINNUM | O::FMAXNUM)
+            && matches!(site.context.family(), Some(Family::X86 | Family::RiscV));
+        // These targets pass over any NaN, and LLVM's lowering for them relies on that.
+        spreads_nan = (a.is_signaling() | b.is_signaling())
+            & site.terms().bit(!is_plain || !site.block.options.is_new);
+        // What these do with a signalling NaN, and with two zeros, has changed between LLVMs.
+        if !site.block.options.is_new {
+            spreads_nan = spreads_nan & !site.undefined(1, "signalling");
+            takes_first = takes_first ^ a.is_zero() & b.is_zero() & site.undefined(1, "zeros");
+        }
+    }
+    let takes_first = a.is_nan().select(spreads_nan, b.is_nan().select(!spreads_nan, takes_first));
+    let result = a.with(takes_first.select(a.bits, b.bits));
+    any_nan(
+        site,
+        result.with(result.bits | result.is_nan().repeat(a.bits.width()) & a.quiet_bit()),
+        &[a, b],
+    )
+}
+
+/// One bit for each lane of two operands.
+pub(crate) fn compare_floats<'t>(
+    site: &mut Site<'_, 't>,
+    positions: [usize; 2],
+    code: CondCode,
+) -> Option<Lanes<'t>> {
+    use CondCode as C;
+    let own = if site.block.options.compares_fast { flags(site) } else { flags(site) & site.flags };
+    on_floats_with(site, own - Flags::NSZ, positions, |site, [a, b]| {
+        let holds = (a.format == b.format).then(|| a.compare(code, b))?;
+        Some(match code {
+            C::Eq | C::Ne | C::Lt | C::Le | C::Gt | C::Ge => {
+                holds ^ (a.is_nan() | b.is_nan()) & site.undefined(1, site.node.label())
+            }
+            _ => holds,
+        })
     })
 }
 
-pub(in crate::eval) fn int_to_float(lane: &Lane, sign: Sign, format: Format) -> Lane {
-    Lane::compute(format.width(), [lane], |[bits]| {
-        let magnitude = Lane::from(format.nearest(&bits.magnitude(sign), 0));
-        magnitude.field(0, format.width() - 1).below(&(sign == Signed && bits.is_negative()).into())
-    })
-}
-
-/// A float as a signed integer that is out of range for `width` bits if the float is, and whether it
-/// is a NaN, which gives 0.
-pub(in crate::eval) fn float_to_int(
-    format: Format,
-    lane: &Lane,
-    round: Round,
-    width: u32,
-) -> (Lane, Lane) {
-    let Some(bits) = known(format, lane) else {
-        return (Lane::undefined(width + 2).poison_if(lane.is_poison()), Lane::undefined(1));
-    };
-    let value = format.decode(&bits).round_to_integral(round).value;
-    let magnitude = match value.is_finite() {
-        _ if value.is_nan() => Bits::zero(width + 2),
-        true if value.ilogb() < width as i32 => integer_part(value, width + 2),
-        _ => Bits::max(width + 2, Signed),
-    };
-    let number = Lane::from(if value.is_negative() { magnitude.neg() } else { magnitude });
-    (number.poison_if(lane.is_poison()), value.is_nan().into())
+/// A float as a signed integer that is out of range for `width` bits if the float is. A NaN gives 0.
+pub(crate) fn float_to_int(format: Format, bits: Term<'_>, width: u32) -> Term<'_> {
+    // One width serves all the usual ones, so that promoting a conversion leaves its term.
+    bits.terms().make(Op::Float(FloatOp::ToInt, format), width.max(u64::BITS) + 2, &[bits])
 }

@@ -1,137 +1,121 @@
 //! The opcodes that change an integer's width, compare, choose, or have several results.
 
-use super::arithmetic::{
-    Overflow, add_with_carry, arithmetic, compare, lane, overflows, sign_of, wide_product,
-};
-use super::float::compare_floats;
-use crate::eval::bits::Bits;
-use crate::eval::bits::Sign::{self, Signed, Unsigned};
-use crate::eval::datum::{Datum, Shape};
-use crate::eval::format::Format;
-use crate::eval::lane::Lane;
-use crate::eval::operation::Operation;
-use crate::eval::program::asserted;
-use crate::ir::{CondCode, Flags, Opcode as O, ValueType};
+use smallvec::smallvec;
 
-pub(super) fn evaluate(operation: &mut Operation<'_>, opcode: O) -> Option<Datum> {
-    match opcode {
-        O::CARRY_FALSE => return Some(Lane::from(false).into()),
-        O::MERGE_VALUES => return merge_values(operation),
-        _ => {}
+use super::float::{compare_floats, loosen_choice};
+use super::lanewise::{add_with_carry, broken_promises, compute, overflows, sign_of, wide_product};
+use crate::eval::block::{Lane, Lanes, Site};
+use crate::eval::term::Sign::{self, Signed, Unsigned};
+use crate::eval::term::{Bits, Term};
+use crate::ir::{CondCode, Flags, Opcode as O, Payload, ValueType};
+
+pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>> {
+    if opcode == O::CARRY_FALSE {
+        return Some([site.terms().bit(false).into()].into());
     }
-    let (shape, sign) = (operation.shape()?, sign_of(opcode));
+    let (shape, sign, terms) = (site.shape()?, sign_of(opcode), site.terms());
     let width = shape.width;
     match opcode {
-        O::UNDEF => Some(shape.filled(Lane::undefined(width))),
-        O::POISON => Some(shape.filled(Lane::poison(width))),
-        O::FREEZE => operation.map([0], |[a]| {
-            Some(if operation.tracks_undefined() { a.frozen() } else { a.bits().clone().into() })
-        }),
-        O::ARITH_FENCE => operation.operand(0).cloned(),
-
-        O::ANY_EXTEND => operation.map([0], |[a]| Some(a.any_resize(width))),
-        O::SIGN_EXTEND | O::ZERO_EXTEND => operation.map([0], |[a]| {
-            let extended = a.resize(width, sign);
-            Some(if operation.has(Flags::NNEG) {
-                extended.poison_where(&a.top_bit())
-            } else {
-                extended
-            })
-        }),
-        O::TRUNCATE => operation.map([0], |[a]| {
-            let promises = [(Flags::NUW, Unsigned), (Flags::NSW, Signed)]
-                .into_iter()
-                .filter(|(flag, _)| operation.has(*flag));
-            Some(promises.fold(a.resize(width, Unsigned), |low, (_, sign)| {
-                low.poison_where(&overflows(a, width, sign))
-            }))
-        }),
-        O::TRUNCATE_SSAT_S => operation.map([0], |[a]| Some(saturate(a, Signed, width, Signed))),
-        O::TRUNCATE_SSAT_U => operation.map([0], |[a]| Some(saturate(a, Signed, width, Unsigned))),
-        O::TRUNCATE_USAT_U => {
-            operation.map([0], |[a]| Some(saturate(a, Unsigned, width, Unsigned)))
+        O::CONSTANT | O::TARGET_CONSTANT | O::OPAQUE_CONSTANT | O::OPAQUE_TARGET_CONSTANT => {
+            let Payload::Int(value) = site.node.payload()? else { return None };
+            Some([terms.constant(Bits::from_int(width, value)).into()].into())
         }
-        O::SIGN_EXTEND_INREG => operation.map([0], |[a]| asserted(operation.node(), a)),
-        O::ASSERT_SEXT | O::ASSERT_ZEXT | O::ASSERT_ALIGN => {
-            let fitted = operation.map([0], |[a]| asserted(operation.node(), a))?;
-            if !operation
-                .lanes(0)?
-                .iter()
-                .zip(fitted.as_lanes()?)
-                .all(|(a, fitted)| fitted.allows(a))
-            {
-                operation.trap();
-            }
-            operation.operand(0).cloned()
-        }
-        O::BUILD_PAIR => operation.map([0, 1], |[low, high]| Some(low.below(high))),
-        O::EXTRACT_ELEMENT => Some(
-            operation
-                .scalar(0)?
-                .field(operation.number(1).filter(|half| *half < 2)? * width, width)
-                .into(),
+        O::UNDEF => Some((0..shape.lanes).map(|_| site.undefined_lane(width)).collect()),
+        O::POISON => Some(
+            smallvec![Lane { bits: terms.number(width, 0), poison: terms.bit(true) }; shape.lanes],
         ),
-
-        O::SETCC => {
-            let holds = condition(operation, [0, 1], operation.cond_code(2)?)?;
-            operation.booleans(holds, operation.ty()?)
-        }
-        O::SETCCCARRY => {
-            let (a, b, borrow) =
-                (operation.scalar(0)?, operation.scalar(1)?, truth(operation.scalar(2)?)?);
-            let Overflow { sum, unsigned, signed } = add_with_carry(a, &b.not(), &borrow.not());
-            let holds = match operation.cond_code(3)? {
-                CondCode::Ult => unsigned.not(),
-                CondCode::Uge => unsigned,
-                CondCode::Lt => sum.top_bit().xor(&signed),
-                CondCode::Ge => sum.top_bit().xor(&signed).not(),
-                _ => return None,
-            };
-            operation.booleans(holds.into(), operation.ty()?)
-        }
-        O::SCMP | O::UCMP => operation.map([0, 1], |[a, b]| {
+        O::FREEZE => site.zip([0], |site, [a]| {
+            let bits = site.frozen(a);
+            site.block.frozen.extend(bits.has_choice().then_some(bits));
+            Some(bits.into())
+        }),
+        O::ANY_EXTEND => site.zip([0], |site, [a]| Some(site.any_resize(a, width))),
+        O::SIGN_EXTEND | O::ZERO_EXTEND => site.map([0], |site, [a]| {
             Some(
-                b.less(a, sign)
-                    .resize(width, Unsigned)
-                    .sub(&a.less(b, sign).resize(width, Unsigned)),
+                Lane::from(a.resize(width, sign))
+                    .poison_if(terms.bit(site.promises(Flags::NNEG)) & a.top_bit()),
             )
         }),
+        O::TRUNCATE => site.map([0], |site, [a]| {
+            let flags = if site.block.options.ignores_flags { Flags::NONE } else { site.flags };
+            Some(Lane::from(a.resize(width, Unsigned)).poison_if(broken_promises(
+                a,
+                flags,
+                |sign| overflows(a, width, sign),
+            )))
+        }),
+        O::TRUNCATE_SSAT_S => site.map([0], |_, [a]| Some(saturate(a, Signed, width, Signed))),
+        O::TRUNCATE_SSAT_U => site.map([0], |_, [a]| Some(saturate(a, Signed, width, Unsigned))),
+        O::TRUNCATE_USAT_U => site.map([0], |_, [a]| Some(saturate(a, Unsigned, width, Unsigned))),
+        O::SIGN_EXTEND_INREG => site.map([0], |site, [a]| {
+            Some(a.resize(site.named_width(1)?, Signed).resize(width, Signed))
+        }),
+        O::ASSERT_SEXT | O::ASSERT_ZEXT | O::ASSERT_ALIGN if site.depth == 0 => {
+            site.map([0], |site, [a]| {
+                let fails = !super::control::asserted(site.node, a)?.equals(a);
+                Some(Lane::from(a).poison_if(fails & terms.bit(!site.block.options.ignores_flags)))
+            })
+        }
+        O::BUILD_PAIR => site.map([0, 1], |_, [low, high]| Some(low.below(high))),
+        O::EXTRACT_ELEMENT => {
+            let start = site.number(1).filter(|half| *half < 2)? * width;
+            site.map([0], |_, [pair]| Some(pair.shr(start, Unsigned).resize(width, Unsigned)))
+        }
+        O::SETCC => {
+            let holds = condition(site, [0, 1], site.condition(2)?)?;
+            site.booleans(&holds, site.ty()?)
+        }
+        O::SETCCCARRY if site.are_alike(&[0, 1]) => {
+            let (borrow, code) = (*site.truths(2)?.first()?, site.condition(3)?);
+            let holds = site.map([0, 1], |_, [a, b]| {
+                let difference = add_with_carry(a, b, borrow.bits, true);
+                let is_less = difference.signed ^ difference.sum.top_bit();
+                Some(borrow.with(match code {
+                    CondCode::Ult => difference.unsigned,
+                    CondCode::Uge => !difference.unsigned,
+                    CondCode::Lt => is_less,
+                    CondCode::Ge => !is_less,
+                    _ => return None,
+                }))
+            })?;
+            site.booleans(&holds, site.ty()?)
+        }
+        O::SCMP | O::UCMP if site.are_alike(&[0, 1]) => site.map([0, 1], |_, [a, b]| {
+            Some(b.less(a, sign).resize(width, Unsigned) - a.less(b, sign).resize(width, Unsigned))
+        }),
         O::SELECT | O::VSELECT => {
-            select(operation, &operation.map([0], |[boolean]| truth(boolean))?, [1, 2])
+            let holds = site.truths(0)?;
+            select(site, &holds, [1, 2])
         }
         O::SELECT_CC => {
-            let holds = condition(operation, [0, 1], operation.cond_code(4)?)?;
-            select(operation, &holds, [2, 3])
+            let holds = condition(site, [0, 1], site.condition(4)?)?;
+            select(site, &holds, [2, 3])
         }
-
-        O::SMUL_LOHI | O::UMUL_LOHI => {
-            let half = |start| {
-                operation.map([0, 1], |[a, b]| Some(wide_product(a, b, sign).field(start, width)))
+        O::SMUL_LOHI | O::UMUL_LOHI if site.are_alike(&[0, 1]) => {
+            let mut half = |upper: u32| {
+                site.map([0, 1], |_, [a, b]| {
+                    Some(wide_product(a, b, sign).extract(upper * a.width(), a.width()))
+                })
             };
-            let (low, high) = (half(0)?, half(width)?);
-            operation.also(high);
+            let (low, high) = (half(0)?, half(1)?);
+            site.also(high);
             Some(low)
         }
-        O::SDIVREM | O::UDIVREM => {
-            let operands = [operation.lanes(0)?, operation.lanes(1)?];
-            let [divide, remainder] =
-                if sign == Signed { [O::SDIV, O::SREM] } else { [O::UDIV, O::UREM] };
-            let remainder = arithmetic(operation, remainder, Flags::NONE, &operands)?;
-            operation.also(remainder);
-            arithmetic(operation, divide, Flags::NONE, &operands)
-        }
-        O::SHL_PARTS | O::SRL_PARTS | O::SRA_PARTS => {
-            let shift = match opcode {
-                O::SHL_PARTS => O::SHL,
-                O::SRL_PARTS => O::SRL,
-                _ => O::SRA,
+        O::SHL_PARTS | O::SRL_PARTS | O::SRA_PARTS if site.are_alike(&[0, 1]) => {
+            let shift = if opcode == O::SHL_PARTS {
+                O::SHL
+            } else if sign == Signed {
+                O::SRA
+            } else {
+                O::SRL
             };
-            let whole = lane(
-                shift,
-                &[&operation.scalar(0)?.below(operation.scalar(1)?), operation.scalar(2)?],
-            )?;
-            operation.also(whole.field(width, width).into());
-            Some(whole.field(0, width).into())
+            let whole = *site
+                .map([0, 1, 2], |_, [low, high, amount]| {
+                    compute(shift, Flags::NONE, &[low.below(high), amount])
+                })?
+                .first()?;
+            site.also([whole.with(whole.bits.shr(width, Unsigned).resize(width, Unsigned))]);
+            Some([whole.resize(width, Unsigned)].into())
         }
         O::SMULFIX
         | O::UMULFIX
@@ -140,159 +124,128 @@ pub(super) fn evaluate(operation: &mut Operation<'_>, opcode: O) -> Option<Datum
         | O::SDIVFIX
         | O::UDIVFIX
         | O::SDIVFIXSAT
-        | O::UDIVFIXSAT => fixed_point(operation, opcode, shape),
-        _ => with_overflow(operation, opcode),
+        | O::UDIVFIXSAT => fixed_point(site, opcode, width),
+        _ => with_overflow(site, opcode),
     }
 }
 
-fn merge_values(operation: &mut Operation<'_>) -> Option<Datum> {
-    let parts = operation.all_operands().zip(operation.node().types());
-    let mut values =
-        parts.filter(|(_, ty)| **ty != ValueType::CHAIN).map(|(datum, _)| datum.clone());
-    let first = values.next().or_else(|| operation.done());
-    values.for_each(|datum| operation.also(datum));
-    first
+/// One bit, or `None` for a condition on floats.
+pub(crate) fn compare<'t>(code: CondCode, a: Term<'t>, b: Term<'t>) -> Option<Term<'t>> {
+    use CondCode as C;
+    let sign = if matches!(code, C::Lt | C::Le | C::Gt | C::Ge) { Signed } else { Unsigned };
+    Some(match code {
+        _ if a.width() != b.width() => return None,
+        C::Eq => a.equals(b),
+        C::Ne => !a.equals(b),
+        C::Lt | C::Ult => a.less(b, sign),
+        C::Ge | C::Uge => !a.less(b, sign),
+        C::Gt | C::Ugt => b.less(a, sign),
+        C::Le | C::Ule => !b.less(a, sign),
+        C::True | C::True2 | C::False | C::False2 => {
+            a.terms().bit(matches!(code, C::True | C::True2))
+        }
+        _ => return None,
+    })
 }
 
 /// One bit for each lane of two operands, which are integers or floats.
-pub(super) fn condition(
-    operation: &mut Operation<'_>,
+pub(super) fn condition<'t>(
+    site: &mut Site<'_, 't>,
     positions: [usize; 2],
     code: CondCode,
-) -> Option<Datum> {
-    let [left, _] = positions;
-    let ty = operation.operand_type(left)?.element();
-    if ty.is_float() {
-        let (format, flags) = (Format::of(ty)?, operation.node().flags());
-        return operation.map(positions, |[a, b]| Some(compare_floats(format, code, flags, a, b)));
+) -> Option<Lanes<'t>> {
+    if site.operand_type(positions[0])?.element().is_float() {
+        return compare_floats(site, positions, code);
     }
-    operation.map(positions, |[a, b]| {
-        let holds = compare(code, a, b)?;
-        Some(if operation.has(Flags::SAMESIGN) {
-            holds.poison_where(&a.xor(b).top_bit())
+    site.map(positions, |site, [a, b]| {
+        let holds = Lane::from(compare(code, a, b)?);
+        Some(if site.promises(Flags::SAMESIGN) {
+            holds.poison_if(a.top_bit() ^ b.top_bit())
         } else {
             holds
         })
     })
 }
 
-/// The bit that a boolean stands for. Targets differ on any value but 0, 1 and -1.
-pub(super) fn truth(boolean: &Lane) -> Option<Lane> {
-    let bit = boolean.field(0, 1);
-    let fits = |sign| boolean.allows(&Lane::from(bit.bits().clone()).resize(boolean.width(), sign));
-    (boolean.width() == 1 || bit.value().is_none() || fits(Unsigned) || fits(Signed)).then_some(bit)
-}
-
 /// `holds` has one bit for each lane, or one for all.
-fn select(
-    operation: &mut Operation<'_>,
-    holds: &Datum,
-    [if_set, if_clear]: [usize; 2],
-) -> Option<Datum> {
-    let holds = holds.as_lanes()?;
-    // The other operand may be unknown.
-    if let [bit] = holds
-        && let Some(bit) = bit.defined()
-        && !operation.has(Flags::NSZ)
-        && !operation.has(Flags::NNAN)
-        && !operation.has(Flags::NINF)
-    {
-        return operation.operand(if bit.is_zero() { if_clear } else { if_set }).cloned();
+fn select<'t>(site: &mut Site<'_, 't>, holds: &[Lane<'t>], arms: [usize; 2]) -> Option<Lanes<'t>> {
+    if !site.are_alike(&arms) {
+        return None;
     }
     let mut bits = holds.iter().cycle();
-    let chosen = operation.map([if_set, if_clear], |[a, b]| Some(bits.next()?.select(a, b)))?;
-    Some(super::float::loosen(operation, chosen))
+    site.zip(arms, |site, [a, b]| Some(loosen_choice(site, bits.next()?.select(a, b))))
 }
 
 /// Brings a number to the nearest that `width` bits hold.
-pub(in crate::eval) fn saturate(lane: &Lane, from: Sign, width: u32, to: Sign) -> Lane {
-    let wide = lane.width().max(width) + 1;
-    let [least, most] = [Bits::min(width, to), Bits::max(width, to)]
-        .map(|bound| Lane::from(bound.resize(wide, to)));
-    let number = lane.resize(wide, from);
-    let clamped = number
-        .less(&least, Signed)
-        .select(&least, &most.less(&number, Signed).select(&most, &number));
-    clamped.resize(width, Unsigned)
+pub(crate) fn saturate(number: Term<'_>, from: Sign, width: u32, to: Sign) -> Term<'_> {
+    let wide = number.width().max(width) + 1;
+    let [least, most] =
+        [Bits::min(width, to), Bits::max(width, to)].map(|bound| number.terms().constant(bound));
+    let [number, wide_least, wide_most] =
+        [number.resize(wide, from), least.resize(wide, to), most.resize(wide, to)];
+    number
+        .less(wide_least, Signed)
+        .select(least, wide_most.less(number, Signed).select(most, number.extract(0, width)))
 }
 
-/// A sum, a difference or a product, and whether it has wrapped. `carry` is one bit.
-pub(in crate::eval) fn overflowing(
-    opcode: O,
-    a: &Lane,
-    b: &Lane,
-    carry: &Lane,
-) -> Option<(Lane, Lane)> {
-    let sign = sign_of(opcode);
-    (a.width() == b.width()).then_some(())?;
-    Some(match opcode {
-        O::SMULO | O::UMULO => (a.mul(b), overflows(&wide_product(a, b, sign), a.width(), sign)),
-        O::SADDO | O::UADDO | O::SADDO_CARRY | O::UADDO_CARRY | O::ADDC | O::ADDE => {
-            let sum = add_with_carry(a, b, carry);
-            (sum.sum.clone(), sum.of(sign))
-        }
-        O::SSUBO | O::USUBO | O::SSUBO_CARRY | O::USUBO_CARRY | O::SUBC | O::SUBE => {
-            let Overflow { sum, unsigned, signed } = add_with_carry(a, &b.not(), &carry.not());
-            (sum, if sign == Signed { signed } else { unsigned.not() })
-        }
+fn with_overflow<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>> {
+    let subtracts = match opcode {
+        O::SADDO
+        | O::UADDO
+        | O::SADDO_CARRY
+        | O::UADDO_CARRY
+        | O::ADDC
+        | O::ADDE
+        | O::SMULO
+        | O::UMULO => false,
+        O::SSUBO | O::USUBO | O::SSUBO_CARRY | O::USUBO_CARRY | O::SUBC | O::SUBE => true,
         _ => return None,
-    })
-}
-
-fn with_overflow(operation: &mut Operation<'_>, opcode: O) -> Option<Datum> {
-    let mut wrapped = Vec::new();
-    let mut each = |a: &Lane, b: &Lane, carry: &Lane| {
-        let (result, has_wrapped) = overflowing(opcode, a, b, &truth(carry)?)?;
-        wrapped.push(has_wrapped);
-        Some(result)
     };
-    let result = match operation.count() {
-        2 => operation.map([0, 1], |[a, b]| each(a, b, &false.into()))?,
-        _ => operation.map([0, 1, 2], |[a, b, carry]| each(a, b, carry))?,
+    if !site.are_alike(&[0, 1]) {
+        return None;
+    }
+    let carries = if site.operands.len() > 2 {
+        site.truths(2)?
+    } else {
+        [site.terms().bit(false).into()].into()
     };
-    let wrapped = match *operation.node().types().get(1)? {
-        ValueType::GLUE => wrapped.into(),
-        ty => operation.booleans(wrapped.into(), ty)?,
+    let (sign, mut carries, mut wrapped) = (sign_of(opcode), carries.iter().cycle(), Lanes::new());
+    let results = site.zip([0, 1], |_, [a, b]| {
+        let carry = carries.next()?.poison_if(a.poison).poison_if(b.poison);
+        let (result, wraps) = if matches!(opcode, O::SMULO | O::UMULO) {
+            (a.bits * b.bits, overflows(wide_product(a.bits, b.bits, sign), a.width(), sign))
+        } else {
+            let sum = add_with_carry(a.bits, b.bits, carry.bits, subtracts);
+            (sum.sum, sum.wraps(sign))
+        };
+        wrapped.push(carry.with(wraps));
+        Some(carry.with(result))
+    })?;
+    let wrapped = match site.types.get(1) {
+        None | Some(&ValueType::GLUE) => wrapped,
+        Some(ty) => site.booleans(&wrapped, *ty)?,
     };
-    operation.also(wrapped);
-    Some(result)
+    site.also(wrapped);
+    Some(results)
 }
 
 /// LLVM leaves open which way these round. Its own expansions round down.
-fn fixed_point(
-    operation: &mut Operation<'_>,
-    opcode: O,
-    Shape { width, .. }: Shape,
-) -> Option<Datum> {
-    let (sign, scale) = (sign_of(opcode), operation.number(2).filter(|scale| *scale <= width)?);
-    let saturates = matches!(opcode, O::SMULFIXSAT | O::UMULFIXSAT | O::SDIVFIXSAT | O::UDIVFIXSAT);
-    let (mut is_rounded, mut traps) = (false, false);
-    let result = operation.map([0, 1], |[a, b]| {
-        let [a, b] = [a, b].map(|lane| lane.resize(2 * width + 1, sign));
+fn fixed_point<'t>(site: &mut Site<'_, 't>, opcode: O, width: u32) -> Option<Lanes<'t>> {
+    let (sign, scale) = (sign_of(opcode), site.number(2).filter(|scale| *scale <= width)?);
+    let results = site.map([0, 1], |site, operands| {
+        let [a, b] = operands.map(|operand| operand.resize(2 * width + 1, sign));
         let exact = if matches!(opcode, O::SMULFIX | O::UMULFIX | O::SMULFIXSAT | O::UMULFIXSAT) {
-            is_rounded |= a.mul(&b).bits().trailing_zeros() < scale;
-            a.mul(&b).shr(scale, Signed)
+            (a * b).shr(scale, Signed)
         } else {
-            traps |= b.defined().is_none_or(Bits::is_zero);
-            let (quotient, rest) =
-                (lane(O::SDIV, &[&a.shl(scale), &b])?, lane(O::SREM, &[&a.shl(scale), &b])?);
-            is_rounded |= !rest.bits().is_zero();
-            let is_above = rest.is_zero().not().and(&a.xor(&b).top_bit());
-            quotient.sub(&is_above.resize(quotient.width(), Unsigned))
+            site.trap_if(b.is_zero());
+            let is_above = !a.shl(scale).rem(b, Signed).is_zero() & (a.top_bit() ^ b.top_bit());
+            a.shl(scale).div(b, Signed) - is_above.resize(a.width(), Unsigned)
         };
-        traps |=
-            !saturates && overflows(&exact, width, sign).defined().is_none_or(|bit| !bit.is_zero());
-        Some(if saturates {
-            saturate(&exact, Signed, width, sign)
-        } else {
-            exact.resize(width, sign)
-        })
+        if matches!(opcode, O::SMULFIXSAT | O::UMULFIXSAT | O::SDIVFIXSAT | O::UDIVFIXSAT) {
+            return Some(saturate(exact, Signed, width, sign));
+        }
+        site.trap_if(overflows(exact, width, sign));
+        Some(exact.extract(0, width))
     })?;
-    if traps {
-        operation.trap();
-    }
-    if is_rounded {
-        operation.guess()?;
-    }
-    Some(result)
+    Some(site.doubted(results))
 }

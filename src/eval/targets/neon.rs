@@ -1,107 +1,46 @@
-//! AArch64's nodes on vectors of a fixed length.
+//! The vector operations of ARM and AArch64 that move lanes, or shift by a lane's own amount.
 
-use super::lane_masks;
-use crate::combine::Endian;
-use crate::eval::bits::Sign::{Signed, Unsigned};
-use crate::eval::datum::{Datum, Shape};
-use crate::eval::format::Format;
-use crate::eval::lane::Lane;
-use crate::eval::meaning::{compare, compare_floats, lane, wide_product};
-use crate::eval::operation::Operation;
-use crate::ir::{CondCode, Flags, Opcode as O};
+use crate::eval::block::{Lanes, Operand, Shape, Site};
+use crate::eval::term::Sign::{Signed, Unsigned};
 
-pub(super) fn evaluate(operation: &mut Operation<'_>, name: &str) -> Option<Datum> {
-    let shape @ Shape { lanes: count, width } = operation.shape()?;
-    let (first, second) = (operation.lanes(0), operation.lanes(1));
-    // A byte, and how far it is shifted.
-    let immediate = |position: usize| {
-        Some(
-            Lane::new(width, operation.number(position)?.into())
-                .shl(operation.number(position + 1)?),
-        )
-    };
+pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
+    let name = site.name.strip_prefix("AArch64ISD::").or(site.name.strip_prefix("arm::"))?;
+    let Shape { lanes: count, width } = site.shape()?;
     match name {
-        // It keeps the bits of a register, in which lane 0 is lowest in either byte order.
-        "NVCAST" => shape.recast(first?, Endian::Little),
-        "DUP" => Some(shape.filled(operation.scalar(0)?.field(0, width))),
-        "DUPLANE8" | "DUPLANE16" | "DUPLANE32" | "DUPLANE64" => {
-            Some(shape.filled(first?.get(operation.number(1)? as usize)?.clone()))
-        }
-        "MOVI" => Some(shape.filled(operation.scalar(0)?.field(0, width))),
-        "MOVIshift" => Some(shape.filled(immediate(0)?)),
-        "MVNIshift" => Some(shape.filled(immediate(0)?.not())),
-        // Each bit of the immediate stands for a byte.
-        "MOVIedit" => {
-            let bytes =
-                (0..8).map(|bit| Some(operation.scalar(0)?.field(bit, 1).resize(8, Signed)));
-            Some(
-                shape.filled(
-                    bytes
-                        .collect::<Option<Vec<_>>>()?
-                        .into_iter()
-                        .reduce(|low, byte| low.below(&byte))?,
-                ),
-            )
-        }
-        "BICi" => operation.map([0], |[a]| Some(a.and(&immediate(1)?.not()))),
-        "ORRi" => operation.map([0], |[a]| Some(a.or(&immediate(1)?))),
-        "BSP" => operation.map([0, 1, 2], |[mask, a, b]| Some(mask.and(a).or(&mask.not().and(b)))),
-        "VSHL" => operation.map([0], |[a]| Some(a.shl(operation.number(1)?))),
-        "VLSHR" => operation.map([0], |[a]| Some(a.shr(operation.number(1)?, Unsigned))),
-        "VASHR" => operation.map([0], |[a]| Some(a.shr(operation.number(1)?, Signed))),
-        "UMULL" => operation.map([0, 1], |[a, b]| Some(wide_product(a, b, Unsigned))),
-        "SMULL" => operation.map([0, 1], |[a, b]| Some(wide_product(a, b, Signed))),
-        // Only lane 0 of the result is meant.
-        // The instructions clear the other lanes, and LLVM relies on it.
-        "UADDV" | "SADDV" | "UMAXV" | "UMINV" | "SMAXV" | "SMINV" => {
-            let step = O::generic(&name[..4].to_lowercase()).unwrap_or(O::ADD);
-            let (head, rest) = first?.split_first()?;
-            let all = rest.iter().try_fold(head.clone(), |all, next| lane(step, &[&all, next]))?;
-            Datum::from_fn(count, |number| {
-                Some(if number == 0 { all.clone() } else { Lane::new(width, 0) })
-            })
-        }
-        _ if name.starts_with("CM") || name.starts_with("FCM") => comparison(operation, name),
-        _ => Datum::from_fn(count, |number| {
-            let source = shuffle(operation, name, shape, number)?;
-            first?.get(source).or_else(|| second?.get(source - first?.len())).cloned()
+        // The low byte of the amount counts, and a negative one shifts right.
+        "shift_unsigned" | "shift_signed" => site.map([0, 1], |_, [a, amount]| {
+            let (amount, sign) = (
+                amount.resize(u8::BITS, Signed),
+                if name == "shift_signed" { Signed } else { Unsigned },
+            );
+            Some(amount.top_bit().select(a.shr_by(-amount, sign), a.shl_by(amount)))
         }),
-    }
-}
-
-/// A name that ends in `z` compares with zero.
-fn comparison(operation: &Operation<'_>, name: &str) -> Option<Datum> {
-    use CondCode as C;
-    let code = match name.trim_end_matches('z') {
-        "CMEQ" => C::Eq,
-        "CMGE" => C::Ge,
-        "CMGT" => C::Gt,
-        "CMLE" => C::Le,
-        "CMLT" => C::Lt,
-        "CMHI" => C::Ugt,
-        "CMHS" => C::Uge,
-        "FCMEQ" => C::Oeq,
-        "FCMGE" => C::Oge,
-        "FCMGT" => C::Ogt,
-        "FCMLE" => C::Ole,
-        "FCMLT" => C::Olt,
-        _ => return None,
-    };
-    let holds = |a: &Lane, b: &Lane| match name.starts_with('F') {
-        true => {
-            Some(compare_floats(Format::of(operation.operand_type(0)?)?, code, Flags::NONE, a, b))
+        // Each bit of the immediate stands for a byte.
+        "byte_mask" => {
+            let code = site.scalar(0)?.bits.resize(u8::BITS, Unsigned);
+            let mask = site.terms().concat(code.chunks(1).map(|bit| bit.repeat(u8::BITS)));
+            Some(vec![mask.resize(width, Unsigned).into(); count].into())
         }
-        false => compare(code, a, b),
-    };
-    match name.ends_with('z') {
-        true => lane_masks(operation, [0], |[a]| holds(a, &Lane::new(a.width(), 0))),
-        false => lane_masks(operation, [0, 1], |[a, b]| holds(a, b)),
+        _ => {
+            let lanes = site
+                .operands
+                .iter()
+                .filter(|operand| operand.ty.lanes().is_some())
+                .map(Operand::lanes)
+                .collect::<Option<Vec<_>>>()?
+                .concat();
+            (0..count)
+                .map(|number| {
+                    lanes.get(source(site, name, Shape { lanes: count, width }, number)?).copied()
+                })
+                .collect()
+        }
     }
 }
 
 /// Which of the lanes of both operands, one after the other, lane `number` is.
-fn shuffle(
-    operation: &Operation<'_>,
+fn source(
+    site: &Site<'_, '_>,
     name: &str,
     Shape { lanes: count, width }: Shape,
     number: usize,
@@ -118,23 +57,7 @@ fn shuffle(
         "REV16" => reversed_within(16)?,
         "REV32" => reversed_within(32)?,
         "REV64" => reversed_within(64)?,
-        "EXT" => number + operation.number(2)?.checked_mul(8)? as usize / width as usize,
+        "EXT" => number + site.number(2)?.checked_mul(u8::BITS)? as usize / width as usize,
         _ => return None,
-    })
-}
-
-/// What a shift by a vector is lowered to. The first operand is the intrinsic's number.
-pub(super) fn intrinsic(operation: &Operation<'_>, name: &str) -> Option<Datum> {
-    let sign = match name {
-        "llvm.aarch64.neon.ushl" => Unsigned,
-        "llvm.aarch64.neon.sshl" => Signed,
-        _ => return None,
-    };
-    // The low byte of the amount counts, and a negative one shifts right.
-    operation.map([1, 2], |[a, amount]| {
-        Some(Lane::compute(a.width(), [&amount.field(0, 8)], |[amount]| {
-            let distance = amount.magnitude(Signed).clamped() as u32;
-            if amount.is_negative() { a.shr(distance, sign) } else { a.shl(distance) }
-        }))
     })
 }

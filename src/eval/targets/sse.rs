@@ -1,146 +1,124 @@
-//! x86's vector nodes. Most treat each 128 bits of a wider vector as a vector of their own.
+//! x86's vector nodes that move lanes or add them up. Most treat each 128 bits of a wider vector as a
+//! vector of their own.
 
-use super::lane_masks;
-use super::x86::test_flags;
-use crate::combine::Endian;
-use crate::eval::bits::Sign::{Signed, Unsigned};
-use crate::eval::datum::{Datum, Shape};
-use crate::eval::lane::Lane;
-use crate::eval::meaning::{self, lane, saturate, wide_product};
-use crate::eval::operation::Operation;
-use crate::ir::{Opcode as O, ValueType};
+use crate::eval::block::{Lane, Lanes, Operand, Shape, Site};
+use crate::eval::meaning::{compute, float_to_int, overflows, saturate, wide_product};
+use crate::eval::term::Sign::{Signed, Unsigned};
+use crate::eval::term::{Format, Term};
+use crate::ir::{CondCode, Endian, Flags, Opcode, ValueType};
+use Source::{First, Second, Zero};
 
 const BLOCK_BITS: u32 = 128;
 
-pub(super) fn evaluate(operation: &mut Operation<'_>, name: &str) -> Option<Datum> {
-    let shape @ Shape { lanes: count, width } = operation.shape()?;
-    let zero = || Lane::new(width, 0);
-    let (first, second) = (operation.lanes(0), operation.lanes(1));
+pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
+    let name = site.name.strip_prefix("X86ISD::").or(site.name.strip_prefix("x86::"))?;
+    let (shape @ Shape { lanes: count, width }, first, second) =
+        (site.shape()?, site.lanes(0), site.lanes(1));
+    let zero = Lane::from(site.terms().number(width, 0));
+    let block = (BLOCK_BITS / width).max(1) as usize;
     // The sum of `each` over the lanes of both operands that one lane of the result covers.
-    let sums = |each: &dyn Fn(&Lane, &Lane) -> Option<Lane>| {
-        let covered = first?.len() / count;
-        Datum::from_fn(count, |number| {
-            let mut pairs = first?.iter().zip(second?).skip(number * covered).take(covered);
-            pairs.try_fold(zero(), |sum, (a, b)| Some(sum.add(&each(a, b)?)))
-        })
+    let sums = |each: &dyn Fn(Term<'t>, Term<'t>) -> Option<Term<'t>>| {
+        let (first, second) = first
+            .zip(second)
+            .filter(|(a, b)| Shape::of_lanes(a) == Shape::of_lanes(b) && a.len() >= count)?;
+        let sum = |(a, b): (&[Lane<'t>], &[Lane<'t>])| {
+            a.iter().zip(b).try_fold(zero, |sum, (a, b)| {
+                Some(
+                    sum.with(sum.bits + each(a.bits, b.bits)?.resize(width, Unsigned))
+                        .poison_if(a.poison | b.poison),
+                )
+            })
+        };
+        first.chunks(first.len() / count).zip(second.chunks(first.len() / count)).map(sum).collect()
     };
     match name {
-        "PCMPEQ" => lane_masks(operation, [0, 1], |[a, b]| Some(a.equals(b))),
-        "PCMPGT" => lane_masks(operation, [0, 1], |[a, b]| Some(b.less(a, Signed))),
-        "MOVMSK" => Some(
-            first?
+        // Past the width, a shift leaves zeros, or copies of the sign.
+        "VSHLI" | "VSHLV" => site.map([0, 1], |_, [a, amount]| Some(a.shl_by(amount))),
+        "VSRLI" | "VSRLV" => site.map([0, 1], |_, [a, amount]| Some(a.shr_by(amount, Unsigned))),
+        "VSRAI" | "VSRAV" => site.map([0, 1], |_, [a, amount]| Some(a.shr_by(amount, Signed))),
+        "MOVMSK" => {
+            let signs: Lanes<'t> = first
+                .filter(|lanes| !lanes.is_empty())?
                 .iter()
-                .map(Lane::top_bit)
-                .reduce(|low, bit| low.below(&bit))?
-                .resize(width, Unsigned)
-                .into(),
-        ),
-        "PTEST" => {
-            let none = |of: fn(&Lane) -> Lane| {
-                first?
-                    .iter()
-                    .zip(second?)
-                    .map(|(a, b)| of(a).and(b).is_zero())
-                    .reduce(|all, one| all.and(&one))
-            };
-            Some(test_flags(none(Lane::clone)?, false.into(), none(Lane::not)?))
+                .map(|lane| lane.with(lane.bits.top_bit()))
+                .collect();
+            Some([Lane::join(&signs).resize(width, Unsigned)].into())
         }
-        "BLENDV" => operation.map([0, 1, 2], |[mask, a, b]| Some(mask.top_bit().select(a, b))),
-
-        "VSHLI" | "VSRLI" | "VSRAI" => {
-            operation.map([0], |[a]| shift(name, a, operation.scalar(1)?))
-        }
-        "VSHLV" | "VSRLV" | "VSRAV" => operation.map([0, 1], |[a, amount]| shift(name, a, amount)),
-        // The amount is the low 64 bits of the second vector.
-        "VSHL" | "VSRL" | "VSRA" => {
-            let amounts = Shape { lanes: 2, width: 64 }.recast(second?, Endian::Little)?;
-            operation.map([0], |[a]| shift(name, a, amounts.as_lanes()?.first()?))
-        }
-        "PMULUDQ" => operation
-            .map([0, 1], |[a, b]| Some(wide_product(&a.field(0, 32), &b.field(0, 32), Unsigned))),
-        "PMULDQ" => operation
-            .map([0, 1], |[a, b]| Some(wide_product(&a.field(0, 32), &b.field(0, 32), Signed))),
         "VPMADDWD" => sums(&|a, b| Some(wide_product(a, b, Signed))),
-        "PSADBW" => sums(&|a, b| Some(lane(O::ABDU, &[a, b])?.resize(width, Unsigned))),
-        "PACKSS" | "PACKUS" => {
-            let half = (BLOCK_BITS / width / 2).max(1) as usize;
-            Datum::from_fn(count, |number| {
+        "PSADBW" => sums(&|a, b| Some(compute(Opcode::ABDU, Flags::NONE, &[a, b])?.bits)),
+        "PACKSS" | "PACKUS" => (0..count)
+            .map(|number| {
+                let half = (block / 2).max(1);
                 let source = if (number / half).is_multiple_of(2) { first? } else { second? }
                     .get(number / half / 2 * half + number % half)?;
-                Some(saturate(
-                    source,
+                Some(source.with(saturate(
+                    source.bits,
                     Signed,
                     width,
                     if name == "PACKSS" { Signed } else { Unsigned },
-                ))
+                )))
             })
-        }
-
-        "PEXTRB" | "PEXTRW" => {
-            Some(first?.get(operation.number(1)? as usize)?.resize(width, Unsigned).into())
-        }
-        "PINSRB" | "PINSRW" => {
-            let mut lanes = first?.to_vec();
-            *lanes.get_mut(operation.number(2)? as usize)? = operation.scalar(1)?.field(0, width);
-            Some(lanes.into())
-        }
-        "VBROADCAST" => Some(shape.filled(first?.first()?.field(0, width))),
-        "VZEXT_MOVL" => {
-            Datum::from_fn(
-                count,
-                |number| if number == 0 { first?.first().cloned() } else { Some(zero()) },
-            )
-        }
-        "VZEXT_LOAD" | "VBROADCAST_LOAD" | "SUBV_BROADCAST_LOAD" => {
-            let bits = u32::try_from(operation.node().memory()?.size_bytes()? * 8)
-                .ok()
-                .filter(|bits| *bits > 0)?;
-            let loaded = meaning::read(operation, operation.scalar(1)?, ValueType::int(bits))?;
-            let part = |number| {
-                if number == 0 || name != "VZEXT_LOAD" {
-                    loaded.as_scalar().cloned()
-                } else {
-                    Some(Lane::new(bits, 0))
-                }
+            .collect(),
+        // What does not fit gives the most negative number, and lanes that have no source are zero.
+        "CVTTP2SI" | "CVTTS2SI" => {
+            let format = Format::of(site.operand_type(0)?)
+                .filter(|format| first.is_some_and(|lanes| lanes[0].width() == format.width()))?;
+            let is_nan = site.apply(
+                "setcc",
+                Flags::NONE,
+                &[ValueType::I1],
+                &[
+                    site.operands[0].clone(),
+                    site.operands[0].clone(),
+                    Operand::condition(CondCode::Unordered),
+                ],
+            )?;
+            let convert = |(lane, is_nan): (&Lane<'t>, &Lane<'t>)| {
+                let number = float_to_int(format, lane.bits, width);
+                lane.with(
+                    (is_nan.bits | overflows(number, width, Signed))
+                        .select(zero.bits.like(1).shl(width - 1), number.extract(0, width)),
+                )
             };
-            shape.recast(
-                Datum::from_fn((shape.bits() / bits) as usize, part)?.as_lanes()?,
-                Endian::Little,
+            Some(
+                first?
+                    .iter()
+                    .zip(&is_nan[0])
+                    .map(convert)
+                    .chain(std::iter::repeat(zero))
+                    .take(count)
+                    .collect(),
             )
         }
-        "PSHUFB" => Datum::from_fn(count, |number| {
-            let control = second?.get(number)?;
-            let source = |index: u64| first?.get(number / 16 * 16 + index as usize).cloned();
-            let picked = control
-                .field(0, 4)
-                .value()
-                .map_or(Some(Lane::undefined(8)), |index| source(index.clamped()))?;
-            Some(control.top_bit().select(&zero(), &picked))
+        "repeat" => Shape::of_lanes(first?).and_then(|own| {
+            shape.recast(&first?.repeat((shape.bits() / own.bits()) as usize), Endian::Little)
         }),
-        "VPERMV" => Datum::from_fn(count, |number| {
-            let index = first?.get(number)?.field(0, count.ilog2().max(1));
-            index.defined().map_or(Some(Lane::undefined(width)), |index| {
-                second?.get(index.clamped() as usize).cloned()
-            })
-        }),
-        _ => Datum::from_fn(count, |number| match shuffle(operation, name, shape, number)? {
-            Source::First(lane) => first?.get(lane).cloned(),
-            Source::Second(lane) => second?.get(lane).cloned(),
-            Source::Zero => Some(zero()),
-        }),
-    }
-}
-
-/// Past the width, a shift leaves zeros, or copies of the sign.
-fn shift(name: &str, a: &Lane, amount: &Lane) -> Option<Lane> {
-    Some(Lane::compute(a.width(), [amount], |[amount]| {
-        let amount = amount.clamped().min(a.width().into()) as u32;
-        match name.get(..4) {
-            Some("VSHL") => a.shl(amount),
-            Some("VSRL") => a.shr(amount, Unsigned),
-            _ => a.shr(amount, Signed),
+        "VZEXT_LOAD" | "VBROADCAST_LOAD" | "SUBV_BROADCAST_LOAD" => {
+            let ty = ValueType::int(
+                u32::try_from(site.node.memory()?.size_bytes()? * 8)
+                    .ok()
+                    .filter(|bits| *bits > 0)?,
+            );
+            let loaded = Operand::new(ty, &site.load(site.scalar(0)?, ty)?);
+            site.act_as(if name == "VZEXT_LOAD" { "zero_widen" } else { "x86::repeat" }, &[loaded])
         }
-    }))
+        "PSHUFB" if shape.fits(first?) && shape.fits(second?) => (0..count)
+            .map(|number| {
+                let (control, own) = (second?[number], first?.chunks(block).nth(number / block)?);
+                Some(control.with(control.bits.top_bit()).select(zero, Lane::pick(own, control)?))
+            })
+            .collect(),
+        "VPERMV" if shape.fits(second?) => {
+            first?.iter().map(|index| Lane::pick(second?, *index)).collect()
+        }
+        _ => (0..count)
+            .map(|number| match shuffle(site, name, block, number)? {
+                First(lane) => first?.get(lane).copied(),
+                Second(lane) => second?.get(lane).copied(),
+                Zero => Some(zero),
+            })
+            .collect(),
+    }
 }
 
 enum Source {
@@ -149,12 +127,10 @@ enum Source {
     Zero,
 }
 
-/// Where lane `number` of a shuffle with a fixed pattern comes from.
-fn shuffle(operation: &Operation<'_>, name: &str, shape: Shape, number: usize) -> Option<Source> {
-    use Source::{First, Second, Zero};
-    let block = (BLOCK_BITS / shape.width).max(1) as usize;
+/// Where lane `number` of a shuffle with a fixed pattern comes from. 128 bits have `block` lanes.
+fn shuffle(site: &Site<'_, '_>, name: &str, block: usize, number: usize) -> Option<Source> {
     let (start, place) = (number / block * block, number % block);
-    let immediate = || Some(operation.number(operation.count().checked_sub(1)?)? as usize);
+    let immediate = || Some(site.number(site.operands.len().checked_sub(1)?)? as usize);
     // The immediate has two bits for each of four lanes, or one for each lane of 64 bits.
     let of_four = |place: usize| Some(immediate()? >> (place % 4 * 2) & 3);
     let picked =
@@ -175,16 +151,29 @@ fn shuffle(operation: &Operation<'_>, name: &str, shape: Shape, number: usize) -
         "MOVHLPS" if number < 2 => Second(number + 2),
         "MOVSS" | "MOVSD" | "MOVSH" if number == 0 => Second(0),
         "MOVHLPS" | "MOVSS" | "MOVSD" | "MOVSH" => First(number),
+        "VZEXT_MOVL" if number == 0 => First(0),
         "MOVDDUP" | "MOVSLDUP" => First(number & !1),
         "MOVSHDUP" => First(number | 1),
         "BLENDI" if immediate()? >> (number % 8) & 1 == 1 => Second(number),
         "BLENDI" => First(number),
         "VSHLDQ" => place.checked_sub(immediate()?).map_or(Zero, |lane| First(start + lane)),
         "VSRLDQ" if place + immediate()? < block => First(number + immediate()?),
-        "VSRLDQ" => Zero,
+        "VSRLDQ" | "VZEXT_MOVL" => Zero,
         "PALIGNR" => match (place + immediate()?) / block {
             0 => Second(number + immediate()?),
             1 => First(number + immediate()? - block),
+            _ => Zero,
+        },
+        // The immediate has the lanes to clear, the lane to write, and the lane to read.
+        "INSERTPS" if immediate()? >> (number % 4) & 1 == 1 => Zero,
+        "INSERTPS" if Some(number) == of_four(2) => {
+            Second(if site.lanes(1)?.len() == 1 { 0 } else { of_four(3)? })
+        }
+        "INSERTPS" => First(number),
+        // Each half of the result has four bits of the immediate.
+        "VPERM2X128" => match immediate()? >> (number / block % 2 * 4) & 0b1011 {
+            half @ 0..2 => First(half * block + place),
+            half @ 2..4 => Second((half - 2) * block + place),
             _ => Zero,
         },
         _ => return None,

@@ -2,7 +2,20 @@
 
 mod spell;
 
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::vec::Vec;
+
 use super::ValueType;
+
+/// A target's byte order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Endian {
+    /// The least significant byte has the lowest address.
+    Little,
+    /// The most significant byte has the lowest address.
+    Big,
+}
 
 /// How an extending load fills the bits above those it reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -426,37 +439,41 @@ impl MemOperand {
 
     /// As in LLVM, what is merely known about the address does not keep two accesses apart.
     pub(crate) fn same_identity(&self, other: &Self) -> bool {
-        let identity = |access: &Self| {
-            let orderings = (access.ordering, access.failure_ordering);
-            let conversion = (access.narrow_type(), access.extension, access.truncating);
-            (
-                access.traits,
-                access.size,
-                orderings,
-                access.address_space,
-                conversion,
-                access.indexing,
-            )
-        };
-        identity(self) == identity(other) && self.rare == other.rare
+        self.identity() == other.identity()
+    }
+
+    /// All that decides what the access does.
+    pub(crate) fn identity(&self) -> impl PartialEq + core::fmt::Debug {
+        let orderings = (self.ordering, self.failure_ordering);
+        let conversion = (self.narrow_type(), self.extension, self.truncating);
+        (
+            self.traits,
+            self.size,
+            orderings,
+            self.address_space,
+            conversion,
+            self.indexing,
+            &self.rare,
+        )
     }
 
     /// Learns from an access with the same identity: the better alignment wins.
     ///
     /// As in LLVM, a `!range` stays only if both have it, since a value outside it is poison. What
     /// the other metadata says of aliases holds for both accesses if it holds for one.
-    pub(crate) fn refine(&mut self, twin: &Self) {
+    pub(crate) fn refine(&mut self, equal: &Self) {
         if !self.metadata.is_empty() {
-            let is_shared = |item: &str| twin.metadata.split(", ").any(|theirs| theirs == item);
+            let is_shared = |item: &str| equal.metadata.split(", ").any(|theirs| theirs == item);
             let kept = self
                 .metadata
                 .split(", ")
                 .filter(|item| !item.starts_with("!range ") || is_shared(item));
             self.metadata = kept.collect::<Vec<_>>().join(", ").into();
         }
-        if twin.align() > self.align() {
-            self.pointer.clone_from(&twin.pointer);
-            (self.offset, self.align, self.base_align) = (twin.offset, twin.align, twin.base_align);
+        if equal.align() > self.align() {
+            self.pointer.clone_from(&equal.pointer);
+            (self.offset, self.align, self.base_align) =
+                (equal.offset, equal.align, equal.base_align);
         }
     }
 }

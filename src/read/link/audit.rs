@@ -73,6 +73,17 @@ pub(super) fn audit(dag: &Dag, section: &Section, findings: &Findings, out: &mut
         }
     }
 
+    // What is left of `add t1, t23` can be `add t1, t2`, and the rest of a dump can be a DAG too.
+    let has_all_lines = section.header_count().is_none_or(|count| count == dag.node_count() as u64);
+    if section.is_unclosed
+        && findings.is_complete
+        && (section.is_cut || !has_all_lines)
+        && let Some(last) = section.rows.len().checked_sub(1)
+    {
+        let message = "the input ends here, and not with the empty line that ends a dump; it may be cut short";
+        return warn(last, None, message.into());
+    }
+
     let Some(Header { line, count }) = section.header.filter(|_| !section.is_elided) else {
         return;
     };

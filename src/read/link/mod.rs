@@ -3,10 +3,10 @@
 
 mod audit;
 mod ids;
-mod own;
+mod mirrored_ir;
 mod style;
 
-pub(super) use own::link_own;
+pub(super) use mirrored_ir::link_own;
 
 use std::borrow::Cow;
 use std::cell::LazyCell;

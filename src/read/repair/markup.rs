@@ -1,6 +1,12 @@
 //! What web pages, Markdown and FileCheck put in and around a dump.
 
+use hashbrown::HashSet;
+
 use super::characters::is_padding;
+use crate::ir::Label;
+use crate::read::error::Diagnostic;
+use crate::read::section::Section;
+use crate::read::syntax::{has_node_head, starts_node};
 
 const TAGS: [&str; 4] = ["<pre>", "</pre>", "<code>", "</code>"];
 
@@ -18,6 +24,24 @@ pub(super) fn decode_entities(line: &str) -> Option<String> {
     let bare = (line.contains('&') && !has_bare_bracket(line)).then(|| without_tags(line))?;
     let text = html_escape::decode_html_entities(&bare);
     (text != bare).then(|| text.replace('\u{a0}', " "))
+}
+
+/// `0x51c2308:`, of which a forum has taken the `<multiple use>` for a tag. It is known by the id's
+/// own line, and by the next line, which is not the rest of a wrapped one.
+pub(super) fn restore_markers(section: &Section, _: &mut Vec<Diagnostic>) -> Option<Section> {
+    let texts = || section.rows.iter().map(|row| section.text(row).trim_end());
+    let defined: HashSet<Label> =
+        texts().filter(|text| has_node_head(text)).filter_map(starts_node).collect();
+    let (mut mended, mut has_changed) = (section.emptied(), false);
+    for (at, (row, text)) in section.rows.iter().zip(texts()).enumerate() {
+        let is_marker = starts_node(text).is_some_and(|label| defined.contains(&label))
+            && !text.contains([' ', '\t'])
+            && section.rows.get(at + 1).is_none_or(|next| next.is_node());
+        let text = if is_marker { &format!("{text} <multiple use>") } else { section.text(row) };
+        mended.push(text, row.number, row.indent, row.kind);
+        has_changed |= is_marker;
+    }
+    has_changed.then_some(mended)
 }
 
 /// Forums make a title's quotes curly.

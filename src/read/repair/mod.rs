@@ -180,6 +180,10 @@ const DAMAGE: &[Damage] = &[
         example: ["t1: i8 = abs t0   // the argument", "t1: i8 = abs t0"],
     },
     Damage {
+        undo: Undo::Rows(markup::restore_markers),
+        example: ["t1: i8 = abs t0\nt1:", "t1: i8 = abs t0\nt1: <multiple use>"],
+    },
+    Damage {
         undo: Undo::Rows(renaming::number_edited_ids),
         example: ["x: i8 = abs 0x...\n[[Y:t.*]]: i8 = abs x", "t1: i8 = abs t3\nt2: i8 = abs t1"],
     },
@@ -232,7 +236,7 @@ mod tests {
 
     use super::*;
     use crate::read::section::RowKind;
-    use crate::read::syntax::has_node_head;
+    use crate::read::syntax::starts_node;
     use crate::read::text::Line;
 
     fn repaired(text: &str) -> String {
@@ -247,7 +251,8 @@ mod tests {
     fn mended(text: &str) -> String {
         let mut section = Section::default();
         for (number, line) in (1..).zip(text.lines()) {
-            let is_node = number == 1 || has_node_head(line) || find_edited_node(line).is_some();
+            let is_node =
+                number == 1 || starts_node(line).is_some() || find_edited_node(line).is_some();
             section.push(line, number, 0, if is_node { RowKind::Node } else { RowKind::Other });
         }
         let section = mend(&section, &mut Vec::new());

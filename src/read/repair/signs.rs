@@ -50,8 +50,7 @@ impl Sign {
 /// The signs of every encoding.
 pub(in crate::read) struct Signs {
     all: Vec<Sign>,
-    /// By byte, whether some sign starts with it, which spares trying each sign at each byte. That
-    /// saves 31% of the instructions of `sdag list`, and 15% of those of `sdag print`.
+    /// By byte, whether some sign starts with it, which spares trying each sign at each byte.
     first_bytes: [bool; 256],
 }
 
@@ -97,7 +96,7 @@ impl Signs {
 }
 
 /// `memchr` has no search for a range of bytes. Testing a chunk with no early exit compiles to
-/// vector instructions. That saves 22% of the instructions of `sdag list`, and 11% of `sdag print`'s.
+/// vector instructions.
 fn printable_len(lines: &[u8]) -> usize {
     /// A cache line.
     const CHUNK: usize = 64;

@@ -2,10 +2,11 @@
 //! differs from run to run. The machine code after a function's last DAG has the same branches in
 //! the same order, with the blocks' numbers.
 
+use std::sync::{Arc, OnceLock};
+
 use hashbrown::HashMap;
 
 use super::collect::Collector;
-use crate::dag::BlockNumbers;
 use crate::ir::{Label, Phase};
 
 /// The branches of the function that is being read.
@@ -13,7 +14,7 @@ use crate::ir::{Label, Phase};
 pub(super) struct Branches {
     function: Option<Box<str>>,
     /// Shared with the function's DAGs, and set when its machine code ends.
-    numbers: BlockNumbers,
+    numbers: Arc<OnceLock<HashMap<u64, u32>>>,
     /// By the number of the block that they leave.
     targets: HashMap<u32, Targets>,
     /// The block whose machine code is being read.
@@ -35,7 +36,9 @@ impl Branches {
         if !title.is_bare && title.function() != self.function.as_deref() {
             *self = Self { function: title.function().map(Box::from), ..Self::default() };
         }
-        dag.section.block_numbers = Some(self.numbers.clone());
+        let numbers = self.numbers.clone();
+        dag.section.block_numbers =
+            Some(Arc::new(move |address| numbers.get()?.get(&address).copied()));
         let selected = title.block_number().filter(|_| *title.phase() == Phase::SELECTED);
         if let Some(block) = selected {
             let addresses = dag.section.nodes().flat_map(|row| addresses_in(dag.section.text(row)));

@@ -2,13 +2,16 @@
 
 use hashbrown::HashSet;
 
+use super::Context;
 use crate::ir::{Label, Title};
 use crate::read::limits::MAX_WRAPPED_LINES;
 use crate::read::repair::{
     ends_before, is_blank, is_elision, is_padding, prefix, splits_id, without_closing,
 };
 use crate::read::section::{Header, Row, RowKind, Section};
-use crate::read::syntax::{Role, find_own_node, group_in, is_whole_node, starts_node};
+use crate::read::syntax::{
+    Role, Roots, find_own_node, heading, is_code_line, is_whole_node, starts_node,
+};
 use crate::read::text::Line;
 
 /// A header's count can be wrong, so it reserves room for at most this many rows.
@@ -22,6 +25,7 @@ pub(in crate::read) struct Collector {
     pub(in crate::read) function: Option<Box<str>>,
     pub(in crate::read) line: u64,
     pub(in crate::read) function_line: Option<u64>,
+    pub(in crate::read) context: Context,
     /// What stood before the last node, or else before the title or the header.
     pub(super) prefix: String,
     /// Whether the node came after words such as `Combining:`, so that no other belongs with it.
@@ -58,6 +62,15 @@ impl Collector {
         self.title.is_some()
             && self.section.header.is_none()
             && self.section.nodes().next().is_none()
+    }
+
+    pub(super) fn has_only_head(&self) -> bool {
+        self.is_announced() && self.section.rows.is_empty() && self.gap == 0
+    }
+
+    /// LLVM ends a dump with empty lines, and the tree of a crash without.
+    pub(super) fn note_end_of_input(&mut self) {
+        self.section.is_unclosed = self.gap == 0 && !self.section.is_crash;
     }
 
     pub(super) fn take_header(&mut self, line: &Line, at: usize, count: u64) {
@@ -112,6 +125,7 @@ impl Collector {
         let text = &line.text[at..];
         let is_repeat = !self.section.is_crash
             && !text.contains("<multiple")
+            && text.trim_end().contains(' ')
             && starts_node(text).is_some_and(|label| self.defines(label));
         (follows_root || prefix::same_shape(prefix, &self.prefix)) && !is_repeat
     }
@@ -148,8 +162,13 @@ impl Collector {
         self.previous_gap = 0;
     }
 
-    pub(super) fn take_empty(&mut self) {
-        self.gap += 1;
+    pub(super) fn take_roots(&mut self, roots: Roots) {
+        (self.section.roots, self.gap) = (Some(roots), 0);
+    }
+
+    pub(super) fn take_empty(&mut self, line: &Line) {
+        // At the end of the input, spaces can be the indentation of a node that is lost.
+        self.gap += usize::from(!line.is_cut);
         self.has_spaced_header |= self.section.rows.is_empty() && self.section.header.is_some();
     }
 
@@ -169,13 +188,23 @@ impl Collector {
             return false;
         }
         let text = prefix::strip(&line.text, &self.prefix).trim_ascii_start();
-        let kind = match find_own_node(text) {
-            Some((0, _)) => RowKind::Node,
-            _ if group_in(text.trim_ascii_end()).is_some() => RowKind::Heading,
-            _ => return false,
-        };
         let indent = line.text[..line.text.len() - text.len()].chars().count();
-        self.section.push(text, line.number, indent, kind);
+        // A statement can look like prose, so nothing may part it from the line before.
+        let may_be_statement = self.section.conventions().has_control_flow
+            && self.other_lines == 0
+            && self.gap <= usize::from(self.has_spaced_header);
+        if let Some((_, parameters)) = heading(text.trim_ascii_end()) {
+            self.section.push(text, line.number, indent, RowKind::Heading);
+            for parameter in parameters {
+                self.section.push(parameter, line.number, indent, RowKind::Node);
+            }
+        } else if find_own_node(text) == Some(0)
+            || may_be_statement && is_code_line(text.trim_ascii_end())
+        {
+            self.section.push(text, line.number, indent, RowKind::Node);
+        } else {
+            return false;
+        }
         (self.gap, self.other_lines) = (0, 0);
         true
     }
@@ -186,7 +215,7 @@ impl Collector {
         let trimmed = text.trim_matches(is_padding);
         let has_debug_values = !self.section.debug_values.is_empty();
         if is_blank(trimmed) {
-            self.take_empty();
+            self.take_empty(line);
         } else if trimmed.ends_with("SDDbgValues:")
             || has_debug_values && trimmed.starts_with("DbgVal(")
         {

@@ -33,7 +33,9 @@ impl Finished {
     /// Holds back lines that nothing vouches for. If `last_event` shows one, it stays with that.
     pub(super) fn push_lone(&mut self, lines: Collector, last_event: Option<&Event>) {
         let (is_event, is_dump_due) = (lines.is_single, lines.function_line.is_some());
-        for dag in lone_nodes::split(lines) {
+        let context = lines.context.clone();
+        for mut dag in lone_nodes::split(lines) {
+            dag.context = context.clone();
             let own_event = last_event.filter(|event| event.line == dag.line);
             self.held.push_back(Found { dag, events: own_event.into_iter().cloned().collect() });
             self.held_bare += usize::from(!is_event);

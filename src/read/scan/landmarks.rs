@@ -60,13 +60,18 @@ impl<R: Read> Scanner<R> {
                     dag.section.header.is_some() && dag.section.rows.is_empty()
                 };
                 match self.current.as_mut().filter(is_new) {
-                    Some(dag) => dag.section.roots = Some(roots),
+                    Some(dag) => dag.take_roots(roots),
                     None => self.take_prose(line)?,
                 }
             }
             Landmark::NextFunction(name) => {
                 self.finish();
                 (self.function, self.function_line) = (Some(name.into()), Some(line.number));
+                self.notes.context.attributes = None;
+                self.notes
+                    .ledger()
+                    .into_iter()
+                    .for_each(|ledger| ledger.note_function(name, line.number));
             }
         }
         Ok(())
@@ -79,6 +84,7 @@ impl<R: Read> Scanner<R> {
             Some(Landmark::Title(whole)) => whole.to_title(self.function.as_deref()),
             _ => found.to_title(self.function.as_deref()),
         };
+        title.function().into_iter().for_each(|name| self.notes.note_function(name));
         let current = self.start(line, found.start);
         (current.title, current.section.title_width) = (Some(title), line.text.chars().count());
         current.section.is_reformatted = line.was_wrapped;

@@ -7,12 +7,15 @@ mod finished;
 mod landmarks;
 mod lone_nodes;
 mod notes;
+mod omissions;
 mod raw_text;
 mod skim;
 
 pub(super) use collect::Collector;
 pub(super) use excerpts::Excerpts;
 pub(super) use finished::Found;
+pub(super) use notes::Context;
+pub use omissions::{Omission, OmissionKind};
 
 use std::io::Read;
 
@@ -95,7 +98,7 @@ impl<R: Read> Scanner<R> {
                 _ => {}
             }
             if !self.lines.read(&mut line)? {
-                self.finish();
+                self.finish_input();
                 self.finished.release_held();
                 break;
             }
@@ -115,7 +118,7 @@ impl<R: Read> Scanner<R> {
 
     fn take(&mut self, line: &Line) -> Result<(), ReadError> {
         if line.text.is_empty() {
-            self.current.iter_mut().for_each(Collector::take_empty);
+            self.current.iter_mut().for_each(|dag| dag.take_empty(line));
             return Ok(());
         }
         self.notes.note_line(line);
@@ -140,6 +143,11 @@ impl<R: Read> Scanner<R> {
         if self.current.as_mut().is_some_and(|current| is_failure || !current.take_other(line)) {
             self.finish();
         }
+        self.notes.note_context(line);
+        self.notes
+            .ledger()
+            .into_iter()
+            .for_each(|ledger| ledger.note_prose(&line.text, line.number));
         self.notes.note_owners_event(line);
         self.branches.iter_mut().for_each(|branches| branches.note_line(&line.text));
         Ok(())
@@ -194,8 +202,18 @@ impl<R: Read> Scanner<R> {
     fn start(&mut self, line: &Line, prefix_end: usize) -> &mut Collector {
         self.finish();
         let dag = self.current.insert(Collector::new(line, prefix_end));
-        dag.function_line = self.function_line;
+        (dag.function_line, dag.context) = (self.function_line, self.notes.context.clone());
         dag
+    }
+
+    fn finish_input(&mut self) {
+        let is_within_dump = self.current.as_ref().is_some_and(Collector::has_only_head);
+        if let Some(dag) = self.current.as_mut().filter(|_| self.finished.has_whole_dag) {
+            dag.note_end_of_input();
+        }
+        self.finish();
+        let line = self.lines.unread_text().map_or(0, |text| text.line_count());
+        self.notes.ledger().into_iter().for_each(|ledger| ledger.note_end(is_within_dump, line));
     }
 
     fn finish(&mut self) {
@@ -204,6 +222,13 @@ impl<R: Read> Scanner<R> {
             return;
         }
         self.branches.iter_mut().for_each(|branches| branches.note_dag(&mut current));
+        if let Some(ledger) = self.notes.ledger() {
+            match &current.title {
+                _ if current.section.is_crash => ledger.note_failure(current.line),
+                Some(title) => ledger.note_dump(title.phase(), current.line),
+                None => {}
+            }
+        }
         self.notes.follows_mirror = !current.section.conventions().has_llvm_names;
         current.section.has_bad_bytes = self.lines.has_bad_bytes();
         if current.is_announced() || self.is_strict {

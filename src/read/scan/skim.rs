@@ -12,20 +12,20 @@ use crate::read::error::ReadError;
 use crate::read::repair::{Lines, Signs};
 use crate::read::syntax::has_node_head;
 
-/// Passes over the lines between dumps without splitting them. That saves 80% of the instructions
-/// of `sdag list`, and 62% of those of `sdag print`.
+/// Passes over the lines between dumps without splitting them.
 pub(super) struct GapSkipper {
     words: Vec<Finder<'static>>,
 }
 
 impl GapSkipper {
     pub(super) fn new(signs: &Signs) -> Self {
-        // A line that starts a DAG, names a function or reports a fatal error has one of these,
+        // A line that starts a DAG, gives context or reports a fatal error has one of these,
         // unless damage has split it. Each search stops at the nearest match so far, so the
         // commonest word comes first.
         let mut words = vec![Finder::new("DAG")];
         words.extend(signs.splitters().map(|text| Finder::new(&text).into_owned()));
-        words.extend(["Cannot", "LLVM ERROR", "\n=== "].map(Finder::new));
+        words
+            .extend(["Cannot", "LLVM ERROR", "\n=== ", "Target: ", "Attributes:"].map(Finder::new));
         Self { words }
     }
 
@@ -54,8 +54,7 @@ impl GapSkipper {
     }
 }
 
-/// Takes a run of node lines that need no repair, without testing each one. That saves 54% of the
-/// instructions of `sdag list`, and 33% of those of `sdag print`.
+/// Takes a run of node lines that need no repair, without testing each one.
 pub(super) struct PlainNodes {
     /// `<declare ` and `<define ` open raw text, as quotes do.
     function: Finder<'static>,

@@ -2,15 +2,7 @@
 
 use super::landmark::{locate, node_in};
 
-/// An error in the input that comes with no DAG.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure {
-    kind: FailureKind,
-    line: u64,
-    message: Box<str>,
-}
-
-/// What a [`Failure`] is about.
+/// What a failure of LLVM is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FailureKind {
@@ -24,7 +16,7 @@ pub enum FailureKind {
     Fatal,
     /// `Cannot select`, of a node.
     CannotSelect,
-    /// The legalizer's `Do not know how to …`.
+    /// A legalizer's `Do not know how to …`, or another of its messages.
     Legalizer,
     /// `invalid node`: a target's node breaks its own description.
     InvalidNode,
@@ -35,7 +27,7 @@ pub enum FailureKind {
     /// The back end reported something that its target does not support.
     Unsupported,
     /// The log ends in rewrites that go round. Only an [`Explanation`](crate::Explanation) has this
-    /// kind and those after it.
+    /// kind and the next three.
     Loop,
     /// An excerpt ends at a node, and reports no error.
     Unfinished,
@@ -43,6 +35,8 @@ pub enum FailureKind {
     Backtrace,
     /// LLVM failed outside the code generator, as in the optimizer or in a front end.
     Elsewhere,
+    /// An operation needs a library call, and the target has none for it.
+    LibraryCall,
 }
 
 /// A line reports a failure of `kind` if it has one of `words`.
@@ -59,7 +53,7 @@ const fn sign(kind: FailureKind, words: &'static [&str], proofs: &'static [&str]
 
 /// The first that a line fits decides.
 #[rustfmt::skip]
-static SIGNS: [Sign; 15] = {
+static SIGNS: [Sign; 18] = {
     use FailureKind::*;
     [
         sign(Intrinsic, &["select: intrinsic ", "select: target intrinsic ", "select: unknown intrinsic"], &[]),
@@ -67,7 +61,16 @@ static SIGNS: [Sign; 15] = {
         sign(GlobalIsel, &["cannot select: "], &["LLVM", "backend", "G_", "(in function"]),
         sign(GlobalIsel, &["unable to legalize instruction", "unable to translate instruction", "unable to map instruction"], &[]),
         sign(Legalizer, &["Do not know how to "], &[" this operat"]),
+        sign(LibraryCall, &[
+            " libcall available", "nsupported library call", "unsupported libcall",
+            "Undefined external symbol", "do not know how to soften ", "how to soften fpowi", "how to promote fpowi",
+        ], &["rror", "RROR"]),
         sign(Legalizer, &["Don't know how to custom", "Don't know how to legalize"], &[]),
+        sign(Legalizer, &[
+            "Unable to widen ", "Unable to expand ", "Unable to promote ", "Don't know how to widen ",
+            "Don't know how to extract ", "Cannot scalarize ", "Scalarization of scalable", "Cannot expand ",
+            "for scalable vectors is undefined", "compressed memory with scalable", "from an illegal scalable",
+        ], &["LLVM", "backend"]),
         sign(InvalidNode, &["invalid node: "], &["LLVM", "backend"]),
         sign(Scheduling, &["*** Scheduling failed! ***"], &[]),
         sign(NoDebugOption, &["nknown command line argument '-"], &["'-debug", "'--debug"]),
@@ -76,7 +79,8 @@ static SIGNS: [Sign; 15] = {
             "llvm::", "llvm/lib/", "llvm\\lib\\", "include/llvm/", "include\\llvm", "lib/CodeGen/",
             "lib/Target/", "SelectionDAG", "DAGCombiner", "ISelLowering", "ISelDAGToDAG", "file Legalize",
         ]),
-        sign(Fatal, &["LLVM ERROR: ", "error in backend: ", "LLVM error: "], &[]),
+        // MSBuild puts a space before the colon.
+        sign(Fatal, &["LLVM ERROR: ", "error in backend: ", "LLVM error: ", "LLVM error : ", "LLVM ERROR : "], &[]),
         // `a.c:3:7: in function f void (ptr): …`. In GNU ld's ``in function `f':``, no type follows.
         sign(Unsupported, &[": in function "], &["): "]),
         // Clang prints the back ends' diagnostics like its own, so only their words tell them apart.
@@ -89,6 +93,7 @@ static SIGNS: [Sign; 15] = {
             "unsupported dynamic alloca", "unsupported dynamic stack", "unsupported call to ",
             "unsupported atomic ", "Unsupported atomic ", "defined with too many args",
         ], &["error"]),
+        sign(Unsupported, &[" requires target feature"], &["error: llvm."]),
         sign(Fatal, &["Stack dump:"], &[]),
     ]
 };
@@ -111,26 +116,5 @@ impl FailureKind {
         // A warning has the form of an error, and a linker quotes the name that it reports.
         let is_no_error = || has_any(&["warning: ", "remark: ", "note: ", "in function `"]);
         (kind != Self::Unsupported || !is_no_error()).then_some(kind)
-    }
-}
-
-impl Failure {
-    pub(in crate::read) fn find(text: &str, line: u64) -> Option<Self> {
-        Some(Self { kind: FailureKind::of_line(text)?, line, message: text.trim().into() })
-    }
-
-    /// What it is about.
-    pub fn kind(&self) -> FailureKind {
-        self.kind
-    }
-
-    /// Its line, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// The text of that line.
-    pub fn message(&self) -> &str {
-        &self.message
     }
 }

@@ -80,6 +80,7 @@ pub(in crate::read) enum Landmark<'t> {
 }
 
 /// roots := ("Mirrored graph" | "Mirrored IR") ", roots:" {" " value} | "Root: " value
+///        | "Mirrored code, roots besides statements:" {" " value}
 ///
 /// It follows a header of ours.
 #[derive(Clone, PartialEq)]
@@ -92,6 +93,7 @@ fn roots(line: &str) -> Option<Roots> {
     let starts = [
         ("Mirrored graph, roots:", Conventions::MIRROR),
         ("Mirrored IR, roots:", Conventions::MIRRORED_IR),
+        ("Mirrored code, roots besides statements:", Conventions::MIRRORED_CODE),
         ("Root: ", Conventions::LLVM),
     ];
     let ((_, list), conventions) = starts

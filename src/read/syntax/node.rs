@@ -4,6 +4,7 @@ use super::cursor::{Cursor, Expected, is_name, is_word};
 use super::location::{holds_operands, is_closed, is_location, length_before_operands};
 use super::payload::{Context, Place, payload, spaced};
 use super::symbol::is_assembly_opcode;
+use crate::dag::Form;
 use crate::ir::{CondCode, Conventions, Flags, Label, Opcode, Payload, ValueType};
 
 /// All of a node but its id, operands and location.
@@ -61,6 +62,7 @@ pub(in crate::read) struct NodeLine<'t> {
     pub(in crate::read) location: &'t str,
     /// ` ; 0x…`, which `-print-sdnode-addrs` adds.
     pub(in crate::read) address: &'t str,
+    pub(in crate::read) form: Option<Form>,
     /// The clues of every line that has been parsed into this value.
     pub(in crate::read) clues: Clues,
     pub(in crate::read) conventions: Conventions,

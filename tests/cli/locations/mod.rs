@@ -117,12 +117,12 @@ impl Score {
 }
 
 /// The scores with the rewrite channels, with `isel`, and with the dumps alone.
-fn scores(cases: &[(&str, &str)], seed: u64) -> [Score; 3] {
+fn scores(cases: &[(&str, &str)], only: &[&str], seed: u64) -> [Score; 3] {
     let folder = tempfile::tempdir().unwrap();
     let mut totals: [Score; 3] = Default::default();
     for (seed, (target, ty)) in (seed..).zip(cases) {
         let module = folder.path().join("p.ll");
-        std::fs::write(&module, program(ty, seed)).unwrap();
+        std::fs::write(&module, program(ty, only, seed)).unwrap();
         let log = |options: &str| {
             let mut command = crate::command(&format!("log --install {options} --triple {target}"));
             let cache = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
@@ -141,8 +141,8 @@ fn scores(cases: &[(&str, &str)], seed: u64) -> [Score; 3] {
 
 /// `limits` has, for each of the three logs, the least share that is reached and the greatest that is
 /// wrong, in percent.
-fn check(cases: &[(&str, &str)], seed: u64, limits: [(f64, f64); 3]) {
-    let scores = scores(cases, seed);
+fn check(cases: &[(&str, &str)], only: &[&str], seed: u64, limits: [(f64, f64); 3]) {
+    let scores = scores(cases, only, seed);
     for score in &scores {
         println!("{score:?}: {:.1?}", score.percentages());
     }
@@ -155,11 +155,18 @@ fn check(cases: &[(&str, &str)], seed: u64, limits: [(f64, f64); 3]) {
 #[test]
 #[ignore = "needs Python and pip, and downloads llvmlite"]
 fn ends_are_the_instructions_that_kept_the_source_line() {
-    check(&CASES, 41, [(98.5, 2.0), (90.5, 4.5), (90.5, 4.5)]);
+    check(&CASES, &[""], 41, [(98.5, 2.0), (91.5, 4.2), (91.5, 4.2)]);
 }
 
 #[test]
 #[ignore = "needs Python and pip, and downloads llvmlite"]
 fn so_they_are_on_other_targets() {
-    check(&OTHER_CASES, 5000, [(99.0, 1.5), (94.0, 3.2), (94.0, 3.2)]);
+    check(&OTHER_CASES, &[""], 5000, [(99.0, 1.5), (94.0, 3.2), (94.0, 3.2)]);
+}
+
+#[test]
+#[ignore = "needs Python and pip, and downloads llvmlite"]
+fn long_expansions_in_split_types_are_harder() {
+    let only = ["udiv", "srem", "ctpop", "bswap", "bitreverse", "min", ".sat"];
+    check(&CASES[..14], &only, 7000, [(99.5, 0.6), (90.5, 6.2), (90.5, 6.2)]);
 }

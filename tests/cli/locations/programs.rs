@@ -105,8 +105,16 @@ impl<'a> Type<'a> {
 }
 
 /// The instructions that compute `name` from the last of `values` and another, or a constant.
-fn operation(name: &str, ty: &Type<'_>, values: &[String], random: &mut Random) -> Vec<String> {
-    let template = ty.operations()[random.below(ty.operations().len())];
+fn operation(
+    name: &str,
+    ty: &Type<'_>,
+    values: &[String],
+    only: &[&str],
+    random: &mut Random,
+) -> Vec<String> {
+    let templates: Vec<_> =
+        ty.operations().iter().filter(|text| only.iter().any(|word| text.contains(word))).collect();
+    let template = templates[random.below(templates.len())];
     let bits = ty.bits.unwrap_or(64);
     let constant = ty.constant(1 + random.below(bits - 1));
     let takes_constant = random.below(6) == 0;
@@ -139,8 +147,8 @@ fn with_declarations(mut code: String, ty: &Type<'_>) -> String {
     code
 }
 
-/// Functions of three to eight operations on arguments and loads.
-pub(crate) fn program(ty: &str, seed: u64) -> String {
+/// Functions of three to eight operations on arguments and loads. Each has one of the words of `only`.
+pub(crate) fn program(ty: &str, only: &[&str], seed: u64) -> String {
     let (mut random, mut code, mut notes) = (Random(seed), String::new(), String::new());
     let mut next_note = 3;
     let mut note = |text: String| {
@@ -160,7 +168,7 @@ pub(crate) fn program(ty: &str, seed: u64) -> String {
         }
         for number in 0..3 + random.below(6) {
             let name = format!("%v{number}");
-            body.extend(operation(&name, &Type::new(ty), &values, &mut random));
+            body.extend(operation(&name, &Type::new(ty), &values, only, &mut random));
             values.push(name);
         }
         body.extend([format!("store {ty} {}, ptr %r", values.last().unwrap()), "ret void".into()]);

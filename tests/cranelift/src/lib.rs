@@ -46,6 +46,19 @@ mod tests {
     }
 
     #[test]
+    fn headings_and_branches_are_cranelifts_own_lines() {
+        // Constants are inline in our text, and the first function passes two to a block.
+        for function in &functions()[1..] {
+            let control_flow = |text: String| {
+                let lines = text.lines().filter(|line| line.contains("block"));
+                lines.map(|line| line.trim().to_string()).collect::<Vec<_>>()
+            };
+            let ours = control_flow(mirror(function).unwrap().to_string());
+            assert_eq!(ours, control_flow(function.to_string()));
+        }
+    }
+
+    #[test]
     fn our_text_reads_back_and_is_within_30_percent_of_cranelifts_lines() {
         for function in functions().iter().flat_map(|source| [source.clone(), optimized(source)]) {
             let dag = mirror(&function).unwrap();

@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use selection_dag::{Dump, Evaluation, Layout};
 use serde::Serialize;
 
-use crate::input::pipeline::for_each_dag;
+use crate::input::select::Selection;
+use crate::input::{Input, target};
 use crate::options::{Running, Selectors, TextOrJson};
 use crate::output::console::Console;
 use crate::output::json::{self, Head};
 use crate::output::names;
-use crate::output::outcome::{Outcome, Stop};
+use crate::output::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,10 +22,6 @@ pub(crate) struct Args {
     path: PathBuf,
     #[command(flatten)]
     running: Running,
-    /// Give an input its value: %0=0x2a, %1=1,2,3,4 for a vector, 0x1000=0x34,0x12 for bytes of
-    /// memory, or '$eax@1=7' for what is there after the first call
-    #[arg(long, value_name = "REGISTER=VALUE")]
-    set: Vec<String>,
     /// A dump with the values, or a JSON object, for each DAG
     #[arg(long, default_value = "text")]
     format: TextOrJson,
@@ -45,36 +42,33 @@ struct ValuesObject<'a> {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let given = args
-        .set
-        .iter()
-        .try_fold(args.running.evaluator()?, |evaluator, input| evaluator.set(input));
-    let evaluator = given.map_err(|error| Stop::Error(format!("bad --set: {error}")))?;
-    let mut unread: Vec<&str> = args
-        .set
-        .iter()
-        .filter(|input| !input.starts_with("0x"))
-        .map(|input| name_of(input))
-        .collect();
-    let mut knowing = evaluator.clone();
-    for_each_dag(&args.path, selectors, console, |name, dump, console| {
-        knowing = if dump.continues_block() { &knowing } else { &evaluator }
-            .clone()
-            .target_of(dump.dag());
-        let evaluation = knowing.evaluate(dump.dag());
-        unread.retain(|name| !evaluation.inputs().iter().any(|input| name_of(input) == *name));
-        for warning in evaluation.warnings() {
-            console.note(format_args!(
-                "{name}:{}: warning: {}: {warning}",
-                dump.line(),
-                names::describe(dump)
-            ));
+    let evaluator = args.running.evaluator()?;
+    let registers = args.running.set.iter().filter(|input| !input.starts_with("0x"));
+    let mut unread: Vec<&str> = registers.map(|input| name_of(input)).collect();
+    let mut input = Input::open(&args.path, console)?;
+    let (name, mut selection) = (input.name.clone(), Selection::new(selectors));
+    for block in target::blocks(&mut input, evaluator) {
+        let block = block?;
+        let dumps = block.history.dumps();
+        for dump in dumps.iter().filter(|dump| selection.admits(dump)) {
+            console.diagnose(&name, dump);
+            let evaluator = block.evaluator()?;
+            let evaluation = evaluator.evaluate(dump.dag());
+            unread.retain(|name| !evaluation.inputs().iter().any(|input| name_of(input) == *name));
+            for warning in evaluation.warnings() {
+                let (line, place) = (dump.line(), names::describe(dump));
+                console.note(format_args!("{name}:{line}: warning: {place}: {warning}"));
+            }
+            match args.format {
+                TextOrJson::Json => json::write_line(&object(dump, &evaluation), console)?,
+                TextOrJson::Text => write_text(dump, &evaluation, console)?,
+            }
         }
-        match args.format {
-            TextOrJson::Json => Ok(json::write_line(&object(dump, &evaluation), console)?),
-            TextOrJson::Text => write_text(dump, &evaluation, console),
+        if selection.is_exhausted() {
+            break;
         }
-    })?;
+    }
+    selection.finish(&input)?;
     for name in unread {
         console.note(format_args!("sdag: warning: no DAG takes {name} as an input"));
     }

@@ -46,12 +46,15 @@ struct MatchObject<'a> {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let pattern: Pattern =
-        args.pattern.parse().map_err(|error| Stop::Error(format!("bad pattern: {error}")))?;
+    let bad = |error| Stop::Error(format!("bad pattern: {error}"));
+    let pattern: Pattern = args.pattern.parse().map_err(bad)?;
     let pattern = if args.commutative { pattern.commutative() } else { pattern };
     let (mut count, mut has_mirror) = (0_u64, false);
     for_each_dag(&args.path, selectors, console, |_, dump, console| {
         has_mirror |= dump.dag().is_mirror();
+        if !dump.dag().is_mirror() {
+            pattern.check_operands().map_err(bad)?;
+        }
         for node in dump.dag().nodes() {
             let Some(captures) = pattern.captures(node) else { continue };
             count += 1;

@@ -1,14 +1,15 @@
 //! `sdag view`
 
-use std::path::PathBuf;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use selection_dag::{Dump, Explainer, History, Page, PageFull, PhaseCheck, Verdict};
 
 use crate::input::select::Selection;
-use crate::input::target::Learner;
-use crate::input::{Input, cannot_read};
-use crate::options::{File, Running, Selectors, is_standard};
+use crate::input::{Input, cannot_read, target};
+use crate::options::{Comparing, File, Selectors, is_standard};
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
 use crate::output::{file, names};
@@ -25,16 +26,7 @@ pub(crate) struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    running: Running,
-    /// With --check, also show new poison and new undefined behaviour
-    #[arg(long, requires = "check")]
-    poison: bool,
-}
-
-/// The check of a log, block by block.
-struct Checker {
-    learner: Learner,
-    verdicts: Vec<Verdict>,
+    comparing: Comparing,
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
@@ -44,12 +36,8 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
             "{output} is the input; choose another name for the page"
         )));
     }
-    if args.running.triple.is_some() && !args.check {
-        return Err(Stop::Error("--triple is of use only with --check".into()));
-    }
-    let evaluator = args.running.evaluator()?.poison(args.poison);
-    let mut checker =
-        args.check.then(|| Checker { learner: Learner::new(evaluator), verdicts: Vec::new() });
+    check_output(&args.output)?;
+    let (evaluator, mut verdicts) = (args.comparing.evaluator()?, Vec::new());
     let (first, again) = Input::open_twice(&args.file.path, console)?;
     check_room(args, selectors, first)?;
 
@@ -59,14 +47,19 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     // The page may be published, so it does not say where the log was kept.
     let mut page = Page::new(&args.file.path.file_name().unwrap_or_default().to_string_lossy());
     let mut explainer = Explainer::new(&mut input.reader);
-    for history in History::group(&mut explainer) {
-        let history = history.map_err(|error| cannot_read(&name, error))?;
+    let dumps = explainer.by_ref().map(|dump| dump.map_err(|error| cannot_read(&name, error)));
+    for block in target::blocks(dumps, evaluator) {
+        let block = block?;
+        let (evaluator, history) =
+            (block.evaluator(), block.for_traces(&args.comparing.running.semantics)?);
         let Some(history) = history.filter(|dump| selection.admits(dump)) else { continue };
         history.dumps().iter().for_each(|dump| console.diagnose(&name, dump));
         let function = function_of(&history);
-        let added = match &mut checker {
-            Some(checker) => checker.add(&history, &mut page),
-            None => page.add(&names::demangle(function), &history),
+        let added = match args.check {
+            true => page
+                .add_checked(&names::demangle(function), &history, &evaluator?)
+                .map(|checks| verdicts.extend(checks.iter().map(PhaseCheck::verdict))),
+            false => page.add(&names::demangle(function), &history),
         };
         added.map_err(|full| too_large(args, &name, &full, function))?;
     }
@@ -79,14 +72,38 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
                 .map_err(|full| too_large(args, &name, &full, function))?;
         }
     }
-    if let Some(checker) = checker {
-        console.note(checker.summary());
+    if args.check {
+        console.note(summary(&verdicts));
     }
     if is_standard(&args.output) {
         return Ok(console.write_exactly(page.to_string().as_bytes())?);
     }
+    // The work took a while, in which something may have been put there.
+    check_output(&args.output)?;
     file::replace(&args.output, &page.to_string())
         .map_err(|error| Stop::Error(format!("cannot write {output}: {error}")))
+}
+
+/// Only an empty file or an earlier page may be replaced.
+fn check_output(path: &Path) -> Outcome {
+    if is_standard(path) || !path.is_file() {
+        return Ok(());
+    }
+    // Every release has started its pages with the same lines.
+    let page = Page::new("").to_string();
+    let head = page.split_inclusive("<title>").next().unwrap_or(&page).as_bytes();
+    let mut start = Vec::new();
+    let reason = match fs::File::open(path)
+        .and_then(|file| file.take(head.len() as u64).read_to_end(&mut start))
+    {
+        Ok(_) if start.is_empty() || start == head => return Ok(()),
+        Ok(_) => "is not a page that sdag wrote".into(),
+        Err(error) => format!("cannot be read ({error})"),
+    };
+    Err(Stop::Error(format!(
+        "{} exists and {reason}, so it is not replaced; choose another name for the page",
+        path.display()
+    )))
 }
 
 fn function_of(history: &History) -> &str {
@@ -113,22 +130,12 @@ fn too_large(args: &Args, name: &str, full: &PageFull, function: &str) -> Stop {
     ))
 }
 
-impl Checker {
-    fn add(&mut self, history: &History, page: &mut Page) -> Result<(), PageFull> {
-        let evaluator = self.learner.learn(history.dumps());
-        let checks =
-            page.add_checked(&names::demangle(function_of(history)), history, evaluator)?;
-        self.verdicts.extend(checks.iter().map(PhaseCheck::verdict));
-        Ok(())
-    }
-
-    fn summary(&self) -> String {
-        let count = |wanted| self.verdicts.iter().filter(|verdict| **verdict == wanted).count();
-        let (differ, agree) = (count(Verdict::Differs), count(Verdict::Agrees));
-        let open = self.verdicts.len() - differ - agree;
-        format!(
-            "sdag: pairs of dumps that differ: {differ}; that agree on sampled inputs: {agree}; not \
-             wholly compared: {open}. `sdag check` says more"
-        )
-    }
+fn summary(verdicts: &[Verdict]) -> String {
+    let count = |wanted| verdicts.iter().filter(|verdict| **verdict == wanted).count();
+    let (differ, agree) = (count(Verdict::Differs), count(Verdict::Agrees));
+    let open = verdicts.len() - differ - agree;
+    format!(
+        "sdag: pairs of dumps that differ: {differ}; that agree: {agree}; not wholly compared: \
+         {open}. `sdag check` says more"
+    )
 }

@@ -35,17 +35,28 @@ struct Root {
 struct Node {
     id: Option<String>,
     opcode: Option<IgnoredAny>,
+    details: Option<String>,
     location: Option<String>,
     text: Option<String>,
 }
 
 impl Node {
-    /// Whether a mirrored graph with this node is a mirrored IR: it is inline, or has its owner's id,
+    /// Whether a mirrored node is a successor, or has the short line of a statement or a parameter.
+    fn has_control_flow(&self) -> bool {
+        let is_short = |text: &str| {
+            self.id.is_none() || !text.split('"').step_by(2).any(|part| part.contains(" = "))
+        };
+        self.details.as_ref().is_some_and(|details| details.starts_with('('))
+            || self.text.as_deref().is_some_and(is_short)
+    }
+
+    /// Whether a mirrored graph with this node is a mirrored IR: it is inline, or has its owner's ids,
     /// or its line has the location after an `@`.
     fn has_own_syntax(&self) -> bool {
         let Some(id) = &self.id else { return true };
         let line = self.text.as_deref().zip(self.location.as_deref());
         !matches!(id.parse(), Ok(Label::Number(_) | Label::Address(_)))
+            || self.text.as_ref().is_some_and(|text| text.starts_with(&format!("{id},")))
             || line
                 .and_then(|(text, at)| text.strip_suffix(at))
                 .is_some_and(|rest| rest.ends_with(" @ "))
@@ -147,10 +158,14 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
     let value =
         |root: &Root| Some(format!(" {}:{}", nodes.get(root.node)?.id.as_ref()?, root.result));
     let is_ir = !dag.groups.is_empty() || nodes.iter().any(Node::has_own_syntax);
-    let roots = dag.roots.map(|roots| {
-        let values: String = roots.iter().filter_map(value).collect();
-        format!("Mirrored {}, roots:{values}", if is_ir { "IR" } else { "graph" })
-    });
+    let words = match nodes.iter().any(Node::has_control_flow) {
+        true => "Mirrored code, roots besides statements:",
+        false if is_ir => "Mirrored IR, roots:",
+        false => "Mirrored graph, roots:",
+    };
+    let roots = dag
+        .roots
+        .map(|roots| words.to_owned() + &roots.iter().filter_map(value).collect::<String>());
     let headings: Vec<_> =
         dag.groups.iter().map(|group| group.name.as_deref().map(heading)).collect();
 

@@ -75,6 +75,11 @@ impl Input {
         Ok(Self { name, reader: Reader::new(BufReader::new(text)), is_file })
     }
 
+    /// A log that a compiler is writing, or has written.
+    pub(crate) fn of_log(name: String, log: impl Read + Send + 'static) -> Self {
+        Self { name, reader: Reader::new(BufReader::new(Box::new(log))), is_file: false }
+    }
+
     pub(crate) fn with_events(self) -> Self {
         Self { reader: self.reader.with_events(), ..self }
     }

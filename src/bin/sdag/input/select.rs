@@ -92,10 +92,15 @@ impl<'a> Selection<'a> {
 
     /// The next DAG that matches.
     pub(crate) fn next(&mut self, input: &mut Input) -> Outcome<Option<Dump>> {
-        if self.matched > 0 && self.selectors.index.is_some() {
+        if self.is_exhausted() {
             return Ok(None);
         }
         input.find(|dump| dump.as_ref().map_or(true, |dump| self.admits(dump))).transpose()
+    }
+
+    /// Whether no further DAG can match.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.matched > 0 && self.selectors.index.is_some()
     }
 
     /// The DAGs that match.
@@ -134,6 +139,12 @@ impl<'a> Selection<'a> {
         }
     }
 
+    /// What names no function may be of any.
+    pub(crate) fn admits_function(&self, name: Option<&str>) -> bool {
+        let both = self.selectors.function.as_ref().zip(name);
+        both.is_none_or(|(wanted, name)| names::spellings(name).contains(wanted))
+    }
+
     /// The first selector that the dump fails.
     fn refusing(&mut self, dump: &Dump) -> Option<Selector> {
         let Selectors { function, block, phase, index, opcode } = self.selectors;
@@ -158,6 +169,10 @@ impl<'a> Selection<'a> {
         let compare = || (name.into(), names::spellings(name).contains(wanted));
         let (_, matches) = self.function.insert(known.unwrap_or_else(compare));
         *matches
+    }
+
+    pub(crate) fn has_seen_any(&self) -> bool {
+        self.seen > 0
     }
 
     /// Fails unless some DAG matched.
@@ -202,11 +217,10 @@ fn is_block(dump: &Dump, wanted: &str) -> bool {
 }
 
 fn no_dag(input: &Input) -> String {
-    let advice = match input.reader.failure() {
-        Some(failure) => format!(
-            "line {} has an error that comes without one; try `sdag explain`",
-            failure.line()
-        ),
+    let advice = match input.reader.error_line() {
+        Some(line) => {
+            format!("line {line} has an error that comes without one; try `sdag explain`")
+        }
         None => "LLVM writes them to standard error, so a pipe needs 2>&1".into(),
     };
     format!(

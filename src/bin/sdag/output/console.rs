@@ -113,7 +113,11 @@ impl Console {
 
     /// Sets exit status 1, for differences or faults.
     pub(crate) fn mark_found(&mut self) {
-        self.status = self.status.max(Status::Negative);
+        self.mark(Status::Negative);
+    }
+
+    pub(crate) fn mark(&mut self, status: Status) {
+        self.status = self.status.max(status);
     }
 
     /// Writes a line to standard error, after the output so far.

@@ -1,7 +1,7 @@
 //! Showing the input's control characters, so that a terminal does not obey them.
 
 /// The text with Unicode's picture for each control character, such as U+241B for an escape.
-pub(super) fn visible(text: &str) -> String {
+pub(crate) fn visible(text: &str) -> String {
     text.chars().map(picture).collect()
 }
 

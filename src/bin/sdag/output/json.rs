@@ -100,7 +100,7 @@ pub(crate) fn write_dag(
         result: value.result(),
     };
     let node = |(node, text): (Node<'_>, String)| NodeObject {
-        id: node.label().and(text.split(':').next()).map(String::from),
+        id: node.label().and(text.split([':', ',']).next()).map(String::from),
         opcode: node.is_shown().then(|| node.name().into()),
         types: node.type_names().collect(),
         operands: node.operands().map(operand).collect(),
@@ -110,7 +110,7 @@ pub(crate) fn write_dag(
             .map(|payload| payload.to_string().trim_start().into())
             .filter(|details: &String| !details.is_empty()),
         location: node.location_text().map(String::from),
-        text: node.label().filter(|_| node.is_shown()).map(|_| text),
+        text: (node.is_shown() && (node.label().is_some() || !node.is_leaf())).then_some(text),
     };
     // A slice of a crash need not have the node that failed.
     let is_other_part =

@@ -1,7 +1,7 @@
 //! What commands write: text, JSON, messages and files.
 
 pub(crate) mod console;
-mod controls;
+pub(crate) mod controls;
 pub(crate) mod dags;
 mod diagnostic;
 pub(crate) mod file;

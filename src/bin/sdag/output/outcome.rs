@@ -20,18 +20,25 @@ impl From<io::Error> for Stop {
 
 pub(crate) type Outcome<T = ()> = Result<T, Stop>;
 
-/// An exit status. Of two, the higher stands.
+/// An exit status. Of two, the later stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Status {
-    Done = 0,
+pub(crate) enum Status {
+    Done,
+    /// No pair of dumps differs, but something was left unchecked.
+    Unchecked,
     /// No DAG matched, or there are differences or faults.
-    Negative = 1,
-    Error = 2,
+    Negative,
+    Error,
 }
 
 impl From<Status> for ExitCode {
     fn from(status: Status) -> Self {
-        Self::from(status as u8)
+        Self::from(match status {
+            Status::Done => 0,
+            Status::Negative => 1,
+            Status::Error => 2,
+            Status::Unchecked => 3,
+        })
     }
 }
 

@@ -1,50 +1,64 @@
 //! `sdag check`
 
+mod bug;
 mod report;
 mod summary;
 mod workers;
 
-use std::io::Write;
-use std::num::NonZeroUsize;
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use selection_dag::{Dump, Evaluator, Verdict};
+use selection_dag::{Dump, DumpKind, Evaluator, Harm, History};
 
-use crate::input::Input;
+use super::log::{Compiling, Module};
 use crate::input::select::Selection;
-use crate::input::target::{Learner, can_be_run};
-use crate::options::{Running, Selectors, TextOrJson};
+use crate::input::{Input, target};
+use crate::options::{Comparing, Selectors, TextOrJson, is_standard};
 use crate::output::console::Console;
-use crate::output::outcome::{Outcome, Stop};
-use summary::Summary;
+use crate::output::file::is_same_file;
+use crate::output::outcome::{Outcome, Status, Stop};
+use crate::report::markdown::command_line;
+use crate::report::{check_folder, shrink};
+use summary::{Fault, Summary};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A log, best one with the rewrites; - is standard input
+    /// A log, best one with the rewrites, or a module whose name ends in .ll or .bc; - is standard
+    /// input
     #[arg(value_name = "FILE", default_value = "-")]
     path: PathBuf,
     #[command(flatten)]
-    running: Running,
-    /// Also report new poison and new undefined behaviour, about which LLVM is known to be loose
-    #[arg(long)]
-    poison: bool,
-    /// How many sets of inputs each pair of dumps is run on [default: more for small DAGs]
-    #[arg(long, value_name = "N")]
-    inputs: Option<NonZeroUsize>,
+    comparing: Comparing,
     /// A report of each difference, or a JSON object for each pair of dumps
     #[arg(long, default_value = "text")]
     format: TextOrJson,
+    /// Shrink the module, and write bug.ll and report.md to this new or empty folder
+    #[arg(long, value_name = "FOLDER", help_heading = FOR_MODULES)]
+    report: Option<PathBuf>,
+    /// With --report, how long each further run of LLVM may take. Shrinking gets five times as long
+    #[arg(long, value_name = "SECONDS", default_value = "60", help_heading = FOR_MODULES)]
+    timeout: u64,
+    /// How llvm-reduce asks whether FILE is still miscompiled, for --report
+    #[arg(long, hide = true)]
+    still_fails: Option<PathBuf>,
+    #[command(flatten, next_help_heading = FOR_MODULES)]
+    compiling: Compiling,
 }
 
-/// The dumps of one block up to selection, and which of them the selectors admit.
-struct Block {
-    dumps: Vec<Dump>,
-    selected: Vec<usize>,
-    /// It knows what the function's earlier blocks have shown of the target.
+const FOR_MODULES: &str = "Compiling a module";
+
+/// What is asked of a log.
+struct Inquiry<'a> {
     evaluator: Evaluator<'static>,
+    selectors: &'a Selectors,
+    format: TextOrJson,
+    /// The start of a command that evaluates the log's dumps.
+    eval: String,
 }
 
 /// What a block adds to the output.
+#[derive(Default)]
 struct Checked {
     /// Those of its dumps that have diagnostics.
     damaged: Vec<Dump>,
@@ -53,85 +67,184 @@ struct Checked {
 }
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
-    let mut evaluator = args.running.evaluator()?.poison(args.poison);
-    if let Some(count) = args.inputs {
-        evaluator = evaluator.inputs(count.get());
+    if let Some(test) = &args.still_fails {
+        return shrink::still_fails::<bug::Miscompile>(test, &args.path);
     }
-    let mut input = Input::open(&args.path, console)?.with_events();
-    let name = input.name.clone();
-    let (mut selection, mut summary) = (Selection::new(selectors), Summary::default());
-    let blocks = blocks(&mut input, &mut selection, evaluator);
-    workers::in_order(
-        blocks,
-        |block| check(args, &block),
-        |checked| {
+    let path = match args.path.to_string_lossy() {
+        path if path.starts_with('-') && !is_standard(&args.path) => format!("./{path}"),
+        path => path.into(),
+    };
+    let is_module = args.path.extension().is_some_and(|end| end == "ll" || end == "bc")
+        || args.compiling != Compiling::default()
+        || args.report.is_some();
+    let (evaluator, eval) = (args.comparing.evaluator()?, args.eval_command(&path, is_module));
+    let inquiry = Inquiry { evaluator, selectors, format: args.format, eval };
+    if is_module {
+        return check_module(args, &inquiry, console);
+    }
+    let mut summary = Summary::default();
+    inquiry.show(Input::open(&args.path, console)?, &mut summary, console)?;
+    inquiry.conclude(&summary, console)
+}
+
+fn check_module(args: &Args, inquiry: &Inquiry<'_>, console: &mut Console) -> Outcome {
+    let name = args.path.display();
+    if is_same_file(&args.path, "-".as_ref()) {
+        return Err(Stop::Error(format!("{name} is also the output; send that to another file")));
+    }
+    args.report.as_deref().map_or(Ok(()), check_folder)?;
+    let (module, triple) = (Module::open(&args.path)?, &args.comparing.running.semantics.triple);
+    let mut compiler = args.compiling.compiler(triple.as_ref(), console)?;
+    compiler.logs_rewrites = true;
+
+    let ((log, writer), mut summary) = (io::pipe()?, Summary::default());
+    let (shown, compiled) = std::thread::scope(|scope| {
+        let compiling = scope.spawn(|| compiler.log(&module, &mut BufWriter::new(writer)));
+        let shown =
+            inquiry.show(Input::of_log(format!("the log of {name}"), log), &mut summary, console);
+        (shown, compiling.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    if let Err(Stop::Error(reason)) = compiled {
+        if !summary.has_pairs {
+            return Err(Stop::Error(reason));
+        }
+        console.note(format!("sdag: {reason}"));
+        summary.has_failed = true;
+    }
+    shown?;
+    inquiry.conclude(&summary, console)?;
+    match (&args.report, summary.worst_fault()) {
+        (Some(folder), Some(fault)) => {
+            let bug = bug::Miscompile::new(compiler, args.comparing.clone(), fault);
+            bug.report(args, &module, folder, Duration::from_secs(args.timeout), console)?;
+        }
+        (Some(_), None) => console.note("sdag: no pair differs, so no report was written"),
+        (None, _) => {}
+    }
+    Ok(())
+}
+
+impl Args {
+    /// A module's log is not kept, so the command makes it again.
+    fn eval_command(&self, path: &str, is_module: bool) -> String {
+        let running = &self.comparing.running;
+        let option = |name: &str, value: &dyn std::fmt::Display| [name.into(), value.to_string()];
+        let triple = running.semantics.triple.iter().flat_map(|triple| option("--triple", triple));
+        let first = [path.into()].into_iter().chain(triple);
+        let meanings = running
+            .semantics
+            .meanings
+            .iter()
+            .flat_map(|path| option("--meanings", &path.display()));
+        let seed =
+            (running.seed != 0).then(|| option("--seed", &running.seed)).into_iter().flatten();
+        let line = |words: &mut dyn Iterator<Item = String>| command_line(&Vec::from_iter(words));
+        match is_module {
+            true => format!(
+                "sdag log {} | sdag eval {}",
+                line(&mut first.chain(self.compiling.words())),
+                line(&mut ["-".into()].into_iter().chain(meanings).chain(seed)),
+            ),
+            false => format!("sdag eval {}", line(&mut first.chain(meanings).chain(seed))),
+        }
+    }
+}
+
+impl Inquiry<'_> {
+    /// Writes each wrong value as it is found. Poison can be harmless, so it waits until the end.
+    fn show(&self, input: Input, summary: &mut Summary, console: &mut Console) -> Outcome {
+        let name = input.name.clone();
+        let outcome = self.examine(input, summary, |checked| {
             checked.damaged.iter().for_each(|dump| console.diagnose(&name, dump));
-            summary.add(checked.summary);
-            match args.format {
-                TextOrJson::Json => console.write_exactly(checked.text.as_bytes())?,
-                TextOrJson::Text => write!(console, "{}", checked.text)?,
+            console.mark(checked.summary.status());
+            match self.format {
+                TextOrJson::Json => Ok(console.write_exactly(checked.text.as_bytes())?),
+                TextOrJson::Text => Ok(write!(console, "{}", checked.text)?),
             }
-            Ok(())
-        },
-    )?;
-    selection.finish(&input)?;
-    if summary.count(Verdict::Differs) > 0 {
-        console.mark_found();
+        });
+        // A pipe that was closed is no error, but the rest of the log has not been checked.
+        outcome.inspect_err(|_| console.mark(Status::Unchecked))?;
+        if self.format == TextOrJson::Text {
+            summary.lesser_faults().try_for_each(|fault| write!(console, "{}", fault.text))?;
+        }
+        Ok(())
     }
-    match args.format {
-        _ if !summary.has_successive_dumps => Err(Stop::NothingFound(
-            "no block has two dumps before selection to compare; `sdag log` writes a log that has"
-                .into(),
-        )),
-        TextOrJson::Json => Ok(()),
-        TextOrJson::Text => Ok(write!(console, "{summary}")?),
-    }
-}
 
-/// Those that have a dump that is selected. A phase is compared with the one before, selected or not.
-fn blocks(
-    input: &mut Input,
-    selection: &mut Selection<'_>,
-    evaluator: Evaluator<'static>,
-) -> impl Iterator<Item = Outcome<Block>> {
-    let mut dumps = input.peekable();
-    let mut learner = Learner::new(evaluator);
-    std::iter::from_fn(move || {
-        loop {
-            let mut block = match dumps.next()? {
-                Ok(first) => vec![first],
-                Err(stop) => return Some(Err(stop)),
-            };
-            while let Some(Ok(dump)) =
-                dumps.next_if(|next| next.as_ref().is_ok_and(Dump::continues_block))
+    fn conclude(&self, summary: &Summary, console: &mut Console) -> Outcome {
+        console.mark(summary.status());
+        match self.format {
+            TextOrJson::Text => write!(console, "{summary}")?,
+            // No object stands for dumps that are not there.
+            TextOrJson::Json => {
+                summary.gaps().for_each(|gap| console.note(format!("sdag: not checked: {gap}")))
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks each block, and hands it to `each` in the order of the log.
+    fn examine(
+        &self,
+        input: Input,
+        summary: &mut Summary,
+        mut each: impl FnMut(&Checked) -> Outcome,
+    ) -> Outcome {
+        let (mut input, mut selection) = (input.with_events(), Selection::new(self.selectors));
+        // A phase is compared with the one before, selected or not.
+        let jobs = target::blocks(&mut input, self.evaluator.clone()).filter_map(|block| {
+            let job = block.and_then(|block| {
+                let admitted = block.history.dumps().iter().filter(|dump| selection.admits(dump));
+                let selected: Vec<usize> = admitted.map(Dump::index).collect();
+                let evaluator = (!selected.is_empty()).then(|| block.evaluator()).transpose()?;
+                Ok(evaluator.map(|evaluator| (block.history, evaluator, selected)))
+            });
+            job.transpose()
+        });
+        workers::in_order(
+            jobs,
+            |(history, evaluator, selected)| self.check(&history, &evaluator, &selected),
+            |checked| each(&checked).map(|()| summary.add(checked.summary)),
+        )?;
+        let omissions = input.reader.omissions().iter();
+        summary.omissions = omissions
+            .filter(|omission| selection.admits_function(omission.function()))
+            .cloned()
+            .collect();
+        let reason = match selection.finish(&input) {
+            Ok(()) if summary.has_pairs => return Ok(()),
+            Err(Stop::NothingFound(reason))
+                if summary.omissions.is_empty() || selection.has_seen_any() =>
             {
-                block.push(dump);
+                reason
             }
-            let selected: Vec<usize> =
-                block.iter().filter(|dump| selection.admits(dump)).map(Dump::index).collect();
-            block.retain(can_be_run);
-            if !block.is_empty() && !selected.is_empty() {
-                let evaluator = learner.learn(&block).clone();
-                return Some(Ok(Block { dumps: block, selected, evaluator }));
-            }
-        }
-    })
-}
-
-fn check(args: &Args, block: &Block) -> Checked {
-    let (mut text, mut summary) = (String::new(), Summary::default());
-    summary.has_successive_dumps = block.dumps.len() > 1;
-    for phase in block.evaluator.check(&block.dumps) {
-        let [_, later] = phase.dumps();
-        if block.selected.contains(&later.index()) {
-            summary.note(&phase);
-            text += &match args.format {
-                TextOrJson::Json => report::json(&phase),
-                TextOrJson::Text => report::text(&phase, args),
-            };
-        }
+            _ => format!("{} has no two dumps of one block", input.name),
+        };
+        let gaps: String = summary.gaps().map(|gap| format!("\n  {gap}")).collect();
+        Err(Stop::Error(format!("nothing to check: {reason}{gaps}")))
     }
-    let damaged =
-        block.dumps.iter().filter(|dump| !dump.diagnostics().is_empty()).cloned().collect();
-    Checked { damaged, text, summary }
+
+    fn check(&self, history: &History, evaluator: &Evaluator<'_>, selected: &[usize]) -> Checked {
+        let (mut checked, dumps) = (Checked::default(), history.dumps());
+        let is_selected = |dump: &Dump| selected.contains(&dump.index());
+        let whole: Vec<&Dump> = dumps.iter().filter(|dump| dump.kind() == DumpKind::Dump).collect();
+        checked.summary.has_pairs = whole.iter().skip(1).any(|dump| is_selected(dump));
+        if let [lone] = whole[..] {
+            checked.summary.lone_dumps.push(lone.line());
+        }
+        for phase in evaluator.check(dumps).iter().filter(|phase| is_selected(phase.dumps()[1])) {
+            checked.summary.note(phase);
+            if self.format == TextOrJson::Json {
+                checked.text += &report::json(phase);
+            }
+            let Err(mismatch) = phase.result() else { continue };
+            let fault = Fault::new(phase, mismatch, report::text(phase, mismatch, &self.eval));
+            if self.format == TextOrJson::Text && fault.harm == Harm::Value {
+                checked.text += &fault.text;
+            }
+            checked.summary.faults.push(fault);
+        }
+        checked.damaged =
+            dumps.iter().filter(|dump| !dump.diagnostics().is_empty()).cloned().collect();
+        checked
+    }
 }

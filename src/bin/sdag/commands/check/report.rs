@@ -1,28 +1,30 @@
 //! One pair of dumps, as text or as JSON.
 
 use itertools::Itertools;
-use selection_dag::{Comparison, Culprit, Mismatch, Phase, PhaseCheck};
+use selection_dag::{Comparison, Culprit, Dump, Harm, Mismatch, Phase, PhaseCheck};
 use serde::Serialize;
 
-use super::Args;
-use crate::options::is_standard;
 use crate::output::json::Head;
 use crate::output::names;
 
 /// Longer lists are cut, and `--format json` has them whole.
 const MOST_LINES: usize = 12;
 
-/// Nothing, unless the dumps differ.
-pub(super) fn text(phase: &PhaseCheck<'_>, args: &Args) -> String {
-    let (Err(mismatch), [earlier, later]) = (phase.result(), phase.dumps()) else {
-        return String::new();
+/// `type legalization (type-legalized) changes the result`
+pub(super) fn deed(later: &Dump, mismatch: &Mismatch) -> String {
+    let harm = match mismatch.harm() {
+        Harm::Poison => "adds poison",
+        Harm::UndefinedBehavior => "adds undefined behaviour",
+        _ => "changes the result",
     };
-    let mut lines = vec![format!(
-        "{}: {} changes the result (line {})",
-        names::place(later),
-        pass(later.phase()),
-        later.line()
-    )];
+    format!("{} {harm}", pass(later.phase()))
+}
+
+/// `eval` is the start of a command that evaluates the log's dumps.
+pub(super) fn text(phase: &PhaseCheck<'_>, mismatch: &Mismatch, eval: &str) -> String {
+    let [earlier, later] = phase.dumps();
+    let (place, deed) = (names::place(later), deed(later, mismatch));
+    let mut lines = vec![format!("{place}: {deed} (line {})", later.line())];
     let inputs = mismatch.inputs().map(|input| input.replace('=', " = "));
     lines.push(format!(
         "  for   {}",
@@ -51,7 +53,12 @@ pub(super) fn text(phase: &PhaseCheck<'_>, args: &Args) -> String {
         earlier.index(),
         later.index()
     ));
-    lines.push(format!("    {}", eval_command(mismatch, later.index(), args)));
+    let set = |input: String| format!(" --set {}", shlex::try_quote(&input).unwrap_or_default());
+    lines.push(format!(
+        "    {eval} --index {}{}",
+        later.index(),
+        mismatch.inputs().map(set).join("")
+    ));
     lines.join("\n") + "\n\n"
 }
 
@@ -75,6 +82,7 @@ fn pass(phase: Option<&Phase>) -> String {
         (Phase::OPTIMIZED_VECTOR_LEGALIZED, "the combine after vector legalization"),
         (Phase::LEGALIZED, "operation legalization"),
         (Phase::OPTIMIZED_LEGALIZED, "the last combine"),
+        (Phase::SELECTED, "instruction selection"),
     ];
     match (phase, passes.iter().find(|(known, _)| Some(known) == phase)) {
         (Some(phase), Some((_, words))) => format!("{words} ({phase})"),
@@ -88,18 +96,6 @@ fn heading(culprit: &Culprit) -> String {
     format!("line {}: {rule}{}", culprit.line(), culprit.node())
 }
 
-fn eval_command(mismatch: &Mismatch, index: usize, args: &Args) -> String {
-    let path = match args.path.to_string_lossy() {
-        _ if is_standard(&args.path) => "-".into(),
-        path if path.starts_with('-') => format!("./{path}"),
-        path => path.into(),
-    };
-    let mut words = vec!["sdag".into(), "eval".into(), path, "--index".into(), index.to_string()];
-    words.extend(args.running.triple.iter().flat_map(|triple| ["--triple".into(), triple.clone()]));
-    words.extend(mismatch.inputs().flat_map(|input| ["--set".into(), input]));
-    words.iter().map(|word| shlex::try_quote(word).unwrap_or_default()).join(" ")
-}
-
 #[derive(Serialize)]
 struct CheckObject<'a> {
     #[serde(flatten)]
@@ -108,6 +104,8 @@ struct CheckObject<'a> {
     line: u64,
     index: usize,
     verdict: String,
+    harm: Option<String>,
+    proved: bool,
     culprit: Option<RewriteObject<'a>>,
     candidates: Vec<RewriteObject<'a>>,
     input_count: Option<usize>,
@@ -146,6 +144,8 @@ pub(super) fn json(phase: &PhaseCheck<'_>) -> String {
         line: later.line(),
         index: later.index(),
         verdict: phase.verdict().to_string(),
+        harm: mismatch.map(|mismatch| mismatch.harm().to_string()),
+        proved: comparison.is_some_and(Comparison::is_proved),
         culprit: phase.culprit().map(rewrite),
         candidates: phase.candidates().iter().map(rewrite).collect(),
         input_count: comparison.map(Comparison::inputs),

@@ -12,7 +12,7 @@ use crate::output::outcome::Outcome;
 use crate::output::{json, names};
 
 /// Prose is wrapped for a terminal of 80 columns.
-const WIDTH: usize = 76;
+pub(super) const WIDTH: usize = 76;
 
 const SECTIONS: [(FindingKind, &str); 3] =
     [(FindingKind::Fact, "fact"), (FindingKind::Guess, "guess"), (FindingKind::Advice, "advice")];
@@ -53,7 +53,12 @@ pub(super) fn write_text(
     if let Some(search) = search {
         let fixes =
             search.fixes.iter().map(|fix| format!("It compiles with {}", fix.arguments.join(" ")));
-        write_section("Checked by rerunning", fixes.chain([search.summary.clone()]), console)?;
+        let versions = search.versions.iter().map(ToString::to_string);
+        write_section(
+            "Checked by rerunning",
+            fixes.chain([search.summary.clone()]).chain(versions),
+            console,
+        )?;
     }
     Ok(())
 }
@@ -105,6 +110,7 @@ struct FailureObject<'a> {
     findings: Vec<FindingObject<'a>>,
     fixes: &'a [super::search::Fix],
     tried: Option<&'a str>,
+    versions: &'a [crate::report::Verdict],
 }
 
 #[derive(Serialize)]
@@ -152,6 +158,7 @@ pub(super) fn write_json(
         findings: findings.collect(),
         fixes: search.map_or(&[], |search| &search.fixes),
         tried: search.map(|search| search.summary.as_str()),
+        versions: search.map_or(&[], |search| &search.versions),
     };
     Ok(json::write_line(&object, console)?)
 }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod compiler;
+mod describe;
 mod report;
 mod search;
 mod symptom;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
-use selection_dag::{Explainer, Explanation, FailureKind, Finding};
+use selection_dag::{Explainer, Explanation, FailureKind, Label};
 
 use crate::input::select::Selection;
 use crate::input::{Input, cannot_read};
@@ -21,14 +22,19 @@ use crate::options::{File, Selectors, TextOrJson};
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
 use crate::process::{self, End, Run};
+use crate::report::{check_folder, shrink};
 use compiler::{Compiler, Recognized};
+use describe::Chosen;
 use search::Search;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     file: File,
-    /// Prose, or a JSON object for each failure
+    /// Say what this node's line means, and not why LLVM failed; may be repeated
+    #[arg(long, value_name = "ID", conflicts_with = "run")]
+    node: Vec<Label>,
+    /// Prose, or a JSON object for each failure or node
     #[arg(long, default_value = "text")]
     format: TextOrJson,
     /// With --run, how long each run of the compiler may take. The search gets ten times as long,
@@ -49,25 +55,42 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> Outcome {
     if let Some(test) = &args.still_fails {
-        return report::still_fails(test, &args.file.path);
+        return shrink::still_fails::<report::Crash>(test, &args.file.path);
     } else if !args.run.is_empty() {
         return rerun(args, console);
     }
     let mut input = Input::open(&args.file.path, console)?;
     let mut explainer = Explainer::new(&mut input.reader);
-    explainer
-        .try_for_each(|dump| dump.map(drop))
-        .map_err(|error| cannot_read(&input.name, error))?;
+    let (mut selection, mut chosen) =
+        (Selection::new(selectors), Chosen::new(&args.node, selectors));
+    for dump in &mut explainer {
+        let dump = dump.map_err(|error| cannot_read(&input.name, error))?;
+        if selection.admits(&dump) {
+            chosen.add(&dump);
+        }
+    }
     let other_error = explainer.other_error();
     let mut failures = explainer.finish();
-    if failures.is_empty() {
-        let hint = "looked for messages such as `Cannot select:`; LLVM writes them to standard error, so a pipe needs 2>&1";
-        return Err(Stop::NothingFound(format!(
+    if failures.is_empty() || !args.node.is_empty() {
+        chosen.damaged.iter().for_each(|dump| console.diagnose(&input.name, dump));
+        if !chosen.is_empty() {
+            if let Some(error) = other_error.filter(|_| failures.is_empty()) {
+                console.note(format!("sdag: {}", error.text()));
+            }
+            return chosen.write(args.format, console);
+        }
+        let hint = match (other_error, selection.finish(&input)) {
+            (_, Err(no_dag)) if !args.node.is_empty() => return Err(no_dag),
+            (Some(error), _) if args.node.is_empty() => error.text().replace('\n', "\n    "),
+            (_, Ok(())) => "to have a node's line put into words, choose it with --node, --opcode or --index".into(),
+            (_, Err(no_match)) if selection.has_seen_any() => return Err(no_match),
+            _ => "looked for messages such as `Cannot select:`; LLVM writes them to standard error, so a pipe needs 2>&1".into(),
+        };
+        return Err(chosen.miss.unwrap_or(Stop::NothingFound(format!(
             "nothing to explain in {}: it has no error of LLVM's code generator and no cycle of \
-             rewrites\n  {}",
+             rewrites\n  {hint}",
             input.name,
-            other_error.as_ref().map_or(hint, Finding::text).replace('\n', "\n    "),
-        )));
+        ))));
     }
     let mut selection = Selection::new(selectors);
     failures.retain(|failure| selection.admits_failure(failure));
@@ -109,11 +132,11 @@ fn rerun(args: &Args, console: &mut Console) -> Outcome {
     let program = args.run[0].to_string_lossy();
     let cannot_run = |error| Stop::Error(format!("cannot run {program}: {error}"));
     let limit = Duration::from_secs(args.timeout);
-    args.report.as_deref().map_or(Ok(()), report::check_folder)?;
+    args.report.as_deref().map_or(Ok(()), check_folder)?;
     let words: Option<Vec<String>> =
         args.run.iter().map(|word| word.to_str().map(String::from)).collect();
     let recognized = match &words {
-        Some(words) => Recognized::new(words, limit).map_err(cannot_run)?,
+        Some(words) => interrupt::defer(|| Recognized::new(words, limit))?.map_err(cannot_run)?,
         None => Err("a word of the command is not UTF-8".into()),
     };
     let words = words.unwrap_or_default();
@@ -123,7 +146,7 @@ fn rerun(args: &Args, console: &mut Console) -> Outcome {
         Err(reason) => {
             // In a process group of its own, it would be stopped for reading the terminal.
             let input = if io::stdin().is_terminal() { Stdio::null() } else { Stdio::inherit() };
-            let run = process::run_with(&mut compiler::command(&args.run), input, limit);
+            let run = process::run_with(&mut compiler::command(&args.run), input, None, limit);
             let run = run.map_err(cannot_run)?;
             let (failures, search) = (failures_of(&run, limit)?, Search::skipped(&reason));
             write(&failures, Some(&search), args.format, console)?;
@@ -132,7 +155,8 @@ fn rerun(args: &Args, console: &mut Console) -> Outcome {
             return args.report.as_ref().map_or(Ok(()), |folder| case.write(None, folder, console));
         }
     };
-    let input = recognized.reads_standard_input().then(process::saved_input).transpose();
+    let input =
+        recognized.reads_standard_input().then(|| process::saved(std::io::stdin())).transpose();
     let input =
         input.map_err(|error| Stop::Error(format!("cannot read standard input: {error}")))?;
     interrupt::defer(|| {
@@ -143,7 +167,14 @@ fn rerun(args: &Args, console: &mut Console) -> Outcome {
             FailureKind::Elsewhere | FailureKind::NoDebugOption => {
                 Search::skipped("features and CPUs matter only to the code generator")
             }
-            _ => search::search(&compiler, &failures[0]).map_err(cannot_run)?,
+            _ => {
+                let mut search = search::search(&compiler, &failures[0]).map_err(cannot_run)?;
+                if !search.shows_missing_feature(&failures[0]) {
+                    report::try_other_llcs(&compiler, &failures[0], &mut search)
+                        .map_err(cannot_run)?;
+                }
+                search
+            }
         };
         write(&failures, Some(&search), args.format, console)?;
         let case =
@@ -172,7 +203,8 @@ fn failures_of(run: &Run, limit: Duration) -> Outcome<Vec<Explanation>> {
             const LAST_LINES: usize = 10;
             let lines: Vec<&str> = run.output.lines().collect();
             let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n  ");
-            format!("the command failed, but not in LLVM's code generator:\n  {last}")
+            let hint = compiler::refusal_in(run).map_or("", |_| "\na rerun may write only in a temporary folder, so leave out the option that asks for this file");
+            format!("the command failed, but not in LLVM's code generator:\n  {last}{hint}")
         }
     };
     Err(Stop::NothingFound(message))

@@ -1,23 +1,31 @@
 //! Looking for the smallest change of options that makes a command compile.
 
+use std::cell::OnceCell;
 use std::io;
 use std::time::Instant;
 
 use indicatif::ProgressBar;
-use selection_dag::{Explanation, FrontEnd};
+use selection_dag::{Cause, Explanation, FailureKind, Finding, FrontEnd};
 use serde::Serialize;
 
-use super::compiler::{Choice, Compiler, Toggle};
+use super::compiler::{Choice, Compiler, Toggle, refusal_in};
 use super::symptom::{Symptom, failures_in};
+use crate::report::Verdict;
 
 /// The search stops with what it has after this many times the limit of one run.
 const MAX_TIMEOUTS: u32 = 10;
 /// How many CPUs are offered. Most that come later compile it too.
 const MAX_CPUS: usize = 3;
+/// How many features are tried together, to get past one that hides a fix. It is about the square root
+/// of a target's features, which keeps both the runs and the chance to be in that one's group small.
+const SMALL_GROUP: usize = 12;
 
 #[derive(Serialize)]
 pub(super) struct Fix {
     pub(super) arguments: Vec<String>,
+    /// Whether it takes instructions away, which can only get round a bug.
+    #[serde(skip)]
+    is_workaround: bool,
 }
 
 pub(super) struct Search {
@@ -25,11 +33,29 @@ pub(super) struct Search {
     pub(super) fixes: Vec<Fix>,
     /// What was tried.
     pub(super) summary: String,
+    /// What the machine's other llcs make of the same IR.
+    pub(super) versions: Vec<Verdict>,
 }
 
 impl Search {
     pub(super) fn skipped(reason: &str) -> Self {
-        Self { fixes: Vec::new(), summary: format!("No option was tried: {reason}.") }
+        Self {
+            fixes: Vec::new(),
+            summary: format!("No option was tried: {reason}."),
+            versions: Vec::new(),
+        }
+    }
+
+    pub(super) fn adds_instructions(&self) -> bool {
+        self.fixes.first().is_some_and(|fix| !fix.is_workaround)
+    }
+
+    /// Whether the code only asks for instructions that its options do not allow.
+    pub(super) fn shows_missing_feature(&self, failure: &Explanation) -> bool {
+        let mut causes = failure.findings().iter().filter_map(Finding::cause);
+        self.adds_instructions()
+            && (failure.kind() == FailureKind::Intrinsic
+                || causes.any(|cause| cause == Cause::MissingFeature))
     }
 }
 
@@ -41,23 +67,15 @@ enum Trial {
     Other,
 }
 
-/// A feature that changes what the code is for, or only tunes it, or is a whole CPU or architecture.
+fn is_tuning(feature: &Choice) -> bool {
+    ["tun", "slow", "fast-", "prefer", "disable"].iter().any(|part| feature.name.contains(part))
+}
+
+/// A feature that changes what the code is for, or is a whole CPU or architecture.
 fn is_mode(Choice { name, description }: &Choice) -> bool {
     const NAMES: [&str; 7] = ["64bit", "32bit", "64bitregs", "e", "crt-static", "fp64", "x87"];
-    const PARTS: [&str; 12] = [
-        "mode",
-        "soft-float",
-        "hard-float",
-        "softfp",
-        "endian",
-        "reserve",
-        "tun",
-        "slow",
-        "fast-",
-        "prefer",
-        "disable",
-        "class",
-    ];
+    const PARTS: [&str; 7] =
+        ["mode", "soft-float", "hard-float", "softfp", "endian", "reserve", "class"];
     const STARTS: [&str; 8] = ["no-", "sm_", "ptx", "armv", "rva", "rvb", "rvi", "experimental-rv"];
     const DESCRIPTIONS: [&str; 3] = ["processors", " architecture.", " ISA Support"];
     NAMES.contains(&name.as_str())
@@ -70,12 +88,16 @@ struct Searcher<'a> {
     compiler: &'a Compiler,
     failure: &'a Explanation,
     target: Option<&'static str>,
+    /// The features that are versions of the architecture.
+    versions: Vec<&'a str>,
     /// What each trial of features turns off first.
     base: Option<Toggle<'a>>,
     /// How it fails with `base` alone.
     symptom: Symptom,
     progress: ProgressBar,
     start: Instant,
+    /// The message of a trial that was stopped for writing a file.
+    refusal: OnceCell<String>,
 }
 
 pub(super) fn search(compiler: &Compiler, failure: &Explanation) -> io::Result<Search> {
@@ -90,31 +112,40 @@ pub(super) fn search(compiler: &Compiler, failure: &Explanation) -> io::Result<S
         .into_iter()
         .find_map(|(feature, target)| has(feature).then_some(target));
     let target = by_features.or(failure.target());
+    let versions =
+        choices.features.iter().filter(|feature| feature.description.contains("Support ARM v"));
     let mut searcher = Searcher {
         compiler,
         failure,
         target,
+        versions: versions.map(|feature| feature.name.as_str()).collect(),
         base: None,
         symptom: Symptom::of(failure),
         progress: ProgressBar::new_spinner(),
         start: Instant::now(),
+        refusal: OnceCell::new(),
     };
     // An AMD GPU runs only the instructions of its own generation, whatever features are named.
     let is_searched = |feature: &&Choice| !is_mode(feature) && target != Some("AMDGPU");
-    let features: Vec<&Choice> = choices.features.iter().filter(is_searched).collect();
+    let searched = || choices.features.iter().filter(is_searched);
+    let all_on: Vec<_> = searched().map(|feature| Toggle::On(&feature.name)).collect();
+    let all_off: Vec<_> = all_on.iter().map(|toggle| toggle.opposite()).collect();
+    let instructions = searched().filter(|feature| !is_tuning(feature));
+    let features: Vec<_> = instructions.map(|feature| Toggle::On(&feature.name)).collect();
     let settings = compiler.settings()?;
 
-    let mut fixes = searcher.feature_fixes(&features)?;
+    let mut fixes = searcher.feature_fixes(&features, features.len())?;
     let turned_on = settings.iter().filter_map(|word| word.strip_prefix('+'));
     for name in turned_on.filter(|_| fixes.is_empty()).collect::<Vec<_>>() {
-        fixes.extend(searcher.first_that_compiles([compiler.toggles(&[Toggle::Off(name)])])?);
+        fixes.extend(searcher.fix_by(&[Toggle::Off(name)])?);
     }
     // Soft float hides the registers that a missing feature would use, so both may have to change.
     if fixes.is_empty() && settings.iter().any(|word| word == "+soft-float") {
         searcher.base = Some(Toggle::Off("soft-float"));
-        let without = failures_in(&compiler.rerun(&searcher.toggles(&[], None))?.output);
+        let without =
+            failures_in(&compiler.rerun(&compiler.toggles(&searcher.with_base(&[])))?.output);
         searcher.symptom = Symptom::of(without.first().unwrap_or(failure));
-        fixes = searcher.feature_fixes(&features)?;
+        fixes = searcher.feature_fixes(&features, features.len())?;
     }
     let mut summary = format!("The search covered {} features", features.len());
     if fixes.is_empty() {
@@ -126,17 +157,34 @@ pub(super) fn search(compiler: &Compiler, failure: &Explanation) -> io::Result<S
             }
         }
         summary += &format!(" and {tried} CPUs");
+        // One feature can hide another's fix: with egpr, 32-bit x86 has no pattern for crc32. If a CPU
+        // works, some of its features differ, so they are also turned off, and at last each is tried alone.
+        let lacks_pattern =
+            matches!(failure.kind(), FailureKind::Intrinsic | FailureKind::CannotSelect);
+        let passes = match (fixes.is_empty(), lacks_pattern) {
+            (true, _) => vec![(&features, SMALL_GROUP)],
+            (false, true) => vec![(&all_on, 1), (&all_off, 1)],
+            (false, false) => vec![(&all_off, all_off.len()), (&all_on, 1), (&all_off, 1)],
+        };
+        for (toggles, group_size) in passes {
+            let found = searcher.feature_fixes(toggles, group_size)?;
+            if !found.is_empty() {
+                fixes = found;
+                break;
+            }
+        }
     }
     summary += &format!(", in {} runs", searcher.progress.position());
     summary += if searcher.is_late() { ", until its time ran out." } else { "." };
     if fixes.is_empty() {
         summary.insert_str(0, "No option that was tried makes it compile. ");
+        summary.extend(searcher.refusal.get().map(|line| format!(" Some runs were stopped for writing outside their temporary folder, so leave out the option that asks for it: {line}")));
     }
     searcher.progress.finish_and_clear();
-    Ok(Search { fixes, summary })
+    Ok(Search { fixes, summary, versions: Vec::new() })
 }
 
-impl Searcher<'_> {
+impl<'a> Searcher<'a> {
     fn is_late(&self) -> bool {
         self.start.elapsed() > self.compiler.limit.saturating_mul(MAX_TIMEOUTS)
     }
@@ -149,6 +197,9 @@ impl Searcher<'_> {
         self.progress.set_message(format!("looking for a fix: run {}", self.progress.position()));
         let run = self.compiler.rerun(arguments)?;
         if !run.has_succeeded() {
+            if let Some(line) = refusal_in(&run) {
+                self.refusal.get_or_init(|| line.into());
+            }
             let is_same = self.symptom.is_in(&run.output);
             return Ok(if is_same { Trial::SameFailure } else { Trial::Other });
         }
@@ -159,14 +210,12 @@ impl Searcher<'_> {
         }
     }
 
-    fn toggles(&self, on: &[&str], off: Option<&str>) -> Vec<String> {
-        let on = on.iter().map(|name| Toggle::On(name));
-        let all: Vec<_> = self.base.into_iter().chain(on).chain(off.map(Toggle::Off)).collect();
-        self.compiler.toggles(&all)
+    fn with_base(&self, toggles: &[Toggle<'a>]) -> Vec<Toggle<'a>> {
+        self.base.iter().chain(toggles).copied().collect()
     }
 
-    fn attempt_features(&self, on: &[&str], off: Option<&str>) -> io::Result<Trial> {
-        self.attempt(&self.toggles(on, off))
+    fn attempt_features(&self, toggles: &[Toggle<'a>]) -> io::Result<Trial> {
+        self.attempt(&self.compiler.toggles(&self.with_base(toggles)))
     }
 
     fn first_that_compiles(
@@ -175,43 +224,47 @@ impl Searcher<'_> {
     ) -> io::Result<Option<Fix>> {
         for arguments in spellings {
             if self.attempt(&arguments)? == Trial::Compiles {
-                return Ok(Some(Fix { arguments }));
+                return Ok(Some(Fix { arguments, is_workaround: false }));
             }
         }
         Ok(None)
     }
 
-    fn feature_fixes(&self, features: &[&Choice]) -> io::Result<Vec<Fix>> {
+    fn fix_by(&self, toggles: &[Toggle<'a>]) -> io::Result<Option<Fix>> {
+        let is_workaround = toggles
+            .iter()
+            .any(|toggle| matches!(toggle, Toggle::Off(name) if *name != "soft-float"));
+        let fix = self
+            .first_that_compiles(self.compiler.spellings(&self.with_base(toggles), self.target))?;
+        Ok(fix.map(|fix| Fix { is_workaround, ..fix }))
+    }
+
+    /// The search starts from groups of `group_size` toggles.
+    fn feature_fixes(&self, toggles: &[Toggle<'a>], group_size: usize) -> io::Result<Vec<Fix>> {
         // A version of the architecture is searched only to rule out the features that imply it. If
         // it is what is missing, the answer is a CPU.
-        let is_version = |name: &&str| {
-            let is_it = |feature: &&&Choice| feature.name == *name;
-            features
-                .iter()
-                .find(is_it)
-                .is_some_and(|feature| feature.description.contains("Support ARM v"))
-        };
-        let names: Vec<&str> = features.iter().map(|feature| feature.name.as_str()).collect();
+        let is_version =
+            |(Toggle::On(name) | Toggle::Off(name)): &Toggle<'_>| self.versions.contains(name);
         let mut fixes = Vec::new();
-        for set in self.weakest_features(&names)? {
+        for set in self.weakest_sets(toggles, group_size)? {
             if !set.iter().any(is_version) {
-                let usual = self.compiler.front_end.feature_arguments(&set, self.target);
-                let usual = self.base.is_none().then_some(usual);
-                fixes.extend(
-                    self.first_that_compiles(usual.into_iter().chain([self.toggles(&set, None)]))?,
-                );
+                fixes.extend(self.fix_by(&set)?);
             }
         }
         Ok(fixes)
     }
 
-    /// Sets of features that each make it compile, and that imply no other one that does.
-    fn weakest_features<'f>(&self, all: &[&'f str]) -> io::Result<Vec<Vec<&'f str>>> {
-        let (mut singles, mut smallest_group) = (Vec::new(), None::<&[&str]>);
-        // A group that changes nothing has no fix in it. Any other is halved.
-        let mut groups = vec![all];
-        while let Some(group) = groups.pop().filter(|group| !group.is_empty() && !self.is_late()) {
-            match (self.attempt_features(group, None)?, group) {
+    /// Sets of toggles that each make it compile, and that imply no other one that does.
+    fn weakest_sets(
+        &self,
+        all: &[Toggle<'a>],
+        group_size: usize,
+    ) -> io::Result<Vec<Vec<Toggle<'a>>>> {
+        let (mut singles, mut smallest_group) = (Vec::new(), None);
+        // A group that changes nothing is set aside. Any other is halved.
+        let mut groups: Vec<_> = all.chunks(group_size.max(1)).rev().collect();
+        while let Some(group) = groups.pop().filter(|_| !self.is_late()) {
+            match (self.attempt_features(group)?, group) {
                 (Trial::Compiles, [single]) => singles.push(*single),
                 (Trial::SameFailure, _) | (Trial::Other, [_]) => {}
                 (trial, _) => {
@@ -224,11 +277,11 @@ impl Searcher<'_> {
         if let Some(group) = smallest_group.filter(|_| singles.is_empty()) {
             return Ok(vec![self.needed_among(&[], group)?]);
         }
-        let mut weakest: Vec<&str> = Vec::new();
-        singles.sort_by_key(|name| name.len());
+        let mut weakest = Vec::new();
+        singles.sort_by_key(|toggle| toggle.to_string().len());
         'singles: for single in singles {
             for known in &weakest {
-                if self.implies(single, known)? {
+                if self.implies(single, *known)? {
                     continue 'singles;
                 }
             }
@@ -239,22 +292,29 @@ impl Searcher<'_> {
             }
             weakest.push(single);
         }
-        Ok(weakest.into_iter().map(|name| vec![name]).collect())
+        Ok(weakest.into_iter().map(|toggle| vec![toggle]).collect())
     }
 
-    /// Of two features that each make it compile, whether `strong` turns on `weak`.
-    fn implies(&self, strong: &str, weak: &str) -> io::Result<bool> {
+    /// Of two toggles that each make it compile, whether `strong` brings about `weak`.
+    fn implies(&self, strong: Toggle<'a>, weak: Toggle<'a>) -> io::Result<bool> {
         // Turning a feature off turns off those that imply it. But rustc expands a feature into
         // several of LLVM's, of which the one that matters can stay on.
-        Ok(match self.compiler.front_end {
-            FrontEnd::Rustc => self.compiler.implied_by(strong)?.iter().any(|name| name == weak),
-            _ => self.attempt_features(&[strong], Some(weak))? != Trial::Compiles,
+        Ok(match (self.compiler.front_end, strong, weak) {
+            (FrontEnd::Rustc, Toggle::On(wider), Toggle::On(part))
+            | (FrontEnd::Rustc, Toggle::Off(part), Toggle::Off(wider)) => {
+                self.compiler.implied_by(wider)?.iter().any(|name| name == part)
+            }
+            _ => self.attempt_features(&[strong, weak.opposite()])? != Trial::Compiles,
         })
     }
 
     /// A least part of `group` that compiles together with `given`, as all of it does.
-    fn needed_among<'f>(&self, given: &[&'f str], group: &[&'f str]) -> io::Result<Vec<&'f str>> {
-        if !given.is_empty() && self.attempt_features(given, None)? == Trial::Compiles {
+    fn needed_among(
+        &self,
+        given: &[Toggle<'a>],
+        group: &[Toggle<'a>],
+    ) -> io::Result<Vec<Toggle<'a>>> {
+        if !given.is_empty() && self.attempt_features(given)? == Trial::Compiles {
             return Ok(Vec::new());
         }
         if group.len() <= 1 || self.is_late() {

@@ -9,7 +9,7 @@ pub(super) fn failures_in(output: &str) -> Vec<Explanation> {
 }
 
 /// A failure in a few words, without ids, addresses, places or the name of the program.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Symptom(pub(super) String);
 
 impl Symptom {
@@ -37,6 +37,8 @@ impl Symptom {
     }
 
     pub(super) fn is_in(&self, output: &str) -> bool {
-        failures_in(output).iter().any(|failure| Self::of(failure) == *self)
+        // Versions of LLVM differ in capitals, and in the mark that ends a message.
+        let words = |Self(text): &Self| text.trim_end_matches(['.', '!']).to_lowercase();
+        failures_in(output).iter().any(|failure| words(&Self::of(failure)) == words(self))
     }
 }

@@ -2,6 +2,7 @@
 
 `sdag` runs this with the folder that llvmlite is in, the module or `-`, and then options of llc.
 LLVM logs to standard error. Why a compilation is refused goes to standard output.
+The module, as it is compiled, goes to the file that SDAG_PRINT_MODULE names, if it names one.
 """
 
 import importlib
@@ -161,6 +162,8 @@ def main(folder: str, path: str, *words: str) -> None:
         module.verify()
     except RuntimeError as error:
         refuse(f"{path} is not valid IR: {error}")
+    if copy := os.environ.get("SDAG_PRINT_MODULE"):
+        Path(copy).write_text(str(module), encoding="utf-8")
 
     # The later passes log nothing of a DAG. NVPTX crashes if it is stopped before them.
     names = {option.lstrip("-").partition("=")[0] for option in options}

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, fmt, fs, io};
+
+use serde::{Deserialize, Serialize};
 
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
@@ -28,10 +30,17 @@ const MAX_INSTALL: Duration = Duration::from_secs(3600);
 
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Llvmlite {
-    pub(crate) llvm: u32,
-    release: &'static str,
+    llvm: u32,
+    release: String,
     folder: PathBuf,
+}
+
+impl fmt::Display for Llvmlite {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} with assertions, from llvmlite", self.llvm)
+    }
 }
 
 impl Llvmlite {
@@ -49,7 +58,8 @@ impl Llvmlite {
         let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
         let cache = cache
             .ok_or_else(|| Stop::Error("there is no cache folder; set XDG_CACHE_HOME".into()))?;
-        Ok(Self { llvm, release, folder: cache.join("sdag").join(format!("llvmlite-{release}")) })
+        let folder = cache.join("sdag").join(format!("llvmlite-{release}"));
+        Ok(Self { llvm, release: release.into(), folder })
     }
 
     /// Those that have been downloaded, the newest first.
@@ -84,12 +94,23 @@ impl Llvmlite {
         fs::create_dir_all(parent)?;
         let scratch = tempfile::tempdir_in(parent)?;
         let partial = scratch.path().join("llvmlite");
+        // Unlike `pip install`, this heeds no setting of where to install, such as PIP_USER.
         let mut pip = python();
-        pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--only-binary=:all:"]);
-        pip.arg("--target").arg(&partial).arg(format!("llvmlite=={}", self.release));
+        pip.args(["-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]);
+        pip.arg("--dest").arg(scratch.path()).arg(format!("llvmlite=={}", self.release));
+        // That setting protects Python's own packages, which stay as they are. It has two names.
+        pip.envs(["PIP_REQUIRE_VIRTUALENV", "PIP_REQUIRE_VENV"].map(|name| (name, "0")));
         let run = process::run(&mut pip, MAX_INSTALL)?;
         if !run.has_succeeded() {
             return Err(io::Error::other(self.why_not_installed(run.output.trim())?));
+        }
+        let wheel = fs::read_dir(scratch.path())?.next().ok_or(io::ErrorKind::NotFound)??.path();
+        let run = process::run(
+            python().args(["-m", "zipfile", "--extract"]).arg(wheel).arg(&partial),
+            MAX_INSTALL,
+        )?;
+        if !run.has_succeeded() {
+            return Err(io::Error::other(run.output));
         }
         // Another sdag may have been quicker.
         fs::rename(partial, &self.folder)

@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use crate::input::Input;
 use crate::input::select::{Selection, no_such_node};
-use crate::options::{File, Selectors, TextOrJson};
+use crate::input::target::{self, Block};
+use crate::options::{File, Selectors, Semantics, TextOrJson};
 use crate::output::console::Console;
 use crate::output::outcome::{Outcome, Stop};
 use crate::output::{json, names};
@@ -26,6 +27,8 @@ pub(crate) struct Args {
     /// restart in each block, so with one, select the block or one of its DAGs too
     #[arg(long, value_name = "ID")]
     node: Start,
+    #[command(flatten)]
+    semantics: Semantics,
     /// A tree, or one JSON object, for each node
     #[arg(long, default_value = "text")]
     format: TextOrJson,
@@ -35,8 +38,8 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     let mut input = Input::open(&args.file.path, console)?.with_events();
     let selection = Selection::new(selectors);
     let better_flag = match &args.node {
-        Start::Node(node) => trace_one(*node, args.format, &mut input, selection, console),
-        Start::Place(place) => trace_all(place, args.format, &mut input, selection, console),
+        Start::Node(node) => trace_one(*node, args, &mut input, selection, console),
+        Start::Place(place) => trace_all(place, args, &mut input, selection, console),
     }?;
     if let Some(flag) = better_flag.filter(|_| args.format == TextOrJson::Text) {
         writeln!(console, "\nLLVM logs more of these links with {flag}")?;
@@ -44,24 +47,27 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     Ok(())
 }
 
-fn is_selected(history: &History, selection: &mut Selection<'_>) -> bool {
-    history.dumps().iter().filter(|dump| selection.admits(dump)).count() > 0
+fn if_selected(
+    block: Block,
+    args: &Args,
+    selection: &mut Selection<'_>,
+) -> Outcome<Option<History>> {
+    let is_selected =
+        block.history.dumps().iter().filter(|dump| selection.admits(dump)).count() > 0;
+    is_selected.then(|| block.for_traces(&args.semantics)).transpose()
 }
 
 /// Returns the option that would have logged more.
 fn trace_one(
     node: Label,
-    format: TextOrJson,
+    args: &Args,
     input: &mut Input,
     mut selection: Selection<'_>,
     console: &mut Console,
 ) -> Outcome<Option<&'static str>> {
     let (mut candidates, mut found, mut without_node) = (Vec::new(), None, None);
-    for history in History::group(&mut *input) {
-        let history = history?;
-        if !is_selected(&history, &mut selection) {
-            continue;
-        }
+    for block in target::blocks(&mut *input, args.semantics.evaluator()?) {
+        let Some(history) = if_selected(block?, args, &mut selection)? else { continue };
         let first = &history.dumps()[0];
         let Some(trace) = history.trace(node) else {
             without_node.get_or_insert_with(|| no_such_node(&[node], first));
@@ -87,25 +93,22 @@ fn trace_one(
         return without_node.map_or(Ok(None), Err);
     };
     history.dumps().iter().for_each(|dump| console.diagnose(&input.name, dump));
-    write_trace(node, &history.dumps()[0], &trace, format, console)?;
+    write_trace(node, &history.dumps()[0], &trace, args.format, console)?;
     Ok(trace.better_flag())
 }
 
 /// Traces each node of a register or a line, in whichever blocks have one.
 fn trace_all(
     place: &Place,
-    format: TextOrJson,
+    args: &Args,
     input: &mut Input,
     mut selection: Selection<'_>,
     console: &mut Console,
 ) -> Outcome<Option<&'static str>> {
     let (name, mut is_found, mut better_flag) = (input.name.clone(), false, None);
     let mut some_location = None;
-    for history in History::group(&mut *input) {
-        let history = history?;
-        if !is_selected(&history, &mut selection) {
-            continue;
-        }
+    for block in target::blocks(&mut *input, args.semantics.evaluator()?) {
+        let Some(history) = if_selected(block?, args, &mut selection)? else { continue };
         history.dumps().iter().for_each(|dump| console.diagnose(&name, dump));
         some_location = some_location.or_else(|| {
             let mut nodes = history.dumps().iter().flat_map(|dump| dump.dag().nodes());
@@ -113,10 +116,10 @@ fn trace_all(
         });
         for node in place.nodes_in(&history) {
             let Some(trace) = history.trace(node) else { continue };
-            if std::mem::replace(&mut is_found, true) && format == TextOrJson::Text {
+            if std::mem::replace(&mut is_found, true) && args.format == TextOrJson::Text {
                 writeln!(console)?;
             }
-            write_trace(node, &history.dumps()[0], &trace, format, console)?;
+            write_trace(node, &history.dumps()[0], &trace, args.format, console)?;
             better_flag = better_flag.or(trace.better_flag());
         }
     }

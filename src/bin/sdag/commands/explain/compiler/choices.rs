@@ -23,6 +23,15 @@ pub(in crate::commands::explain) enum Toggle<'a> {
     Off(&'a str),
 }
 
+impl Toggle<'_> {
+    pub(in crate::commands::explain) fn opposite(self) -> Self {
+        match self {
+            Self::On(name) => Self::Off(name),
+            Self::Off(name) => Self::On(name),
+        }
+    }
+}
+
 impl fmt::Display for Toggle<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -90,6 +99,27 @@ impl Compiler {
             FrontEnd::Rustc => vec![format!("-Ctarget-feature={}", toggles.join(","))],
             _ => toggles.iter().flat_map(for_clang).collect(),
         }
+    }
+
+    /// Ways to ask for the same, the most usual first. The compiler may refuse all but the last.
+    pub(in crate::commands::explain) fn spellings(
+        &self,
+        toggles: &[Toggle<'_>],
+        target: Option<&str>,
+    ) -> Vec<Vec<String>> {
+        let on = toggles.iter().map(|toggle| match toggle {
+            Toggle::On(name) => Some(*name),
+            Toggle::Off(_) => None,
+        });
+        let mut usual = match (on.collect::<Option<Vec<_>>>(), toggles) {
+            (Some(names), _) => vec![self.front_end.feature_arguments(&names, target)],
+            (None, [Toggle::Off(name)]) if self.is_driver() && target == Some("X86") => {
+                vec![vec![format!("-mno-{name}")], vec![format!("-mno-apx-features={name}")]]
+            }
+            _ => Vec::new(),
+        };
+        usual.push(self.toggles(toggles));
+        usual
     }
 
     /// The arguments that choose `cpu` in place of the command's own.

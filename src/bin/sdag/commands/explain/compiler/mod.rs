@@ -4,21 +4,24 @@ mod choices;
 mod modules;
 mod outputs;
 mod recognize;
+mod response_files;
+mod scratch;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use selection_dag::FrontEnd;
-use tempfile::TempDir;
 
-use crate::process::{self, End, Run};
+use crate::process::{End, Run};
 pub(super) use choices::{Choice, Toggle};
 pub(super) use modules::Module;
-pub(super) use recognize::{Recognized, find_program};
+pub(super) use recognize::Recognized;
+use scratch::Scratch;
+pub(super) use scratch::refusal_in;
 
 pub(super) fn command(words: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
@@ -69,11 +72,11 @@ struct Attempt {
 
 pub(super) struct Compiler {
     pub(super) front_end: FrontEnd,
+    wrapper: Vec<String>,
+    folder: PathBuf,
     program: Vec<String>,
     arguments: Vec<String>,
-    /// A copy of standard input, if the command reads it.
-    input: Option<File>,
-    folder: TempDir,
+    scratch: Scratch,
     pub(super) limit: Duration,
     /// The job that failed when the command was run as the user gave it.
     failed: Option<Job>,
@@ -81,16 +84,17 @@ pub(super) struct Compiler {
 
 impl Compiler {
     pub(super) fn new(found: Recognized, input: Option<File>, limit: Duration) -> io::Result<Self> {
-        let Recognized { front_end, program, arguments } = found;
+        let Recognized { front_end, wrapper, folder, program, arguments } = found;
         let arguments = outputs::without_outputs(&arguments, front_end);
-        let folder = tempfile::tempdir()?;
-        Ok(Self { front_end, program, arguments, input, folder, limit, failed: None })
+        let scratch = Scratch::new(input, limit)?;
+        Ok(Self { front_end, wrapper, folder, program, arguments, scratch, limit, failed: None })
     }
 
     /// Compiles as the user asked.
     pub(super) fn first_run(&mut self) -> io::Result<Run> {
         let mut first = self.attempt(&[])?;
         self.failed = Some(first.job.clone());
+        self.scratch.wants_symbols = false;
         let has = |words| first.run.output.contains(words);
         if first.job.is_cc1() && has("error in backend") && !has("Stack dump:") {
             first.run.output += &self.stack_dump(&first.job)?;
@@ -133,7 +137,7 @@ impl Compiler {
 
     /// Where the jobs write. It is emptied before each compilation.
     fn out(&self) -> PathBuf {
-        self.folder.path().join("out")
+        self.scratch.path().join("out")
     }
 
     /// The user's command with `extra` after its options, which end at `--`, or at clang-cl's `/link`.
@@ -192,16 +196,16 @@ impl Compiler {
         Ok((jobs, driver))
     }
 
+    /// Each job goes through the wrapper, for its folder and its environment.
     fn run(&self, job: &Job) -> io::Result<Run> {
-        let input = match self.input.as_ref() {
-            Some(mut file) => file.rewind().and_then(|()| file.try_clone())?.into(),
-            None => Stdio::null(),
-        };
-        let mut command = command(&job.words);
-        command.envs(["TMPDIR", "TMP"].map(|name| (name, self.out()))).env("RUSTC_ICE", "0");
-        // A backtrace with symbols takes longer than the compilation.
-        command.envs(self.failed.is_some().then_some(("LLVM_DISABLE_SYMBOLIZATION", "1")));
-        process::run_with(&mut command, input, self.limit)
+        if self.wrapper.is_empty() {
+            return self.scratch.run(&job.words);
+        }
+        // A wrapper such as `env -i` takes away the folder for temporary files.
+        let temporary = self.scratch.path().display().to_string();
+        let shell =
+            ["/bin/sh", "-c", r#"export TMPDIR="$0"; exec "$@""#, &temporary].map(String::from);
+        self.scratch.run(&[&self.wrapper[..], &shell, &job.words].concat())
     }
 
     /// Whether the last attempt's output, as assembly or as an object, has a symbol of this name.

@@ -21,7 +21,13 @@ impl Compiler {
     pub(in crate::commands::explain) fn own_llc(&self) -> Option<String> {
         match self.failed_cc1() {
             Some(job) => Some(Path::new(&job.words[0]).with_file_name("llc").display().to_string()),
-            None => self.program.last().filter(|_| self.front_end == FrontEnd::Llc).cloned(),
+            None => self.program.last().filter(|_| self.front_end == FrontEnd::Llc).map(|llc| {
+                if llc.contains('/') {
+                    self.folder.join(llc).display().to_string()
+                } else {
+                    llc.clone()
+                }
+            }),
         }
     }
 
@@ -44,11 +50,18 @@ impl Compiler {
 
     fn module_of_llc(&self) -> io::Result<Module> {
         let mut options = self.arguments.clone();
-        let path = options.iter().rposition(|word| is_module(word)).map(|at| options.remove(at));
+        let path = options
+            .iter()
+            .rposition(|word| is_module(word, &self.folder))
+            .map(|at| options.remove(at));
         let mut ir = Vec::new();
-        match self.input.as_ref() {
+        match self.scratch.input.as_ref() {
             Some(mut input) => drop(input.rewind().and_then(|()| input.read_to_end(&mut ir))?),
-            None => ir = fs::read(path.unwrap_or_default())?,
+            None => ir = fs::read(self.folder.join(path.unwrap_or_default()))?,
+        }
+        // An option goes with the file that it names.
+        while let Some(at) = options.iter().position(|word| self.scratch.is_output(word)) {
+            options.drain(at.saturating_sub(usize::from(!options[at].starts_with('-')))..=at);
         }
         Ok(Module { ir, options: vec![options] })
     }

@@ -1,12 +1,14 @@
-//! The options by which a compiler writes files, and keeping those out of the user's folders.
+//! The usual options by which a compiler writes files, and keeping those out of the user's folders.
+//!
+//! No such list is complete, so `scratch` catches the rest. These need no trials, and no help from the system.
 
 use std::path::Path;
 
 use selection_dag::FrontEnd;
 
 const OF_LLC: &str = "o split-dwarf-output pass-remarks-output info-output-file time-trace-file";
-/// The driver writes this file itself, even when it only lists its jobs.
-const OF_CLANG_DRIVER: &str = "serialize-diagnostics";
+/// The driver writes or deletes these files itself, even when it only lists its jobs.
+const OF_CLANG_DRIVER: &str = "serialize-diagnostics MJ gen-cdb-fragment-path";
 /// With the options that shape its messages, which must stay plain text.
 const OF_RUSTC: &str = "o out-dir emit error-format json";
 /// After rustc's `-C` or `-Z`.

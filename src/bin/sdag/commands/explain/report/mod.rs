@@ -2,7 +2,6 @@
 
 mod llvms;
 mod markdown;
-mod shrink;
 
 use std::path::Path;
 use std::{fs, io};
@@ -12,11 +11,14 @@ use selection_dag::Explanation;
 use super::compiler::Compiler;
 use super::search::Search;
 use super::symptom::Symptom;
+use crate::commands::log::Llvmlite;
 use crate::output::console::Console;
-use crate::output::outcome::{Outcome, Stop};
+use crate::output::outcome::Outcome;
 use crate::process::Run;
-use llvms::{Llc, Verdict};
-pub(super) use shrink::still_fails;
+use crate::report::llc::{self, Llc};
+use crate::report::{self, Verdict, shrink};
+pub(super) use llvms::Crash;
+use llvms::Symbols;
 
 /// What is known of a failure before its report is prepared.
 pub(super) struct Case<'a> {
@@ -38,16 +40,34 @@ struct Evidence {
     skipped: Vec<String>,
 }
 
-pub(super) fn check_folder(folder: &Path) -> Outcome {
-    let name = folder.display();
-    match fs::read_dir(folder).map(|mut entries| entries.next()) {
-        Ok(None) => Ok(()),
-        Ok(Some(_)) => {
-            Err(Stop::Error(format!("{name} is not empty; name a new folder for --report")))
+/// Adds to `search` what the machine's other llcs make of the command's IR.
+pub(super) fn try_other_llcs(
+    compiler: &Compiler,
+    failure: &Explanation,
+    search: &mut Search,
+) -> io::Result<()> {
+    let (symptom, limit) = (Symptom::of(failure), compiler.limit);
+    let scratch = tempfile::tempdir()?;
+    let path = scratch.path().join("bug.ll");
+    let mut llcs = llc::installed(compiler.own_llc().as_deref());
+    // Only an llc that fails shows that the IR and the options are all that it takes.
+    match llvms::reproduce(&llcs, &compiler.modules()?, &symptom, &path, limit)? {
+        Some(failing) => {
+            llcs.retain(|llc| llc.path != failing.path);
+            search.summary += &format!(" Its IR fails in the same way in llc {}.", failing.version);
+            search.versions = llvms::verdicts(&llcs, [], &failing.options, &symptom, &path, limit)?;
         }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(Stop::Error(format!("cannot write a report to {name}: {error}"))),
+        None if llcs.is_empty() => {
+            search.summary += " No llc is installed, so no other LLVM was tried."
+        }
+        None => {
+            let tried = llcs.iter().map(|llc| llc.version.as_str()).collect::<Vec<_>>().join(", ");
+            search.summary += &format!(
+                " No llc here ({tried}) fails on its IR in the same way, so another version of the compiler may not."
+            );
+        }
     }
+    Ok(())
 }
 
 impl Case<'_> {
@@ -58,28 +78,33 @@ impl Case<'_> {
         folder: &Path,
         console: &mut Console,
     ) -> Outcome {
-        let name = folder.display();
-        let cannot = |error| Stop::Error(format!("cannot write a report to {name}: {error}"));
         let mut evidence = Evidence::default();
         match compiler {
-            Some(compiler) => self.gather(compiler, &mut evidence, console).map_err(cannot)?,
+            Some(compiler) => self
+                .gather(compiler, &mut evidence, console)
+                .map_err(report::cannot_write(folder))?,
             None => evidence.skipped.push(
                 "Getting the IR, and so all later steps: the command is not llc, clang or rustc. \
                  \"Reporting a bug\" in sdag's manual tells how to get it from other compilers."
                     .into(),
             ),
         }
-        // The work took a while, in which something may have been put there.
-        check_folder(folder)?;
-        fs::create_dir_all(folder).map_err(cannot)?;
-        if let Some(ir) = &evidence.ir {
-            fs::write(folder.join("bug.ll"), ir).map_err(cannot)?;
-        }
-        fs::write(folder.join("report.md"), markdown::report(self, &evidence)).map_err(cannot)?;
-        evidence.skipped.iter().for_each(|step| console.note(format!("sdag: skipped: {step}")));
-        let files = if evidence.ir.is_some() { "bug.ll and report.md" } else { "report.md" };
-        console.note(format!("sdag: wrote {files} to {name}"));
+        let text = markdown::report(self, &evidence);
+        report::write(folder, evidence.ir.as_deref(), &text, &evidence.skipped, console)?;
+        self.caution().inspect(|caution| console.note(format!("sdag: {caution}")));
         Ok(())
+    }
+
+    /// Why the report may be of no bug, if more instructions make the code compile.
+    fn caution(&self) -> Option<&'static str> {
+        if self.search.shows_missing_feature(self.failure) {
+            return Some(
+                "This needs no report: the code asks for a feature that its options leave off.",
+            );
+        }
+        // Without assertions, a legalizer does not say whether it failed on an intrinsic.
+        let text = "If the code calls intrinsics of a feature that its options leave off, this needs no report.";
+        self.search.adds_instructions().then_some(text)
     }
 
     fn gather(
@@ -101,7 +126,7 @@ impl Case<'_> {
         };
 
         console.note("sdag: looking for an llc that fails in the same way");
-        let llcs = llvms::installed(compiler.own_llc(), limit);
+        let llcs = llc::installed(compiler.own_llc().as_deref());
         let Some(llc) = llvms::reproduce(&llcs, &modules, &symptom, &path, limit)? else {
             let reason = if llcs.is_empty() {
                 "no llc is installed"
@@ -110,17 +135,26 @@ impl Case<'_> {
             };
             evidence.skipped.push(format!("Confirming and shrinking it: {reason}."));
             fs::write(&path, &first.ir)?;
-            evidence.verdicts = llvms::verdicts(&llcs, &first.options[0], &symptom, &path, limit)?;
+            evidence.verdicts = llvms::verdicts(
+                &llcs,
+                Llvmlite::installed(),
+                &first.options[0],
+                &symptom,
+                &path,
+                limit,
+            )?;
             evidence.ir = Some(first.ir.clone());
             return Ok(());
         };
 
         console.note("sdag: shrinking the IR with llvm-reduce");
-        evidence.skipped.extend(shrink::shrink(&llc, &symptom, &path, limit)?);
+        let crash = Crash { llc: llc.clone(), symptom: symptom.clone() };
+        evidence.skipped.extend(shrink::shrink(&llc, crash, &path, limit)?);
 
         console.note("sdag: trying the other LLVMs");
-        evidence.verdicts = llvms::verdicts(&llcs, &llc.options, &symptom, &path, limit)?;
-        let output = llvms::without_folder(&llc.run(&path, limit)?.output, &path);
+        evidence.verdicts =
+            llvms::verdicts(&llcs, Llvmlite::installed(), &llc.options, &symptom, &path, limit)?;
+        let output = llc.run(&path, Symbols::With, limit)?.0.output;
         evidence.ir = Some(fs::read(&path)?);
         evidence.reproduction = Some((llc, output));
         Ok(())
