@@ -1,14 +1,13 @@
 //! Lowering a DAG: giving each node, operands first, to its meaning.
 
 use hashbrown::{HashMap, HashSet};
-use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::block::{
     Block, Content, Context, Digits, Dispatch, Lanes, Operand, Options, Past, Precedents, Site,
     Surroundings,
 };
-use super::inputs::{ObjectKind, Random};
+use super::inputs::Random;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
 use crate::ir::{Label, Opcode, Payload, ValueType};
 
@@ -71,39 +70,11 @@ impl<'t> Lowering<'t> {
         request: &Request<'t>,
     ) -> Result<Block<'t>, TooLarge> {
         let mut block = self.lower(dag, request)?;
-        for [store, load] in block.memory.pairs().filter(|[store, other]| {
-            !other.is_store() && store.overlaps(other) && !store.is_ordered_with(other)
-        }) {
-            let bytes = load.addresses().filter(|byte| store.covers(*byte));
-            self.precedents.racy_bytes.extend(bytes.map(|byte| (load.node.index, byte.offset)));
-        }
-        if !self.precedents.racy_bytes.is_empty() {
+        if self.precedents.note_bytes_to_read_again(&block) {
             block = self.lower(dag, request)?;
             self.precedents.racy_bytes.clear();
         }
-        let aliased =
-            block.memory.pairs().filter(|[a, b]| a.address.may_alias(b.address)).flatten();
-        for store in aliased.filter(|access| access.is_store()).unique_by(|store| store.event) {
-            self.precedents
-                .stored
-                .entry((store.address.base, store.address.offset))
-                .or_default()
-                .push(store.bytes.clone());
-        }
-        for load in &block.memory.loads {
-            self.precedents
-                .unordered_loads
-                .extend((!block.precedes_next_call(load)).then_some(load.address.base));
-            if self
-                .context
-                .object(load.address)
-                .is_some_and(|object| matches!(object.kind, ObjectKind::Frame(..0)))
-            {
-                self.precedents
-                    .argument_bytes
-                    .extend(load.addresses().map(|byte| (byte.base, byte.offset)));
-            }
-        }
+        self.precedents.note_accesses(&self.context, &block);
         Ok(block)
     }
 

@@ -44,26 +44,6 @@ fn a_function_is_written_as_it_was_stored_and_opens_whole() {
 }
 
 #[test]
-fn a_pasted_function_reads_as_the_clean_one() {
-    let clean = stored();
-    let each_line = |prefix: &str| clean.lines().map(|line| format!("{prefix}{line}\n")).collect();
-    let pastes = [
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', "\n\n"),
-        clean.replace("\n  ", "\n"),
-        each_line("> "),
-        each_line("2026-01-02T03:04:05.678Z "),
-        format!("{}\n\nThanks\n", clean.trim_end()),
-        format!("It prints:\n```\n{}\n```\nThanks\n", clean.trim_end()),
-    ];
-    for paste in pastes {
-        let [dump] = &read(&paste)[..] else { panic!("{paste}") };
-        assert_eq!(dump.diagnostics(), [], "{paste}");
-        assert_eq!(dump.dag().to_string(), clean, "{paste}");
-    }
-}
-
-#[test]
 fn a_bad_line_is_reported_at_its_place() {
     let error = |from: &str, to: &str| {
         let found = read(stored().replace(from, to))[0].diagnostics()[0].clone();

@@ -63,6 +63,8 @@ mod eval;
 #[cfg(feature = "logs")]
 mod explain;
 #[cfg(feature = "logs")]
+mod memory;
+#[cfg(feature = "logs")]
 mod mirror;
 #[cfg(feature = "logs")]
 mod mirrored_ir;

@@ -61,20 +61,23 @@ fn a_label_finds_its_node_and_must_be_one() {
 
 #[test]
 fn a_pasted_function_reads_as_the_clean_one() {
-    let clean = fixture("stored/mirrored-ir.txt");
-    let each_line = |prefix: &str| clean.lines().map(|line| format!("{prefix}{line}\n")).collect();
-    let pastes = [
-        clean.replace('\n', "\r\n"),
-        clean.replace('\n', "\n\n"),
-        clean.replace("\n  ", "\n"),
-        each_line("> "),
-        each_line("2026-01-02T03:04:05.678Z "),
-        format!("It prints:\n```\n{}\n```\nnote:\nthat is all\n", clean.trim_end()),
-    ];
-    for paste in pastes {
-        let [dump] = &read(&paste)[..] else { panic!("{paste}") };
-        assert!(dump.diagnostics().is_empty(), "{:?} in {paste}", dump.diagnostics());
-        assert_eq!(dump.dag().to_string(), clean, "{paste}");
+    for clean in ["stored/mirrored-ir.txt", "stored/mirrored-code.txt"].map(fixture) {
+        let each_line =
+            |prefix: &str| clean.lines().map(|line| format!("{prefix}{line}\n")).collect();
+        let pastes = [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\n\n"),
+            clean.replace("\n  ", "\n"),
+            each_line("> "),
+            each_line("2026-01-02T03:04:05.678Z "),
+            format!("{}\n\nThanks\n", clean.trim_end()),
+            format!("It prints:\n```\n{}\n```\nnote:\nthat is all\n", clean.trim_end()),
+        ];
+        for paste in pastes {
+            let [dump] = &read(&paste)[..] else { panic!("{paste}") };
+            assert_eq!(dump.diagnostics(), [], "{paste}");
+            assert_eq!(dump.dag().to_string(), clean, "{paste}");
+        }
     }
 }
 

@@ -1,10 +1,9 @@
 //! Reading and writing values of a type, as loads and stores do.
 
-use itertools::Itertools;
-
 use super::pool::pooled_lanes;
-use super::{Address, EffectKind, Lane, Lanes, Ordering, Shape, Site, Space, start_of};
-use crate::eval::inputs::{Function, ObjectKind, Wanted};
+use super::{Access, Address, EffectKind, Lane, Lanes, Ordering, Shape, Site, Space, start_of};
+use crate::dag::Node;
+use crate::eval::inputs::{Function, Object, ObjectKind, Wanted};
 use crate::eval::term::{Cone, Format, Sign, Term};
 use crate::ir::{AtomicOrdering, Endian, MemOperand, ValueType};
 
@@ -28,20 +27,12 @@ impl<'t> Site<'_, 't> {
     ) -> Option<Address<'t>> {
         let mut address =
             Address::new(self.context, pointer.bits, access.map_or(0, MemOperand::address_space))?;
-        match self.context.object(address).map(|object| object.kind) {
-            Some(ObjectKind::Frame(index))
-                if index >= 0 && !self.surroundings.frames.contains(&index) =>
-            {
-                address.space = Space::Temporary(index);
-            }
-            None if !self.is_effect
-                && access.is_some_and(|access| {
-                    access.is_store() && access.pointer() == Some("stack")
-                }) =>
-            {
-                return Some(Address { space: Space::Arguments, ..address });
-            }
-            _ => {}
+        let is_argument =
+            |access: &MemOperand| access.is_store() && access.pointer() == Some("stack");
+        if let Some(index) = self.temporary_at(address) {
+            address.space = Space::Temporary(index);
+        } else if address.object.is_none() && !self.is_effect && access.is_some_and(is_argument) {
+            return Some(Address { space: Space::Arguments, ..address });
         }
         self.trap_if(pointer.poison);
         if !self.block.options.is_new && !address.within_object().is_some_and(Term::is_constant) {
@@ -83,8 +74,10 @@ impl<'t> Site<'_, 't> {
             0 => shape.recast(&bytes, endian)?,
             padding => {
                 let whole = padded.recast(&bytes, endian)?[0];
-                // LLVM takes the bits that fill a scalar's last byte for zeros, as it stores them.
-                let is_bad = self.terms().bit(shape.lanes == 1)
+                // LLVM takes the bits that fill a scalar's last byte for zeros, as it stores them. Through
+                // a temporary it also reads a vector as a scalar, and passes over those bits.
+                let is_temporary = matches!(address.space, Space::Temporary(_));
+                let is_bad = self.terms().bit(shape.lanes == 1 && !is_temporary)
                     & !whole.bits.extract(shape.bits(), padding).is_zero();
                 shape.recast(
                     &[whole.resize(shape.bits(), Sign::Unsigned).poison_if(is_bad)],
@@ -93,12 +86,14 @@ impl<'t> Site<'_, 't> {
             }
         };
         // A value out of bounds is poison, and the dump does not show the bounds.
-        let metadata = access.into_iter().flat_map(|access| access.metadata.split(", "));
-        for bounds in
-            metadata.filter(|item| item.starts_with("!range") || item.starts_with("!nofpclass"))
-        {
-            for lane in lanes.iter_mut().filter(|_| !self.block.options.is_new) {
-                *lane = lane.poison_if(self.context.opaque(self.node, bounds, 1, &[lane.bits]));
+        if !self.block.options.is_new {
+            let metadata = access.into_iter().flat_map(|access| access.metadata.split(", "));
+            for bounds in
+                metadata.filter(|item| item.starts_with("!range") || item.starts_with("!nofpclass"))
+            {
+                for lane in &mut lanes {
+                    *lane = lane.poison_if(self.context.opaque(self.node, bounds, 1, &[lane.bits]));
+                }
             }
         }
         Some(lanes.into_iter().map(|lane| lane.poison_if(pointer.poison)).collect())
@@ -111,74 +106,56 @@ impl<'t> Site<'_, 't> {
         len: u32,
         endian: Endian,
     ) -> Vec<Lane<'t>> {
+        let (options, precedents) = (self.block.options, self.precedents);
         let (event, mut past) = self.event();
-        if self.block.options.ordering == Ordering::AsLowered
-            && !self.precedents.unordered_loads.contains(&address.base)
-        {
+        if options.ordering == Ordering::AsLowered && !precedents.may_be_late(self.node, address) {
             past.calls = self.block.calls;
         }
         let calls = past.calls;
         let mut bytes =
             self.block.memory.load(self.context, self.node, (event, past), address, len.into());
         let width = ty.element().bits().unwrap_or(1) as u32;
-        let is_argument = |term: &Term<'t>| matches!(self.context.function(*term), Some(Function::Object(object)) if matches!(object.kind, ObjectKind::Frame(..0)));
-        // The address may be a choice between two arguments.
-        let is_argument = self.block.options.has_doubts
-            && Cone::new(self.terms(), [address.base]).terms().iter().any(is_argument);
-        let writers = self
-            .block
-            .library_calls
-            .iter()
-            .filter(|(event, _)| self.past.has(*event))
-            .map(|(_, call)| *call)
-            .collect_vec();
+        let may_be_merged = options.has_doubts && options.is_new && self.is_stack_argument(address);
         for (number, byte) in (0..).zip(&mut bytes) {
-            let (own, options) = (address.plus(number.into()), self.block.options);
-            if !options.is_new
-                && self.precedents.racy_bytes.contains(&(self.node.index, own.offset))
-            {
+            let own = address.plus(number.into());
+            if !options.is_new && precedents.racy_bytes.contains(&(self.node.index, own.offset)) {
                 *byte = self.undefined_lane(u8::BITS);
-            } else if matches!(own.space, Space::Temporary(_))
-                && !writers.is_empty()
-                && byte.bits.has_choice()
-            {
-                *byte = self
-                    .context
-                    .opaque(
-                        self.node,
-                        "written by a call",
-                        u8::BITS,
-                        &[&writers[..], &[own.term()]].concat(),
-                    )
-                    .into();
-            } else if is_argument
-                && options.is_new
-                && !self.precedents.argument_bytes.contains(&(own.base, own.offset))
-            {
+            } else if let Some(unknown) = self.written_by_unknown(own) {
+                *byte = unknown;
+            } else if may_be_merged && !precedents.argument_bytes.contains(&own.key()) {
                 // Stack arguments that lie side by side are merged, and the log does not show their offsets.
                 *byte = self.doubted([*byte].into())[0];
             } else if let Some(repeat) = self.repeated_volatile_read(own, calls) {
                 *byte = repeat;
-            } else if matches!(self.context.function(byte.bits), Some(Function::Memory { .. })) {
-                let wanted = Wanted {
-                    position: number % width.div_ceil(u8::BITS),
-                    width,
-                    format: Format::of(ty),
-                    endian,
-                };
+            } else if let Some(&Function::Memory { space, .. }) = self.context.function(byte.bits) {
+                if precedents.trusts_invariance(self.node)
+                    || precedents.invariant_bytes.contains(&own.key())
+                {
+                    let first_contents = Function::Memory { calls: 0, space };
+                    byte.bits = self.context.apply(first_contents, u8::BITS, &[own.term()]);
+                }
+                let position = number % width.div_ceil(u8::BITS);
+                let wanted = Wanted { position, width, format: Format::of(ty), endian };
                 self.context.wanted.entry(byte.bits).or_insert(wanted);
             }
         }
         bytes
     }
 
+    /// The address may also be a choice between two arguments.
+    fn is_stack_argument(&self, address: Address<'t>) -> bool {
+        Cone::new(self.terms(), [address.base]).terms().iter().any(|term| {
+            let function = self.context.function(*term);
+            matches!(function, Some(Function::Object(Object { kind: ObjectKind::Frame(..0), .. })))
+        })
+    }
+
     /// A volatile load need not read what the one before has read.
     fn repeated_volatile_read(&mut self, byte: Address<'t>, calls: u32) -> Option<Lane<'t>> {
-        let is_effect = |node: crate::dag::Node<'_>| node.memory().is_some_and(is_observable);
+        let is_effect = |node: Node<'_>| node.memory().is_some_and(is_observable);
         self.access(false).filter(|access| is_observable(access))?;
         let memory = &self.block.memory;
-        let is_same =
-            |access: &&super::Access<'t>| access.covers(byte) && access.past.calls == calls;
+        let is_same = |access: &&Access<'t>| access.covers(byte) && access.past.calls == calls;
         let last_store = memory.stores.iter().filter(is_same).map(|store| store.event).max();
         let reads = memory
             .loads
@@ -273,9 +250,10 @@ impl<'t> Site<'_, 't> {
     fn as_stored_before(&mut self, address: Address<'t>, bytes: Vec<Lane<'t>>) -> Vec<Lane<'t>> {
         /// A block seldom stores to one place more often.
         const MOST_STORES: usize = 4;
-        let is_useful = self.block.options.ordering != Ordering::Apart && !self.block.has_new_store;
-        let before =
-            self.precedents.stored.get(&(address.base, address.offset)).filter(|_| is_useful);
+        if self.block.options.ordering == Ordering::Apart || self.block.has_new_store {
+            return bytes;
+        }
+        let before = self.precedents.stored.get(&address.key());
         let Some(before) =
             before.filter(|before| !before.contains(&bytes) && before.len() <= MOST_STORES)
         else {
@@ -323,27 +301,6 @@ impl<'t> Site<'_, 't> {
         let object = Address::new(self.context, pointer.bits, 0)?.object?;
         self.block.lifetime_ends.push((object, self.past.clone()));
         self.done()
-    }
-
-    /// What a node without a meaning may read besides its operands: the temporaries that it follows.
-    pub(crate) fn temporaries(&self) -> Vec<Lane<'t>> {
-        let is_seen = |store: &&super::Access<'t>| {
-            matches!(store.address.space, Space::Temporary(_)) && self.past.has(store.event)
-        };
-        let stores = self
-            .block
-            .memory
-            .stores
-            .iter()
-            .filter(is_seen)
-            .sorted_by_key(|store| (store.address.base.id(), store.address.offset));
-        stores.flat_map(|store| store.bytes.iter().copied()).collect()
-    }
-
-    /// Says that a library call without a meaning may write to temporaries.
-    pub(crate) fn note_library_call(&mut self, call: Term<'t>) {
-        let (event, _) = self.event();
-        self.block.library_calls.push((event, call));
     }
 }
 

@@ -58,6 +58,11 @@ impl<'t> Address<'t> {
         if self.offset == 0 { self.base } else { self.base + self.base.like(self.offset.into()) }
     }
 
+    /// The base and the offset, by which an address is looked up.
+    pub(crate) fn key(self) -> (Term<'t>, u64) {
+        (self.base, self.offset)
+    }
+
     /// How far this is past `other`, if both have one base.
     pub(crate) fn distance_from(self, other: Self) -> Option<u64> {
         (self.base == other.base && self.space == other.space)

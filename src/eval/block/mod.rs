@@ -9,7 +9,9 @@ mod lane;
 mod memory;
 mod order;
 mod pool;
+mod precedents;
 mod site;
+mod temporaries;
 mod unknown;
 
 pub(crate) use address::{Address, Space, object_of, start_of};
@@ -19,10 +21,9 @@ pub(crate) use effects::{Branch, Effect, EffectKind, RegisterWrite};
 pub(crate) use lane::{Lane, Lanes, MAX_BITS, Shape};
 pub(crate) use memory::{Access, Memory, Ordering};
 pub(crate) use order::Past;
+pub(crate) use precedents::Precedents;
 pub(crate) use site::{Content, Dispatch, Operand, Returned, Site};
 pub(crate) use unknown::UNSIZED_BITS;
-
-use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -55,21 +56,6 @@ pub(crate) struct Surroundings<'t> {
     pub(crate) digits: Digits<'t>,
 }
 
-/// What the old DAG has done, which excuses the same in the new one.
-#[derive(Default)]
-pub(crate) struct Precedents<'t> {
-    /// The bases of the loads that no chain puts before the next call.
-    pub(crate) unordered_loads: HashSet<Term<'t>>,
-    /// The registers that it reads, if it is from a log.
-    pub(crate) registers: Option<HashSet<Rc<str>>>,
-    /// The bytes of stack arguments that it reads.
-    pub(crate) argument_bytes: HashSet<(Term<'t>, u64)>,
-    /// The bytes that a load of its own reads while a store with no order writes them.
-    pub(crate) racy_bytes: HashSet<(NodeIndex, u64)>,
-    /// What each store has written, by its base and offset, if an access with another base may overlap it.
-    pub(crate) stored: HashMap<(Term<'t>, u64), Vec<Vec<Lane<'t>>>>,
-}
-
 pub(crate) struct Block<'t> {
     pub(crate) options: Options,
     /// The results of the nodes so far, and for each node the position of its first.
@@ -87,8 +73,7 @@ pub(crate) struct Block<'t> {
     pub(crate) traps: Vec<(Node<'t>, Term<'t>)>,
     /// Each `lifetime.end`, with the input that places its object.
     pub(crate) lifetime_ends: Vec<(Term<'t>, Past)>,
-    /// The library calls without a meaning, which may have written to temporaries.
-    library_calls: Vec<(order::Event, Term<'t>)>,
+    writers: Vec<temporaries::Writer<'t>>,
     /// The values of `freeze` that have undefined bits. All outputs see one choice of those.
     pub(crate) frozen: Vec<Term<'t>>,
     /// The factors of each product of floats that a sum may take in without rounding.
@@ -114,7 +99,7 @@ impl<'t> Block<'t> {
             branches: Vec::new(),
             traps: Vec::new(),
             lifetime_ends: Vec::new(),
-            library_calls: Vec::new(),
+            writers: Vec::new(),
             frozen: Vec::new(),
             products: HashMap::new(),
             has_new_store: false,

@@ -104,11 +104,14 @@ impl<'t> Site<'_, 't> {
             self.add_effect(EffectKind::Unknown, signature.clone(), operands, true);
         }
         let has_glue = self.types.contains(&ValueType::GLUE) && !is_effect;
-        if has_glue {
-            let call = self.unknown_value(&signature, self.types.len(), &arguments)[0].bits;
-            self.returned = Some(Returned::Unknown(call));
-            if has_chain {
-                self.note_library_call(call);
+        let may_write = has_chain && (node.memory().is_none() || self.access(true).is_some());
+        if has_glue || may_write {
+            let identity = self.unknown_value(&signature, self.types.len(), &arguments)[0].bits;
+            if has_glue {
+                self.returned = Some(Returned::Unknown(identity));
+            }
+            if may_write {
+                self.note_writer(identity, &arguments);
             }
         }
         let values = (0..self.types.len()).map(|number| match self.types[number] {

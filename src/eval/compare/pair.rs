@@ -133,8 +133,7 @@ impl<'t> Pair<'t> {
 fn hazard<'t>(lowering: &Lowering<'t>, new: &Block<'t>) -> Term<'t> {
     let has_race = new.memory.pairs().any(|[store, other]| store.races_with(other));
     let is_late = new.memory.loads.iter().any(|load| {
-        !new.precedes_next_call(load)
-            && !lowering.precedents.unordered_loads.contains(&load.address.base)
+        !new.precedes_next_call(load) && !lowering.precedents.may_be_late(load.node, load.address)
     });
     new.memory.races(&lowering.context) | lowering.context.terms.bit(has_race || is_late)
 }

@@ -116,12 +116,10 @@ fn copy_from_register<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
         }
         _ if written.is_some() => site.view(&written?, ty),
         _ => {
-            let assertions = assertions_on(site.node, site.block.options.is_new);
-            let fit = |bits: Term<'t>| {
-                assertions
-                    .iter()
-                    .fold(bits, |bits, assertion| fitted(*assertion, bits).unwrap_or(bits))
-            };
+            // The new DAG must do with what the old one has asserted.
+            let assertions =
+                if site.block.options.is_new { Vec::new() } else { assertions_on(site.node) };
+            let fit = |bits| fit_all(&assertions, bits);
             // LLVM knows more of a register that it has brought in, such as the stack pointer or a zero register.
             let lanes = site.context.register(&name, site.calls_for(&name), ty, fit)?;
             let may_be_fixed =
@@ -147,12 +145,16 @@ fn take_result<'t>(site: &mut Site<'_, 't>, value: Lane<'t>, own: ValueType) -> 
             .next();
     }
     let Some(rest) = value.width().checked_sub(shape.bits()).filter(|rest| *rest > 0) else {
-        // RISC-V and MIPS extend any integer with its sign, and no other target relies on those bits.
-        let extended = if own.is_int() {
+        // RISC-V and MIPS extend any integer with its sign. Other targets assert what they rely on.
+        let mut extended = if own.is_int() {
             value.resize(shape.bits(), Signed)
         } else {
             site.any_resize(value, shape.bits())
         };
+        if let filled @ 1.. = shape.bits() - value.width() {
+            let asserted = fit_all(&assertions_on(site.node), extended.bits);
+            extended.bits = value.bits.below(asserted.extract(value.width(), filled));
+        }
         return shape.recast(&[extended], Endian::Little);
     };
     let [taken, left] =
@@ -162,16 +164,16 @@ fn take_result<'t>(site: &mut Site<'_, 't>, value: Lane<'t>, own: ValueType) -> 
     shape.recast(&[value.with(value.bits.extract(taken, shape.bits()))], Endian::Little)
 }
 
-/// What an old DAG asserts of an input, through truncations and other assertions. It comes from other
+/// What a DAG asserts of an input, through truncations and other assertions. It comes from other
 /// blocks, so it is built into the input.
-fn assertions_on(input: Node<'_>, is_new: bool) -> Vec<Node<'_>> {
+fn assertions_on(input: Node<'_>) -> Vec<Node<'_>> {
     /// LLVM puts at most a truncation and two assertions after an input.
     const MOST_STEPS: usize = 4;
     let asserts = |node: &Node<'_>| {
         matches!(node.opcode(), O::ASSERT_SEXT | O::ASSERT_ZEXT | O::ASSERT_ALIGN)
     };
     let (mut found, mut level) = (Vec::new(), vec![input]);
-    for _ in (0..MOST_STEPS).filter(|_| !is_new) {
+    for _ in 0..MOST_STEPS {
         let users = level
             .iter()
             .flat_map(|node| node.uses())
@@ -181,6 +183,10 @@ fn assertions_on(input: Node<'_>, is_new: bool) -> Vec<Node<'_>> {
         found.extend(level.iter().copied().filter(asserts));
     }
     found
+}
+
+fn fit_all<'t>(assertions: &[Node<'_>], bits: Term<'t>) -> Term<'t> {
+    assertions.iter().fold(bits, |bits, assertion| fitted(*assertion, bits).unwrap_or(bits))
 }
 
 /// `bits`, with those that `assertion` is about made to fit it.

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::LIBRARY;
 use super::expand::from_table;
+use crate::dag::Node;
 use crate::eval::block::{Address, EffectKind, Lane, Lanes, Operand, Returned, Shape, Site};
 use crate::eval::target::Family;
 use crate::ir::{Endian, Flags, Opcode, Payload, ValueType};
@@ -11,6 +12,9 @@ use crate::ir::{Endian, Flags, Opcode, Payload, ValueType};
 /// How the back ends name a return, after the `::`.
 const RETURNS: [&str; 8] =
     ["RET_GLUE", "RET_FLAG", "RET", "RETURN", "Ret", "RET_ReallyLR", "PseudoRET", "return"];
+
+/// How the names of tail calls start, not all of which have a register mask.
+const TAIL_CALLS: [&str; 5] = ["TC_RETURN", "TCRETURN", "TAIL", "PseudoTAIL", "tail_call"];
 
 /// The functions of the C library that no terms spell out. Each is an opcode's name without its `f`.
 const TRANSCENDENTAL: [&str; 18] = [
@@ -37,21 +41,21 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
         site.leave(EffectKind::Return, "the return");
         return site.done();
     }
-    let is_tail = ["TC_RETURN", "TCRETURN", "TAIL", "PseudoTAIL", "tail_call"]
-        .iter()
-        .any(|start| name.starts_with(start));
     let has_mask = site
         .operands
         .iter()
         .any(|operand| operand.node().is_some_and(|leaf| leaf.opcode() == Opcode::REGISTER_MASK));
+    // After any other call, its frame is ended.
+    let is_tail =
+        TAIL_CALLS.iter().any(|start| name.starts_with(start)) || has_mask && site.node.is_root();
     if !is_tail && name != "call" && (!has_mask || site.operands.first()?.terms().is_none()) {
         return None;
     }
     let callee = site.operands.first().and_then(|callee| external_name(site, callee));
-    let result = callee
-        .as_deref()
-        .filter(|_| is_tail || !site.is_effect)
-        .and_then(|callee| library_call(site, callee));
+    let result = match &callee {
+        Some(callee) if is_tail || !site.is_effect => library_call(site, callee),
+        _ => None,
+    };
     if !site.is_effect {
         let (value, ty) = result?;
         site.take_stack_arguments();
@@ -59,8 +63,12 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
         return site.done();
     }
     let kind = if callee.is_some() { EffectKind::LibraryCall } else { EffectKind::Call };
-    site.leave(kind, if is_tail { "the tail call" } else { "the call" }).result =
-        result.map(|(value, _)| value);
+    let effect = site.leave(kind, if is_tail { "the tail call" } else { "the call" });
+    effect.result = result.map(|(value, _)| value);
+    if kind == EffectKind::LibraryCall {
+        let arguments = effect.operands.iter().flat_map(|(_, lanes)| lanes).copied().collect_vec();
+        site.note_writer(site.terms().number(u32::BITS, site.past.calls.into()), &arguments);
+    }
     // Where a call has values for results, as on WebAssembly, they are inputs.
     let (types, calls) = (
         site.types.iter().enumerate().filter(|(_, ty)| name == "call" && ty.bits().is_some()),
@@ -82,7 +90,10 @@ fn external_name<'t>(site: &Site<'_, 't>, callee: &Operand<'t>) -> Option<String
     let by_address = || {
         let address = Address::new(site.context, callee.lanes()?.first()?.bits, 0)?;
         let name = site.context.object(address)?.name.strip_prefix('@')?;
-        let is_it = |node: crate::dag::Node<'_>| matches!(node.payload(), Some(Payload::External(symbol)) if symbol.name() == name);
+        let is_it = |node: Node<'_>| match node.payload() {
+            Some(Payload::External(symbol)) => symbol.name() == name,
+            _ => false,
+        };
         site.node.dag.nodes().any(is_it).then(|| name.into())
     };
     match callee.node().and_then(|leaf| leaf.payload()) {
@@ -97,7 +108,17 @@ fn external_name<'t>(site: &Site<'_, 't>, callee: &Operand<'t>) -> Option<String
 fn library_call<'t>(site: &mut Site<'_, 't>, callee: &str) -> Option<(Lane<'t>, ValueType)> {
     let (_, meaning) = LIBRARY.meanings(callee).next()?;
     let endian = site.context.endian();
-    let mut registers = site.take_glued_copies().into_iter().map(|(_, value)| value).peekable();
+    let registers = site.take_glued_copies().into_iter().map(|(_, value)| value).collect_vec();
+    // Some targets pass a wide value, or take one back, through memory.
+    if registers
+        .iter()
+        .filter_map(Operand::lanes)
+        .flatten()
+        .any(|lane| site.points_to_temporary(*lane))
+    {
+        return None;
+    }
+    let mut registers = registers.into_iter().peekable();
     let mut stack = site.stack_arguments().into_iter();
     let long_double = match site.context.family() {
         Some(Family::X86) => Some(ValueType::F80),
@@ -142,7 +163,9 @@ fn library_call<'t>(site: &mut Site<'_, 't>, callee: &str) -> Option<(Lane<'t>, 
         operands: &parameters,
         ..site.reborrow()
     };
-    let value = from_table(&mut inner, &LIBRARY, callee)?.ok()?.into_iter().exactly_one().ok()?;
+    // Several results are the lanes of a vector, and come in that order in either byte order.
+    let results = from_table(&mut inner, &LIBRARY, callee)?.ok()?;
+    let value = Shape::scalar(Shape::of_lanes(&results)?.bits()).recast(&results, endian)?[0];
     // A call gives some bits, whatever it is given.
     let bits = site.frozen(value);
     site.block.frozen.extend(bits.has_choice().then_some(bits));
