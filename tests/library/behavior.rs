@@ -32,6 +32,12 @@ fn new_poison_is_reported_unless_it_is_ignored() {
     assert_eq!(mismatch.harm(), Harm::Poison);
     assert_eq!(verdict(&Evaluator::new().poison(false), plain, flagged), Verdict::Agrees);
     assert_eq!(verdict(&Evaluator::new(), flagged, plain), Verdict::Agrees);
+
+    let (zero, too_far) =
+        ("t3: i32 = and t1, Constant:i32<0>", "t3: i32 = shl t1, Constant:i8<34>");
+    let mismatch = Evaluator::new().compare(&dag(zero), &dag(too_far)).unwrap_err();
+    assert_eq!(mismatch.harm(), Harm::Poison);
+    assert_eq!(verdict(&Evaluator::new().poison(false), zero, too_far), Verdict::Agrees);
 }
 
 #[test]

@@ -48,3 +48,11 @@ fn a_node_without_a_meaning_may_overwrite_a_temporary_that_it_is_given() {
     assert_eq!(verdict(plain, &through_temporary("t2")), Verdict::Agrees);
     assert_eq!(verdict(plain, &through_temporary("FrameIndex:i64<0>")), Verdict::Unchecked);
 }
+
+#[test]
+fn a_store_of_an_undefined_bit_may_be_dropped() {
+    let store = |value| format!("t3: ch = store<(store (s8))> t0, {value}, t1, undef:i64");
+    let nothing = "t3: ch = TokenFactor t0, t0";
+    assert_eq!(verdict(&store("undef:i1"), nothing), Verdict::Agrees);
+    assert_eq!(verdict(&store("Constant:i1<0>"), nothing), Verdict::Differs);
+}

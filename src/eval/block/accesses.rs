@@ -220,7 +220,8 @@ impl<'t> Site<'_, 't> {
             .collect()
     }
 
-    /// In the order of their addresses. Zeros fill the last byte of a scalar, and anything that of a vector.
+    /// In the order of their addresses. Zeros fill the last byte of a scalar. Anything fills that of a
+    /// vector, and that of an `undef`, which LLVM does not store at all.
     fn bytes_of(&mut self, lanes: &[Lane<'t>]) -> Option<Vec<Lane<'t>>> {
         let shape = Shape::of_lanes(lanes)?;
         let (len, padded) =
@@ -229,7 +230,9 @@ impl<'t> Site<'_, 't> {
             if len == 1 && shape.lanes == 1 { Endian::Little } else { self.context.endian() };
         let lanes: Lanes<'t> = match lanes {
             _ if padded == shape.bits() => lanes.into(),
-            [scalar] => [scalar.resize(padded, Sign::Unsigned)].into(),
+            [scalar] if !self.block.is_undef(*scalar) => {
+                [scalar.resize(padded, Sign::Unsigned)].into()
+            }
             _ => [self.any_resize(Shape::scalar(shape.bits()).recast(lanes, endian)?[0], padded)]
                 .into(),
         };

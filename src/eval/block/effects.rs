@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::order::Event;
 use super::{Address, Content, Lane, Lanes, Operand, Past, Returned, Site, Space};
 use crate::dag::Node;
-use crate::ir::{Opcode, Payload, ValueType};
+use crate::ir::{Endian, Opcode, Payload, ValueType};
 
 pub(crate) struct RegisterWrite<'t> {
     pub(crate) node: Node<'t>,
@@ -100,6 +100,19 @@ impl<'t> Site<'_, 't> {
             .trim_start_matches('%')
             .starts_with(|c: char| c.is_ascii_digit());
         if is_virtual { 0 } else { self.past.calls }
+    }
+
+    /// Whether a register that is read as another type is known to have the same low bits, with lane 0
+    /// lowest. x87 and PowerPC hold all floats in one format, so that a copy converts. A target without
+    /// meanings may keep a scalar in any lane, and if it is big-endian, number its lanes from either end.
+    pub(crate) fn copies_bits(&mut self, from: ValueType, to: ValueType) -> bool {
+        let is_wide_float = |ty| [ValueType::F32, ValueType::F64, ValueType::F80].contains(&ty);
+        if is_wide_float(from) && is_wide_float(to) {
+            return from == to;
+        }
+        self.context.family().is_some()
+            || from.bits() == to.bits()
+                && (from.lanes() == to.lanes() || self.context.endian() == Endian::Little)
     }
 
     pub(crate) fn write_register(&mut self, name: &str, value: Operand<'t>, is_output: bool) {

@@ -28,7 +28,7 @@ pub(crate) use unknown::UNSIZED_BITS;
 use hashbrown::{HashMap, HashSet};
 
 use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
-use crate::eval::term::Term;
+use crate::eval::term::{Op, Term};
 use crate::ir::{Flags, ValueType};
 
 /// What a DAG is lowered for.
@@ -126,6 +126,11 @@ impl<'t> Block<'t> {
             source: Some((node, number)),
             content,
         }));
+    }
+
+    /// Whether a lane is `undef` as a whole, and not frozen.
+    pub(crate) fn is_undef(&self, lane: Lane<'t>) -> bool {
+        matches!(lane.bits.op(), Op::Choice(_)) && !self.frozen.contains(&lane.bits)
     }
 
     /// Whether an access is sure to be over before the next call starts, or there is no such call.

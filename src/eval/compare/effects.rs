@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::outputs::{Collector, Name};
 use super::report::Obstacle;
 use crate::eval::block::{Effect, EffectKind, Shape};
-use crate::ir::Endian;
+use crate::ir::{Endian, Opcode};
 
 /// An effect of the old DAG, and those of the new one that do its work. A wide access may be split.
 type Match<'e, 't> = (&'e Effect<'t>, Vec<&'e Effect<'t>>);
@@ -34,12 +34,16 @@ impl<'t> Collector<'_, 't> {
                 matches!(effect.kind, EffectKind::Unknown | EffectKind::LibraryCall)
             };
             let is_frame = |effect: &&&Effect<'t>| effect.kind == EffectKind::Frame;
-            let unclear = left.clone().filter(is_unclear).collect_vec();
-            let unclear = if unclear.is_empty() && self.is_log {
-                left.clone().filter(is_frame).collect()
-            } else {
-                unclear
-            };
+            let mut unclear = left.clone().filter(is_unclear).collect_vec();
+            // LLVM moves other accesses past a load or a store, even if that has no meaning here.
+            if self.is_log && self.old.options.has_doubts {
+                unclear.extend(
+                    matches.iter().map(|(old, _)| old).filter(|old| is_unknown_access(old)),
+                );
+            }
+            if unclear.is_empty() && self.is_log {
+                unclear.extend(left.clone().filter(is_frame));
+            }
             self.outputs.gaps.extend(
                 unclear.iter().map(|effect| {
                     Obstacle::of_node(effect.node, effect.kind == EffectKind::Unknown)
@@ -153,6 +157,11 @@ impl<'t> Collector<'_, 't> {
             .map(|result| self.add(|| Name::Text(name.clone()), old.node, value, &result).is_some())
             .is_some()
     }
+}
+
+fn is_unknown_access(effect: &Effect<'_>) -> bool {
+    effect.kind == EffectKind::Unknown
+        && matches!(effect.node.opcode(), Opcode::LOAD | Opcode::STORE)
 }
 
 /// Takes from `new` the effect with the same title and, if there is a choice, the same operands.

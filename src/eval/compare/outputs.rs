@@ -8,7 +8,7 @@ use crate::dag::{Dag, Node};
 use crate::eval::block::{
     Access, Address, Block, Context, EffectKind, Lane, Lanes, Operand, RegisterWrite, Shape, Space,
 };
-use crate::eval::term::{Op, Sign};
+use crate::eval::term::Sign;
 use crate::ir::{Endian, ValueType};
 
 /// The successor of a block that takes none of its branches.
@@ -81,12 +81,7 @@ impl<'t> Collector<'_, 't> {
         new: &[Lane<'t>],
     ) -> Option<&mut Output<'t>> {
         // LLVM pads a short vector to the size of its register, with `undef` or with poison as it comes.
-        let is_padding = |lane: &Lane<'t>| {
-            self.is_log
-                && old.len() > 1
-                && matches!(lane.bits.op(), Op::Choice(_))
-                && !self.old.frozen.contains(&lane.bits)
-        };
+        let is_padding = |lane: &Lane<'t>| self.is_log && old.len() > 1 && self.old.is_undef(*lane);
         let old: &Lanes<'t> = &old
             .iter()
             .map(|lane| lane.poison_if(self.context.terms.bit(is_padding(lane))))

@@ -103,14 +103,13 @@ impl<'t> Pair<'t> {
             stays
         });
         if reading.only_values {
-            // Where poison is ignored, a lane holds the bits that it would have without it.
-            let excuses = terms.bit(!evaluator.ignores_poison);
+            // The new DAG's flags are off. What is poison or traps all the same has no value to be wrong.
             for (old, new) in outputs
                 .changed
                 .iter_mut()
                 .flat_map(|output| output.old.iter_mut().zip(&mut output.new))
             {
-                (*old, *new) = (old.poison_if(excuses & (new.poison | trap)), new.bits.into());
+                (*old, *new) = (old.poison_if(new.poison | trap), new.bits.into());
             }
             trap = terms.bit(false);
         }

@@ -6,9 +6,9 @@
 use hashbrown::HashMap;
 use itertools::Itertools;
 
-use super::outputs::Name;
+use super::outputs::{Name, Output};
 use super::pair::Pair;
-use crate::eval::block::Lane;
+use crate::eval::block::{Lane, Lanes};
 use crate::eval::inputs::{Choices, Function, Sample};
 use crate::eval::prove::{Answer, solve};
 use crate::eval::term::{Cone, Op, Run, Term, choices_in};
@@ -52,20 +52,11 @@ impl<'p, 't> Trial<'p, 't> {
         let names = pair.outputs.changed.iter().filter_map(|output| {
             if let Name::Memory(byte, _) = output.name { Some(byte.term()) } else { None }
         });
-        let old = pair
-            .outputs
-            .changed
-            .iter()
-            .flat_map(|output| &output.old)
-            .chain(pair.same_frozen())
-            .flat_map(|lane| [lane.bits, lane.poison]);
-        let new = pair
-            .outputs
-            .changed
-            .iter()
-            .flat_map(|output| &output.new)
-            .chain(pair.same_frozen())
-            .flat_map(|lane| [lane.bits, lane.poison]);
+        let terms_of = |side: fn(&'p Output<'t>) -> &'p Lanes<'t>| {
+            let lanes = pair.outputs.changed.iter().flat_map(side).chain(pair.same_frozen());
+            lanes.flat_map(|lane| [lane.bits, lane.poison])
+        };
+        let (old, new) = (terms_of(|output| &output.old), terms_of(|output| &output.new));
         let old = Cone::new(
             pair.context.terms,
             old.chain([pair.undefined]).chain(addresses.iter().copied()),
@@ -106,9 +97,14 @@ impl<'p, 't> Trial<'p, 't> {
         };
         if found.is_wrong() && pair.reading.is_sure {
             let sure = self.run(sample, &|function| pair.is_unknown(function));
-            let (wrong, traps) = (self.differences(&sure, is_exact), sure[1].is_set(pair.trap));
+            let wrong = self.differences(&sure, is_exact);
+            // What is unknown may give the old DAG the same undefined behaviour.
+            let traps = sure[1].is_set(pair.trap) && !sure[0].may_be_set(pair.undefined);
             // A byte whose address is unknown may be one that the old DAG writes too.
-            let is_placed = |position: &usize| !matches!(pair.outputs.changed[*position].name, Name::Memory(byte, _) if sure[1].value(byte.term()).defined().is_none());
+            let is_placed = |position: &usize| match pair.outputs.changed[*position].name {
+                Name::Memory(byte, _) => sure[1].value(byte.term()).defined().is_some(),
+                _ => true,
+            };
             found = Finding {
                 wrong: wrong.into_iter().filter(is_placed).collect(),
                 traps,

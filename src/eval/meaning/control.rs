@@ -16,9 +16,12 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
         O::COPY_TO_REG => {
             let (register, mut value) = (site.operands.first()?, site.operands.get(1)?.clone());
             // After selection, a value can have any type that its register holds.
-            if let Some(lanes) =
-                (value.ty != register.ty).then(|| site.view(&value, register.ty)).flatten()
+            if value.ty != register.ty
+                && let Some(mut lanes) = site.view(&value, register.ty)
             {
+                if register.ty.lanes().is_some() && !site.copies_bits(value.ty, register.ty) {
+                    lanes = site.doubted(lanes);
+                }
                 value = Operand::new(register.ty, &lanes);
             }
             let is_output = site.is_effect || register.register()?.virtual_number().is_some();

@@ -34,6 +34,9 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
             });
         }
         "IMPLICIT_DEF" => return site.act_as("undef", &[]),
+        "COPY" | "COPY_TO_REGCLASS" if !site.copies_bits(site.operand_type(0)?, site.ty()?) => {
+            return None;
+        }
         "COPY" | "COPY_TO_REGCLASS" | "any_widen" => {
             return widened(site, 0, |site, bits| site.undefined_lane(bits));
         }
