@@ -4,7 +4,7 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::block::{
-    Block, Content, Context, Digits, Dispatch, Lanes, Operand, Options, Past, Precedents, Site,
+    Block, Content, Context, Dispatch, Lanes, Operand, Options, Past, Precedents, Site,
     Surroundings,
 };
 use super::inputs::Random;
@@ -50,15 +50,10 @@ impl<'t> Lowering<'t> {
         dispatch: Box<Dispatch<'t>>,
         block: &'t [&'t Dag],
     ) -> Self {
-        let frame = |node: Node<'_>| {
-            if let Some(Payload::FrameIndex(index)) = node.payload() { Some(*index) } else { None }
-        };
-        let frames =
-            block.iter().take(1).flat_map(|first| first.nodes()).filter_map(frame).collect();
         Self {
             context,
             precedents: Precedents::default(),
-            surroundings: Surroundings { frames, digits: Digits::new(block) },
+            surroundings: Surroundings::new(block),
             dispatch,
         }
     }

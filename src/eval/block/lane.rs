@@ -85,8 +85,12 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
-    /// `None` for a type that has no size, or is too large.
+    /// `None` for a type that has no size, or is too large. So it is for `ppcf128`, whose halves are in
+    /// one order in a pair, and in another in memory.
     pub(crate) fn of(ty: ValueType, vscale: u32) -> Option<Self> {
+        if ty.element() == ValueType::PPCF128 {
+            return None;
+        }
         let lanes =
             ty.lanes().unwrap_or(1).checked_mul(if ty.is_scalable() { vscale } else { 1 })?;
         let width = u32::try_from(ty.element().bits()?).ok()?;

@@ -11,21 +11,22 @@ mod order;
 mod pool;
 mod precedents;
 mod site;
+mod surroundings;
 mod temporaries;
 mod unknown;
 
 pub(crate) use address::{Address, Space, object_of, start_of};
 pub(crate) use context::Context;
-pub(crate) use digits::Digits;
 pub(crate) use effects::{Branch, Effect, EffectKind, RegisterWrite};
 pub(crate) use lane::{Lane, Lanes, MAX_BITS, Shape};
 pub(crate) use memory::{Access, Memory, Ordering};
 pub(crate) use order::Past;
 pub(crate) use precedents::Precedents;
 pub(crate) use site::{Content, Dispatch, Operand, Returned, Site};
+pub(crate) use surroundings::Surroundings;
 pub(crate) use unknown::UNSIZED_BITS;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
 use crate::eval::term::{Op, Term};
@@ -47,13 +48,6 @@ pub(crate) struct Options {
     pub(crate) fast_math: Flags,
     /// Whether comparisons get those too.
     pub(crate) compares_fast: bool,
-}
-
-/// What the DAGs of a block show of each other.
-pub(crate) struct Surroundings<'t> {
-    /// The frame objects of the DAG that was built first. Any other is a temporary.
-    pub(crate) frames: HashSet<i32>,
-    pub(crate) digits: Digits<'t>,
 }
 
 pub(crate) struct Block<'t> {

@@ -116,6 +116,10 @@ impl<'t> Pair<'t> {
         Ok(Self { context, old, new, outputs, undefined, trap, hazard, reading })
     }
 
+    pub(super) fn is_unknown_term(&self, term: Term<'t>) -> bool {
+        self.context.function(term).is_some_and(|function| self.is_unknown(function))
+    }
+
     /// Whether a difference that depends on this function proves nothing.
     pub(super) fn is_unknown(&self, function: &Function) -> bool {
         match function {

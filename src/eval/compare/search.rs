@@ -53,9 +53,7 @@ impl<'t> Search<'_, 't> {
                 terms,
                 goals.iter().flatten().flat_map(|lane| [lane.bits, lane.poison]).chain([trap]),
             );
-            let is_open = cone.dependents(|term| {
-                pair.context.function(term).is_some_and(|function| pair.is_unknown(function))
-            });
+            let is_open = cone.dependents(|term| pair.is_unknown_term(term));
             let count = goals.len();
             goals
                 .retain(|goal| !goal.iter().any(|lane| is_open(lane.bits) || is_open(lane.poison)));

@@ -91,15 +91,18 @@ impl<'p, 't> Trial<'p, 't> {
             return None;
         }
         let mut found = Finding {
-            wrong: self.differences(&guessed, is_exact),
+            wrong: self.differences(&guessed, &|_| false, is_exact),
             traps: guessed[1].is_set(pair.trap),
             ..Finding::default()
         };
         if found.is_wrong() && pair.reading.is_sure {
             let sure = self.run(sample, &|function| pair.is_unknown(function));
-            let wrong = self.differences(&sure, is_exact);
-            // What is unknown may give the old DAG the same undefined behaviour.
-            let traps = sure[1].is_set(pair.trap) && !sure[0].may_be_set(pair.undefined);
+            // What is unknown in the old DAG may have had the same poison, or undefined behaviour.
+            let is_open = self.cones[0].dependents(|term| pair.is_unknown_term(term));
+            let wrong = self.differences(&sure, &is_open, is_exact);
+            let may_have_trapped =
+                pair.outputs.parting.is_some() || sure[0].may_be_set(pair.undefined);
+            let traps = sure[1].is_set(pair.trap) && !may_have_trapped;
             // A byte whose address is unknown may be one that the old DAG writes too.
             let is_placed = |position: &usize| match pair.outputs.changed[*position].name {
                 Name::Memory(byte, _) => sure[1].value(byte.term()).defined().is_some(),
@@ -115,10 +118,17 @@ impl<'p, 't> Trial<'p, 't> {
         Some(found)
     }
 
-    fn differences(&self, runs @ [old, new]: &[Run<'_, 't>; 2], is_exact: bool) -> Vec<usize> {
+    /// New poison does not count where the old lane `is_open`.
+    fn differences(
+        &self,
+        runs @ [old, new]: &[Run<'_, 't>; 2],
+        is_open: &dyn Fn(Term<'t>) -> bool,
+        is_exact: bool,
+    ) -> Vec<usize> {
         let is_wrong = |(was, is): (&Lane<'t>, &Lane<'t>)| {
+            let adds_poison = new.is_set(is.poison) && !is_open(was.bits);
             !old.may_be_set(was.poison)
-                && (new.is_set(is.poison) || !old.value(was.bits).may_equal(new.value(is.bits)))
+                && (adds_poison || !old.value(was.bits).may_equal(new.value(is.bits)))
         };
         let wrong = self
             .pair

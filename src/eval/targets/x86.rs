@@ -6,7 +6,7 @@ use crate::eval::block::{Lane, Lanes, Operand, Shape, Site};
 use crate::eval::meaning::{Carries, add_with_carry, compute, overflows, wide_product};
 use crate::eval::term::Sign::{self, Signed, Unsigned};
 use crate::eval::term::Term;
-use crate::ir::{Endian, Flags, Opcode, ValueType};
+use crate::ir::{Endian, Flags, Opcode, Register, ValueType};
 
 // The places of the flags in EFLAGS.
 const CARRY: u32 = 0;
@@ -156,11 +156,16 @@ fn instruction<'t>(site: &mut Site<'_, 't>, name: &Name<'_>) -> Option<Lanes<'t>
     let Some(start) = operands.windows(ADDRESS_OPERANDS).position(is_address) else {
         return on_values(site, name, site.types, operands);
     };
-    let pointer =
-        address(site, &operands.drain(start..start + ADDRESS_OPERANDS).collect::<Vec<_>>())?;
+    let parts: Vec<_> = operands.drain(start..start + ADDRESS_OPERANDS).collect();
     if name.mnemonic.starts_with("LEA") {
-        return Some([pointer.resize(site.shape()?.width, Unsigned)].into());
+        // Only the low bits count, and on x32 they are all that a symbol's address has.
+        let width = site.shape()?.width;
+        return Some([address(site, &parts, width)?].into());
     }
+    // `$rip` has 64 bits on x32 too.
+    let is_relative = parts[0].register().and_then(Register::physical_name) == Some("rip");
+    let width = if is_relative { site.surroundings.pointer_width() } else { None };
+    let pointer = address(site, &parts, width.unwrap_or(Shape::of(parts[0].ty, 1)?.width))?;
     let (load, store) = (site.access(false), site.access(true));
     let logged = u32::try_from(store.or(load)?.size_bytes()? * u64::from(u8::BITS))
         .ok()
@@ -213,9 +218,8 @@ fn on_values<'t>(
     first
 }
 
-fn address<'t>(site: &mut Site<'_, 't>, parts: &[Operand<'t>]) -> Option<Lane<'t>> {
+fn address<'t>(site: &mut Site<'_, 't>, parts: &[Operand<'t>], width: u32) -> Option<Lane<'t>> {
     let [base, scale, index, displacement, segment] = parts else { return None };
-    let width = Shape::of(base.ty, 1)?.width;
     // A segment is an address space of its own, which the access then names.
     let has_segment = segment.register()?.physical_name().is_some_and(|name| name != "noreg");
     if has_segment && site.node.memory().is_none_or(|access| access.address_space() == 0) {
