@@ -154,7 +154,14 @@ fn library_call<'t>(site: &mut Site<'_, 't>, callee: &str) -> Option<(Lane<'t>, 
         return None;
     }
     let own = meaning.template.root.types.first().and_then(|name| name.parse().ok());
-    let types = [own.or(parameters.first().map(|first| first.ty))?];
+    // `lrint` and `lround` give a `long`, which has 32 bits where a pointer has no more.
+    let is_narrow_long =
+        callee.starts_with("lr") && site.operand_type(0)?.bits()? <= u32::BITS.into();
+    let types = [if is_narrow_long {
+        ValueType::I32
+    } else {
+        own.or(parameters.first().map(|first| first.ty))?
+    }];
     let mut inner = Site {
         depth: site.depth + 1,
         name: callee,
