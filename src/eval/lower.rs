@@ -4,12 +4,12 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::block::{
-    Block, Content, Context, Dispatch, Lanes, Operand, Options, Past, Precedents, Site,
-    Surroundings,
+    Block, Content, Context, Dispatch, Lanes, Operand, Options, Past, Precedents, Shape, Site,
+    Surroundings, UNSIZED_BITS,
 };
 use super::inputs::Random;
 use crate::dag::{Dag, Node, NodeIndex, NodeTable, Output};
-use crate::ir::{Label, Opcode, Payload, ValueType};
+use crate::ir::{Endian, Flags, Label, Opcode, Payload, ValueType};
 
 /// A block with more accesses, calls and copies to registers is not lowered. Each is compared with each
 /// before it, which takes some seconds at this size.
@@ -131,8 +131,7 @@ impl<'t> Lowering<'t> {
         let Some(operand) = block.result(output) else {
             // It is missing, or it closes a cycle.
             let name = format!("operand {}:{}", user.dag.label_of(output.node), output.result);
-            let content =
-                Content::Unsized(self.context.opaque(user, &name, super::block::UNSIZED_BITS, &[]));
+            let content = Content::Unsized(self.context.opaque(user, &name, UNSIZED_BITS, &[]));
             return Some(Operand { ty: ValueType::UNTYPED, source: None, content });
         };
         let mut operand =
@@ -140,7 +139,9 @@ impl<'t> Lowering<'t> {
         let is_undefined = |leaf: Node<'_>| {
             leaf.opcode() == Opcode::UNDEF || leaf.is_machine() && leaf.name() == "IMPLICIT_DEF"
         };
-        if let Some(lanes) = operand.lanes().filter(|_| operand.node().is_some_and(is_undefined)) {
+        if operand.node().is_some_and(is_undefined)
+            && let Some(lanes) = operand.lanes()
+        {
             operand.content = Content::Lanes(
                 lanes
                     .iter()
@@ -200,7 +201,7 @@ impl<'t> Lowering<'t> {
             depth: 0,
             name: node.name(),
             // Those of a machine instruction are hints for later passes.
-            flags: if node.is_machine() { crate::ir::Flags::NONE } else { node.flags() },
+            flags: if node.is_machine() { Flags::NONE } else { node.flags() },
             types: &types,
             operands,
             further: SmallVec::new(),
@@ -259,9 +260,9 @@ fn fits<'t>(site: &mut Site<'_, 't>, first: &Lanes<'t>) -> bool {
 fn pin<'t>(block: &mut Block<'t>, node: Node<'t>, pins: &HashMap<Output, Lanes<'t>>) {
     let results = (0..).map(|result| node.index.output(result)).map_while(|output| {
         let own = block.result(output)?;
-        let pinned = pins.get(&output).and_then(|lanes| {
-            super::block::Shape::of_lanes(own.lanes()?)?.recast(lanes, crate::ir::Endian::Little)
-        });
+        let pinned = pins
+            .get(&output)
+            .and_then(|lanes| Shape::of_lanes(own.lanes()?)?.recast(lanes, Endian::Little));
         Some((own.ty, pinned.map_or(own.content.clone(), |lanes| Content::Lanes(lanes[..].into()))))
     });
     let results: Vec<_> = results.collect();

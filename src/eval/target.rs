@@ -210,8 +210,8 @@ impl Target {
             && self.endian.is_none_or(|own| Some(own) == other.endian)
     }
 
-    #[cfg(feature = "logs")]
     /// A node of `dag` that belongs to another back end.
+    #[cfg(feature = "logs")]
     pub(crate) fn contradiction(self, dag: &Dag) -> Option<&str> {
         let (own, (shown, name)) = (self.back_end?, Self::shown_by(dag)?);
         (own.prefix != shown.prefix).then_some(name)

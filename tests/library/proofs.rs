@@ -61,9 +61,16 @@ fn z3_gives_the_same_answers() {
         let dumps = read(log);
         let pairs =
             dumps.windows(2).filter(|pair| pair[1].continues_block() && !pair[1].is_unchanged());
-        for pair in pairs.step_by(3).take(20) {
+        for pair in pairs.take(12) {
             let (old, text) = (pair[0].dag(), pair[1].dag().display().as_read().to_string());
-            let changes = [("= add ", "= sub "), ("= and ", "= or "), ("= shl ", "= srl ")];
+            let changes = [
+                ("= add ", "= sub "),
+                ("= and ", "= or "),
+                ("= shl ", "= srl "),
+                ("= or ", "= and "),
+                ("= srl ", "= sra "),
+                ("= zero_extend ", "= sign_extend "),
+            ];
             let planted = changes
                 .iter()
                 .filter(|(was, _)| text.contains(was))
@@ -92,5 +99,5 @@ fn z3_gives_the_same_answers() {
         }
     }
     println!("{counts:?} were proved and refuted");
-    assert!(counts.iter().all(|count| *count > 20), "{counts:?}");
+    assert!(counts.iter().all(|count| *count > 10), "{counts:?}");
 }

@@ -290,7 +290,9 @@ impl<'t> Site<'_, 't> {
             .map_or("volatile".into(), |ordering| format!("{ordering:?} atomic").to_lowercase());
         let title = format!("the {adjective} {}", if stored.is_empty() { "load" } else { "store" });
         let mut operands = vec![("the address".into(), [Lane::from(address.term())].into())];
-        operands.extend((!stored.is_empty()).then(|| ("the bytes".into(), stored.into())));
+        if !stored.is_empty() {
+            operands.push(("the bytes".into(), stored.into()));
+        }
         let is_fence = !matches!(
             access.ordering(),
             None | Some(AtomicOrdering::Unordered | AtomicOrdering::Monotonic)

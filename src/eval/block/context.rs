@@ -11,7 +11,7 @@ use super::lane::{Lane, Lanes, Shape};
 use crate::dag::Node;
 use crate::eval::inputs::{Function, Input, Place, Wanted};
 use crate::eval::prove::Details;
-use crate::eval::target::{Consulted, Machine};
+use crate::eval::target::{Consulted, Family, Machine};
 use crate::eval::term::{Format, Op, Sign, Term, Terms};
 use crate::ir::{Endian, ValueType};
 
@@ -71,7 +71,7 @@ impl<'t> Context<'t> {
         }
     }
 
-    pub(crate) fn family(&self) -> Option<crate::eval::target::Family> {
+    pub(crate) fn family(&self) -> Option<Family> {
         self.machine.family
     }
 

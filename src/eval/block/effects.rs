@@ -157,8 +157,10 @@ impl<'t> Site<'_, 't> {
             if let Some(write) =
                 self.block.writes.iter_mut().rfind(|write| write.node.index == copy.index)
             {
-                let is_virtual = matches!(copy.operand_node(1).and_then(Node::payload), Some(Payload::Register(own)) if own.virtual_number().is_some());
-                write.is_output &= is_virtual;
+                write.is_output &= match copy.operand_node(1).and_then(Node::payload) {
+                    Some(Payload::Register(register)) => register.virtual_number().is_some(),
+                    _ => false,
+                };
                 found.push((write.name.clone(), write.value.clone()));
             }
         }

@@ -246,7 +246,9 @@ impl<'t> Memory<'t> {
                         .map(|(_, new)| new)
                         .collect();
                 }
-                all.extend((!found.is_empty()).then_some((old.event, found)));
+                if !found.is_empty() {
+                    all.insert(old.event, found);
+                }
             }
         }
         Successors(all)

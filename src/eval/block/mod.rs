@@ -22,7 +22,7 @@ pub(crate) use lane::{Lane, Lanes, MAX_BITS, Shape};
 pub(crate) use memory::{Access, Memory, Ordering};
 pub(crate) use order::Past;
 pub(crate) use precedents::Precedents;
-pub(crate) use site::{Content, Dispatch, Operand, Returned, Site};
+pub(crate) use site::{Content, DOUBT, Dispatch, Operand, Returned, Site};
 pub(crate) use surroundings::Surroundings;
 pub(crate) use unknown::UNSIZED_BITS;
 

@@ -10,6 +10,9 @@ use crate::dag::Node;
 use crate::eval::term::{Sign, Term, Terms};
 use crate::ir::{CondCode, Endian, Flags, Opcode, Payload, Register, ValueType};
 
+/// The name of the opaque function for a value that has a meaning, which the text does not settle.
+pub(crate) const DOUBT: &str = "doubt";
+
 /// A result, as its users get it.
 #[derive(Clone)]
 pub(crate) struct Operand<'t> {
@@ -244,7 +247,7 @@ impl<'s, 't> Site<'s, 't> {
             return lanes;
         }
         let unknown = |lane: Lane<'t>| {
-            lane.with(self.context.opaque(self.node, "doubt", lane.width(), &[lane.bits]))
+            lane.with(self.context.opaque(self.node, DOUBT, lane.width(), &[lane.bits]))
         };
         lanes.into_iter().map(unknown).collect()
     }

@@ -182,7 +182,9 @@ impl Question<'_> {
             };
         }
         let mut comparison = answer?;
-        if let Some(longer) = target.longer(machine).filter(|_| consulted.vscale) {
+        if consulted.vscale
+            && let Some(longer) = target.longer(machine)
+        {
             let second = self.on_machine(longer, &mut consulted)?;
             comparison = Comparison {
                 is_proved: false,

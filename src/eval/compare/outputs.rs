@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::report::Obstacle;
 use crate::dag::{Dag, Node};
 use crate::eval::block::{
-    Access, Address, Block, Context, EffectKind, Lane, Lanes, Operand, RegisterWrite, Shape, Space,
+    Access, Address, Block, Context, DOUBT, EffectKind, Lane, Lanes, Operand, RegisterWrite, Shape,
+    Space,
 };
 use crate::eval::term::Sign;
 use crate::ir::{Endian, ValueType};
@@ -278,7 +279,7 @@ impl<'t> Collector<'_, 't> {
         // Where only one falls through, it matters which block is the next, and no dump says.
         let next = match ends_in_jump(self.old) == ends_in_jump(self.new) {
             true => self.context.terms.number(u64::BITS, NEXT_BLOCK.into()),
-            false => self.context.opaque(node, "doubt", u64::BITS, &[]),
+            false => self.context.opaque(node, DOUBT, u64::BITS, &[]),
         };
         let [old, new] = [self.old, self.new].map(|block| {
             block

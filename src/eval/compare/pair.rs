@@ -18,6 +18,8 @@ pub(super) struct Pair<'t> {
     /// When the old DAG has undefined behaviour, and when the new one has.
     pub(super) undefined: Term<'t>,
     pub(super) trap: Term<'t>,
+    /// When each output of the old DAG is poison, so that anything would be right.
+    pub(super) all_poison: Term<'t>,
     /// When the order of the new DAG's accesses matters, where its chains leave that open.
     pub(super) hazard: Term<'t>,
     pub(super) reading: Reading,
@@ -99,9 +101,18 @@ impl<'t> Pair<'t> {
         );
         outputs.changed.retain(|output| {
             let stays = output.is_sure || !reading.is_sure;
-            outputs.gaps.extend((!stays).then(|| Obstacle::of_node(output.node, true)));
+            if !stays {
+                outputs.gaps.push(Obstacle::of_node(output.node, true));
+            }
             stays
         });
+        let has_only_changes = outputs.same == 0 && !outputs.changed.is_empty();
+        let old_lanes = outputs.changed.iter().flat_map(|output| &output.old);
+        let all_poison = if has_only_changes {
+            terms.all(old_lanes.map(|lane| lane.poison))
+        } else {
+            terms.bit(false)
+        };
         if reading.only_values {
             // The new DAG's flags are off. What is poison or traps all the same has no value to be wrong.
             for (old, new) in outputs
@@ -113,7 +124,7 @@ impl<'t> Pair<'t> {
             }
             trap = terms.bit(false);
         }
-        Ok(Self { context, old, new, outputs, undefined, trap, hazard, reading })
+        Ok(Self { context, old, new, outputs, undefined, trap, all_poison, hazard, reading })
     }
 
     pub(super) fn is_unknown_term(&self, term: Term<'t>) -> bool {

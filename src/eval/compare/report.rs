@@ -105,8 +105,11 @@ impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.verdict {
             Verdict::Agrees if self.is_proved => f.write_str("proved for all inputs"),
-            Verdict::Agrees if self.inputs == 0 => f.write_str("agrees on the orders of accesses, vector lengths or inputs that were given or tried, which is no proof"),
-Verdict::Agrees => write!(f, "agrees on {} inputs, which is no proof", self.inputs),
+            Verdict::Agrees if self.inputs == 0 => f.write_str(
+                "agrees on the orders of accesses, vector lengths or inputs that were given or tried, \
+                 which is no proof",
+            ),
+            Verdict::Agrees => write!(f, "agrees on {} inputs, which is no proof", self.inputs),
             verdict => write!(
                 f,
                 "{verdict}, since these stand in the way: {}",
@@ -193,10 +196,6 @@ impl fmt::Display for Harm {
 pub struct Mismatch(pub(crate) Box<Witness>);
 
 #[derive(Clone)]
-#[cfg_attr(
-    not(feature = "logs"),
-    allow(dead_code, reason = "only blame and the page need some of it")
-)]
 pub(crate) struct Witness {
     pub(crate) harm: Harm,
     pub(crate) given: Vec<Input>,

@@ -143,12 +143,6 @@ impl<'t> Search<'_, 't> {
         /// Nearly every DAG is defined on its first input.
         const TRIES: usize = 16;
         let (pair, terms) = (self.pair, self.pair.context.terms);
-        let has_only_changes = pair.outputs.same == 0 && !pair.outputs.changed.is_empty();
-        let all_poison = if has_only_changes {
-            terms.all(pair.goals().map(|[old, _]| old.poison))
-        } else {
-            terms.bit(false)
-        };
         let is_avoided = |bad: Term<'t>| {
             bad.is_never_set() || {
                 let cone = Cone::new(terms, [bad]);
@@ -161,7 +155,7 @@ impl<'t> Search<'_, 't> {
                 })
             }
         };
-        match is_avoided(pair.undefined | all_poison) {
+        match is_avoided(pair.undefined | pair.all_poison) {
             true => None,
             false if is_avoided(pair.undefined) => Some("(poison on every input)"),
             false => Some("(undefined behaviour on every input)"),

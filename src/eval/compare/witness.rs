@@ -12,7 +12,7 @@ use super::report::{Difference, Harm, Obstacle, Witness};
 use super::shrink::shrink;
 use super::trial::Trial;
 use crate::dag::{Dag, Node};
-use crate::eval::block::{Access, Lanes};
+use crate::eval::block::{Access, DOUBT, Lanes};
 use crate::eval::datum::{Cell, Datum};
 use crate::eval::inputs::{Choices, Function, Sample};
 use crate::eval::term::{Cone, Op, Term};
@@ -150,7 +150,7 @@ impl<'t> Pair<'t> {
                 ),
                 (function, _) => Obstacle::of_node(
                     node,
-                    function != Some(&Function::Opaque("doubt".into()))
+                    function != Some(&Function::Opaque(DOUBT.into()))
                         && !node.opcode().is_generic(),
                 ),
             }

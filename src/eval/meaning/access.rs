@@ -76,8 +76,10 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
                 Payload::JumpTable { target_flags, .. } => *target_flags != 0,
                 _ => false,
             };
-            let width =
-                site.shape().filter(|_| !has_flags || site.context.family().is_some())?.width;
+            if has_flags && site.context.family().is_none() {
+                return None;
+            }
+            let width = site.shape()?.width;
             Some([site.context.address_of(site.node, width)?.into()].into())
         }
         _ => None,

@@ -160,8 +160,10 @@ fn take_result<'t>(site: &mut Site<'_, 't>, value: Lane<'t>, own: ValueType) -> 
         }
         return shape.recast(&[extended], Endian::Little);
     };
-    let [taken, left] =
-        if site.context.endian() == Endian::Big { [rest, 0] } else { [0, shape.bits()] };
+    // A copy that is narrower than its register takes the low bits in either byte order.
+    let is_whole = site.surroundings.pointer_width().is_none_or(|width| width <= shape.bits());
+    let starts_high = is_whole && site.context.endian() == Endian::Big;
+    let [taken, left] = if starts_high { [rest, 0] } else { [0, shape.bits()] };
     site.returned =
         Some(Returned::Value(value.with(value.bits.extract(left, rest)), ValueType::int(rest)));
     shape.recast(&[value.with(value.bits.extract(taken, shape.bits()))], Endian::Little)

@@ -54,6 +54,15 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
         O::FP_EXTEND | O::FP_ROUND if Format::of(site.operand_type(0)?) == to => {
             site.lanes(0).map(Lanes::from)
         }
+        // A `bf16` is the top half of an `f32`, and targets extend it with a shift.
+        O::FP_EXTEND
+            if (Format::of(site.operand_type(0)?), to)
+                == (Some(Format::Brain), Some(Format::Single)) =>
+        {
+            on_floats(site, [0], |site, [a]| {
+                Some(any_nan(site, Float::new(to?, a.bits.like(0).below(a.bits))?, &[a]))
+            })
+        }
         O::FP_EXTEND | O::FP_ROUND => {
             let converted = on_floats(site, [0], |site, operands| {
                 rounded(site, FloatOp::Convert(to?), &operands)
@@ -247,7 +256,10 @@ fn sum<'t>(site: &mut Site<'_, 't>, subtracts: bool) -> Option<Lanes<'t>> {
     };
     let mut sums =
         on_floats(site, [0, 1], |site, [a, b]| rounded(site, FloatOp::Add, &[a, signed(b, 1)]))?;
-    for position in (0..2).filter(|_| flags(site).contains(Flags::CONTRACT)).collect::<Vec<_>>() {
+    if !flags(site).contains(Flags::CONTRACT) {
+        return Some(sums);
+    }
+    for position in 0..2 {
         let Some(source) = site.operands[position].node() else { continue };
         match (source.opcode(), site.block.products.get(&source.index).cloned()) {
             (_, Some([a, b])) => {

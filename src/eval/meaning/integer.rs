@@ -26,7 +26,9 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
         ),
         O::FREEZE => site.zip([0], |site, [a]| {
             let bits = site.frozen(a);
-            site.block.frozen.extend(bits.has_choice().then_some(bits));
+            if bits.has_choice() {
+                site.block.frozen.push(bits);
+            }
             Some(bits.into())
         }),
         O::ANY_EXTEND => site.zip([0], |site, [a]| Some(site.any_resize(a, width))),

@@ -241,8 +241,17 @@ impl<'t> Carries<'t> {
     }
 }
 
+/// As [`add_with_carry`], with a lane that is poison where any of the three is.
+pub(crate) fn add_lanes<'t>(
+    [a, b, carry]: [Lane<'t>; 3],
+    subtracts: bool,
+) -> (Lane<'t>, Carries<'t>) {
+    let carries = add_with_carry(a.bits, b.bits, carry.bits, subtracts);
+    (carry.with(carries.sum).poison_if(a.poison).poison_if(b.poison), carries)
+}
+
 /// `a + b + carry`, or `a - b - carry`. The terms are comparisons, so that conditions on them are too.
-pub(crate) fn add_with_carry<'t>(
+pub(super) fn add_with_carry<'t>(
     a: Term<'t>,
     b: Term<'t>,
     carry: Term<'t>,

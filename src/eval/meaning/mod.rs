@@ -12,7 +12,7 @@ mod vector;
 
 pub(crate) use float::float_to_int;
 pub(crate) use integer::saturate;
-pub(crate) use lanewise::{Carries, add_with_carry, compute, overflows, wide_product};
+pub(crate) use lanewise::{add_lanes, compute, overflows, wide_product};
 
 use super::block::{Lanes, Site};
 use crate::ir::Opcode;

@@ -313,7 +313,9 @@ impl<'a> Builder<'a> {
         let mut types = [vec![first], further_types(Some(opcode), Some(first), second)].concat();
         let has_chain =
             operands.first().and_then(|chain| self.dag.type_of(*chain)) == Some(ValueType::CHAIN);
-        types.extend((has_chain && !types.contains(&ValueType::CHAIN)).then_some(ValueType::CHAIN));
+        if has_chain && !types.contains(&ValueType::CHAIN) {
+            types.push(ValueType::CHAIN);
+        }
         let access = match opcode {
             O::LOAD => Some(self.access(opcode, first)?),
             O::STORE => Some(self.access(opcode, self.dag.type_of(operands[1])?)?),

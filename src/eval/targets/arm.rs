@@ -1,7 +1,7 @@
 //! The flags of ARM and AArch64, and AArch64's encoded operands, bit fields, loads and stores.
 
 use crate::eval::block::{Lane, Lanes, Operand, Shape, Site, object_of};
-use crate::eval::meaning::{Carries, add_with_carry, compute};
+use crate::eval::meaning::{add_lanes, compute};
 use crate::eval::term::Sign::{Signed, Unsigned};
 use crate::eval::term::{Bits, Format, Term};
 use crate::ir::{Endian, Flags, Opcode, ValueType};
@@ -26,16 +26,15 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
             let carry = site.scalar(2).map_or(terms.bit(false).into(), |flags| {
                 flags.with(as_borrow(flags.bits.resize(u32::BITS, Unsigned).bit(CARRY)))
             });
-            let Carries { sum, unsigned, signed } =
-                add_with_carry(a.bits, b.bits, carry.bits, subtracts);
-            let all = carry.poison_if(a.poison).poison_if(b.poison);
-            site.also([all.with(pack([
-                sum.top_bit(),
-                sum.is_zero(),
-                as_borrow(unsigned),
-                signed,
-            ]))]);
-            Some([all.with(sum)].into())
+            let (sum, carries) = add_lanes([a, b, carry], subtracts);
+            let flags = [
+                sum.bits.top_bit(),
+                sum.bits.is_zero(),
+                as_borrow(carries.unsigned),
+                carries.signed,
+            ];
+            site.also([sum.with(pack(flags))]);
+            Some([sum].into())
         }
         "flags" => site.map([0, 1, 2, 3], |_, flags| Some(pack(flags.map(|flag| flag.bit(0))))),
         "holds" => site.map([1], |site, [flags]| holds(site.number(0)?, flags)),

@@ -60,6 +60,8 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
         let (value, ty) = result?;
         site.take_stack_arguments();
         site.returned = Some(Returned::Value(value, ty));
+        // SPARC gives a wide result back in a temporary, whose address is in none of the arguments.
+        site.note_writer(value.bits, &[]);
         return site.done();
     }
     let kind = if callee.is_some() { EffectKind::LibraryCall } else { EffectKind::Call };
@@ -175,6 +177,8 @@ fn library_call<'t>(site: &mut Site<'_, 't>, callee: &str) -> Option<(Lane<'t>, 
     let value = Shape::scalar(Shape::of_lanes(&results)?.bits()).recast(&results, endian)?[0];
     // A call gives some bits, whatever it is given.
     let bits = site.frozen(value);
-    site.block.frozen.extend(bits.has_choice().then_some(bits));
+    if bits.has_choice() {
+        site.block.frozen.push(bits);
+    }
     Some((bits.into(), types[0]))
 }

@@ -78,13 +78,20 @@ impl Meanings<'_> {
             Opcode::generic(name)
         };
         // In a template, a generic name is always the generic opcode.
-        for table in self.tables.iter().rev().filter(|_| is_node || opcode.is_none()) {
-            if let Some(result) = from_table(site, table, name) {
-                return result.map_err(|cause| site.block.misfits.push((site.node, cause))).ok();
+        if is_node || opcode.is_none() {
+            for table in self.tables.iter().rev() {
+                if let Some(result) = from_table(site, table, name) {
+                    return result
+                        .map_err(|cause| site.block.misfits.push((site.node, cause)))
+                        .ok();
+                }
             }
         }
-        let hook = self.hook.as_deref().filter(|_| is_node && opcode.is_none());
-        if let Some(first) = hook.and_then(|hook| operation::ask(hook, site)) {
+        if is_node
+            && opcode.is_none()
+            && let Some(hook) = self.hook.as_deref()
+            && let Some(first) = operation::ask(hook, site)
+        {
             return Some(first);
         }
         if is_node && !site.node.dag.conventions().has_llvm_names {

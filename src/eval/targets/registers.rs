@@ -129,7 +129,10 @@ fn start_of_part(site: &Site<'_, '_>, position: usize) -> Option<u32> {
     let (index, operand) =
         (site.number(site.operands.len().checked_sub(1)?)?, site.operand_type(position)?);
     let is_plain = [operand, site.ty()?].iter().all(|ty| ty.bits().is_some() && !ty.is_scalable());
-    match site.context.family().filter(|_| is_plain)? {
+    if !is_plain {
+        return None;
+    }
+    match site.context.family()? {
         Family::X86 => Some(if index == X86_HIGH_BYTE { u8::BITS } else { 0 }),
         Family::AArch64 => Some(0),
         Family::RiscV | Family::Arm => None,

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use crate::eval::target::SettingError;
+use crate::ir::quote;
 use crate::rules::pattern::{self, Tree};
 use crate::rules::template::Template;
 
@@ -115,7 +116,7 @@ fn error(line: usize, cause: &str) -> SettingError {
 fn head(pattern: &str) -> String {
     let text = pattern.trim_start_matches(['(', ' ']);
     if let Some(quoted) = text.strip_prefix('"').and_then(|rest| rest.find('"')) {
-        return crate::ir::quote::unquoted(&text[..quoted + 2]).into();
+        return quote::unquoted(&text[..quoted + 2]).into();
     }
     let word = text.split(|c: char| c.is_whitespace() || "(),<".contains(c)).next().unwrap_or(text);
     word.split("::").map(|part| part.split(':').next().unwrap_or(part)).join("::")

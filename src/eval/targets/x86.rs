@@ -3,7 +3,7 @@
 use super::X86;
 use super::expand::from_table;
 use crate::eval::block::{Lane, Lanes, Operand, Shape, Site};
-use crate::eval::meaning::{Carries, add_with_carry, compute, overflows, wide_product};
+use crate::eval::meaning::{add_lanes, compute, overflows, wide_product};
 use crate::eval::term::Sign::{self, Signed, Unsigned};
 use crate::eval::term::Term;
 use crate::ir::{Endian, Flags, Opcode, Register, ValueType};
@@ -28,11 +28,9 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
             let carry = site
                 .scalar(2)
                 .map_or(terms.bit(false).into(), |flags| flags.with(flags.bits.bit(CARRY)));
-            let Carries { sum, unsigned, signed } =
-                add_with_carry(a.bits, b.bits, carry.bits, site.name.contains("::S"));
-            let all = carry.poison_if(a.poison).poison_if(b.poison);
-            site.also([all.with(result_flags(sum, unsigned, signed)?)]);
-            Some([all.with(sum)].into())
+            let (sum, carries) = add_lanes([a, b, carry], site.name.contains("::S"));
+            site.also([sum.with(result_flags(sum.bits, carries.unsigned, carries.signed)?)]);
+            Some([sum].into())
         }
         "x86::result_flags" => {
             site.map([0], |_, [result]| result_flags(result, terms.bit(false), terms.bit(false)))
@@ -284,7 +282,9 @@ fn multiply<'t>(site: &mut Site<'_, 't>, sign: Sign, width: u32) -> Option<Lanes
         return site.done();
     }
     let (wraps, open) = (overflows(product.bits, width, sign), site.undefined(3, product.bits));
-    site.further.extend((width > u8::BITS).then(|| [high].into()));
+    if width > u8::BITS {
+        site.further.push([high].into());
+    }
     site.also([product.with(pack([wraps, open.bit(0), open.bit(1), open.bit(2), wraps]))]);
     Some([low].into())
 }

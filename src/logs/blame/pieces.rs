@@ -4,8 +4,7 @@
 //! always the low part of some node that it, or the phase, has made.
 
 use hashbrown::HashSet;
-use itertools::Itertools;
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use super::sketch::{Sketch, labelled};
 use super::{Blame, Inquiry};
@@ -115,29 +114,44 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
                 is_found(output, Piece::Whole)
                     || is_found(output, Piece::Low) && is_found(output, Piece::High)
             };
-            match outputs(subject).all(is_kept) {
-                true if !has_stray_result(&samples, subject, made) => {}
-                true => strays.push(number),
-                // A promoted float has other bits.
-                false
-                    if matches!(subject.types()[0].element(), ValueType::F16 | ValueType::BF16) =>
-                {
-                    unchecked.push(number)
+            if outputs(subject).all(is_kept) {
+                if has_stray_result(&samples, subject, made) {
+                    strays.push(number);
                 }
-                false => return Blame::Culprit(number),
+            } else if is_promoted_float(subject, made) {
+                unchecked.push(number);
+            } else {
+                // A step that could not be checked may have given it a wrong operand.
+                let feeds_it = |step: &usize| {
+                    steps[*step]
+                        .0
+                        .is_some_and(|earlier| users_of(all.at(earlier)).contains(&subject.id()))
+                };
+                let earlier = unchecked.into_iter().filter(feeds_it).collect_vec();
+                if earlier.is_empty() {
+                    return Blame::Culprit(number);
+                }
+                return Blame::Candidates([earlier, vec![number]].concat());
             }
         }
     }
-    let is_sure = unchecked.is_empty() || changed_in_place.is_some();
-    let suspects = strays
-        .into_iter()
-        .chain(changed_in_place)
-        .chain(unchecked.into_iter().filter(|_| changed_in_place.is_none()));
+    if changed_in_place.is_some() {
+        unchecked.clear();
+    }
+    let is_sure = unchecked.is_empty();
+    let suspects = strays.into_iter().chain(changed_in_place).chain(unchecked);
     match suspects.into_iter().sorted().dedup().collect_vec()[..] {
         [] => Blame::Candidates(inquiry.steps_that_rewrite().collect()),
         [only] if is_sure => Blame::Culprit(only),
         ref several => Blame::Candidates(several.into()),
     }
+}
+
+/// Whether a narrow float has become a wider one, which has other bits. One that is kept in an integer has the same.
+fn is_promoted_float(subject: Node<'_>, made: &[NodeId]) -> bool {
+    let last = made.last().and_then(|last| subject.dag.at(*last).types().first());
+    matches!(subject.types()[0].element(), ValueType::F16 | ValueType::BF16)
+        && last != Some(&ValueType::I16)
 }
 
 /// Whether the step has ended on a node that is no piece of its subject. The right value may have been

@@ -99,7 +99,8 @@ impl Replay<'_> {
         if has_replaced
             || self.sketch.dag.root() != self.inquiry.earlier.dag().root() && self.blame.is_none()
         {
-            // Unlike LLVM's, an embedder's pass may build its new nodes step by step, and put them all to use in its last one.
+            // Unlike LLVM's, an embedder's pass may build its new nodes step by step, and put them all to
+            // use in its last one.
             let live = self.live_nodes();
             let is_early = |node: &&NodeId| {
                 !self.inquiry.later.may_be_llvms() && !self.sketch.dag.at(**node).is_leaf()

@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::dag::{Dag, Node, NodeId, Update, Value};
+use crate::dag::{Dag, Edge, Node, NodeId, Update, Value};
 use crate::ir::Label;
 use crate::read::{Dump, Event};
 
@@ -119,7 +119,7 @@ impl<'a> Sketch<'a> {
     }
 
     fn known_operands(&mut self, shown: Node<'_>) -> Option<Vec<Value>> {
-        let operand = |edge: &crate::dag::Edge| {
+        let operand = |edge: &Edge| {
             let operand = shown.dag.try_view(edge.def)?;
             let node = match operand.label() {
                 Some(label) => self.get(label)?,
