@@ -149,6 +149,14 @@ t3: ch = CopyToReg t0, Register:i32 %1, t4\n";
     assert_eq!(with("check", "(shl $a, $b)").status, 0);
     assert_eq!(with("check", "(srl $a, $b)").status, 1);
     assert!(with("eval --index 1 --set %0=5", "(shl $a, $b)").out.contains("%1 = 0x28"));
+    let utf16 = "\u{feff}(MyISD::SCALE $a, $b) = (shl $a, $b)\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes);
+    for saved in [utf16.collect(), b"(MyISD::SCALE $a, $b) = (shl $a, $b) # caf\xe9\n".to_vec()] {
+        let path = folder.path().join("saved.meanings");
+        std::fs::write(&path, saved).unwrap();
+        assert_eq!(pipe(&format!("check --meanings {}", path.display()), log).status, 0);
+    }
     for command in ["check", "eval", "trace --node t2", "view -o -"] {
         let bad = with(command, "(shl $a, $c)");
         assert!(

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use selection_dag::{Evaluator, SettingError};
 use serde::{Deserialize, Serialize};
 
+use crate::input::read_text;
 use crate::output::outcome::{Outcome, Stop};
 
 #[derive(clap::Args)]
@@ -45,7 +46,7 @@ impl Semantics {
         }
         for path in &self.meanings {
             let name = path.display();
-            let text = std::fs::read_to_string(path)
+            let text = read_text(path)
                 .map_err(|error| Stop::Error(format!("cannot read {name}: {error}")))?;
             evaluator = evaluator.meanings(&text).map_err(bad(&format!("meaning in {name}")))?;
         }

@@ -180,13 +180,17 @@ fn log_text(object: serde_json::Result<Option<Object>>, count: u64) -> io::Resul
         _ => {
             lines
                 .extend(dag.title.as_deref().into_iter().chain([&*header]).chain(roots.as_deref()));
-            lines.extend(nodes.iter().any(|node| node.opcode.is_none()).then_some("..."));
+            if nodes.iter().any(|node| node.opcode.is_none()) {
+                lines.push("...");
+            }
             for (group, heading) in dag.groups.iter().zip(&headings) {
                 lines.extend(heading.as_deref());
                 lines.extend(group.nodes.iter().copied().filter_map(text_of));
             }
             lines.extend(others.chain(root).filter(|_| dag.groups.is_empty()));
-            lines.extend((dag.title.is_none() && dag.function.is_some()).then_some(&*function));
+            if dag.title.is_none() && dag.function.is_some() {
+                lines.push(&*function);
+            }
         }
     }
     // A line of prose after empty ones ends any DAG.

@@ -1,9 +1,10 @@
 //! Reading the words of an `@FILE` as the compiler would.
 
-use std::fs;
 use std::path::Path;
 
 use selection_dag::FrontEnd;
+
+use crate::input::read_text;
 
 /// A file can name further files. One that names itself is left for the compiler to refuse.
 pub(super) fn expand(
@@ -14,7 +15,7 @@ pub(super) fn expand(
 ) -> Vec<String> {
     let expand_word = |word: &String| {
         let path = word.strip_prefix('@').filter(|path| !open.contains(path))?;
-        let text = fs::read_to_string(folder.join(path)).ok()?;
+        let text = read_text(&folder.join(path)).ok()?;
         let text = text.trim_start_matches('\u{feff}');
         Some(match front_end {
             FrontEnd::Rustc => text.lines().map(String::from).collect(),
