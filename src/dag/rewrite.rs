@@ -190,7 +190,7 @@ impl Dag {
                 continue;
             }
             let can_move = matches!(*ty, ValueType::CHAIN | ValueType::GLUE);
-            if let Some(found) = new.iter().position(|other| other == ty).filter(|_| can_move) {
+            if can_move && let Some(found) = new.iter().position(|other| other == ty) {
                 moves.push((result, found as u32));
             } else if self.used_results(index).any(|used| used == result) {
                 self.check_type(index.output(result), successor, index)?;

@@ -50,9 +50,11 @@ impl<'a> Side<'a> {
         });
         if !dags.into_iter().any(may_have_merged_leaves) {
             let look_alikes: HashSet<u64> = sides.iter().flat_map(Self::look_alikes).collect();
-            for side in sides.iter_mut().filter(|_| !look_alikes.is_empty()) {
-                for index in &side.order {
-                    side.is_leaf[*index] &= !look_alikes.contains(&side.content[*index]);
+            if !look_alikes.is_empty() {
+                for side in &mut sides {
+                    for index in &side.order {
+                        side.is_leaf[*index] &= !look_alikes.contains(&side.content[*index]);
+                    }
                 }
             }
         }
@@ -155,7 +157,9 @@ impl<'a> Describer<'a> {
                 if self.options.match_ids { address } else { 0 }
             })),
         };
-        if let Some(address) = nameless_block(node).filter(|_| self.numbers_blocks) {
+        if self.numbers_blocks
+            && let Some(address) = nameless_block(node)
+        {
             text.extend(node.dag.block_number(address).map(|number| number.to_string()));
         }
         if node.dag.conventions().has_own_syntax && (node.is_leaf() || node.group().is_some()) {
@@ -164,7 +168,9 @@ impl<'a> Describer<'a> {
         }
         text.push_str(if node.form().is_some() { "\nshort" } else { "" });
         text.push_str(if node.is_divergent() { " #" } else { "" });
-        if let Some(location) = node.location_text().filter(|_| !self.options.ignore_locations) {
+        if !self.options.ignore_locations
+            && let Some(location) = node.location_text()
+        {
             text.extend([", ", location]);
         }
     }

@@ -103,7 +103,8 @@ impl<'a> Matching<'a> {
         hashes
     }
 
-    /// Equal for nodes whose users are equal all the way up. It tells apart nodes that print alike, which CSE leaves when they have glue.
+    /// Equal for nodes whose users are equal all the way up. It tells apart nodes that print alike, which
+    /// CSE leaves when they have glue.
     fn hashes_from_above(side: &Side<'_>) -> NodeTable<u64> {
         let mut hashes = side.dag.table(0_u64);
         for &index in side.order.iter().rev() {

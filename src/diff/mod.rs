@@ -182,7 +182,9 @@ impl Diff<'_> {
             write_line('+', new.index, &new_note)?;
             let users = || self.new.uses_of(new.index).map(|edge| edge.user);
             let oldest = users().min_by_key(|user| self.new.id_of(*user));
-            if let Some(user) = oldest.filter(|_| !users().any(|user| is_listed[user])) {
+            if !users().any(|user| is_listed[user])
+                && let Some(user) = oldest
+            {
                 is_listed[user] = true;
                 write_line(' ', user, "")?;
             }
@@ -330,10 +332,7 @@ fn root_changes(matching: &Matching<'_>) -> impl Iterator<Item = Change> {
     // Text that does not name the root's result means the usual one only if it is a whole dump with
     // no chain to choose instead. Two texts are held to the same rule, and so can be compared.
     let is_vague = |dag: &Dag| {
-        let is_whole =
-            |style: crate::ir::Style| style.layout == Layout::Dump && dag.root().result() == 0;
-        dag.style().is_some_and(|style| !is_whole(style))
-            && dag.source().is_none_or(|source| !source.names_root)
+        dag.style().is_some_and(|style| style.layout != Layout::Dump || dag.root().result() != 0)
     };
     let are_dumps = [old, new]
         .iter()

@@ -104,7 +104,9 @@ fn card(node: Node<'_>, lines: &LineWriter<'_>) -> Card {
     let mut rows = Vec::new();
     let details = Buffer::collect(&|out| lines.details(node, out));
     wrap(details.trim(), &mut rows);
-    rows.extend(node.is_divergent().then(|| "# D:1".into()));
+    if node.is_divergent() {
+        rows.push("# D:1".into());
+    }
 
     let port = |result: u32, ty: Option<&ValueType>, name: Option<String>| Port {
         label: name.unwrap_or_else(|| format!(":{result}")),

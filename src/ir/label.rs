@@ -65,11 +65,14 @@ impl Label {
         {
             return Some((label, len));
         }
-        matches!(
+        let is_label = matches!(
             word,
             [b'%' | b'$' | b'#' | b'@', _, ..] | [b'a'..=b'z' | b'A'..=b'Z' | b'_', .., b'0'..=b'9']
-        )
-        .then_some(())?;
+        );
+        if !is_label {
+            return None;
+        }
+
         let mut bytes = [0; OWN_BYTES];
         bytes[OWN_BYTES.checked_sub(len)?..].copy_from_slice(word);
         Some((Self::Own(bytes), len))

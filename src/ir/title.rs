@@ -178,12 +178,16 @@ impl fmt::Display for Title {
         const USUAL_BYTES: usize = 128;
         let mut text = String::with_capacity(USUAL_BYTES);
         text.text_in("", &self.phase.text(), " selection DAG:");
-        if let Some(number) = self.block_number.filter(|_| !self.is_bare) {
+        if !self.is_bare
+            && let Some(number) = self.block_number
+        {
             text.number_in(if self.old_block_syntax { " BB#" } else { " %bb." }, number, "");
         }
         text.text(if self.is_first { " [first]" } else { "" });
         text.text(if self.is_renumbered { " [renumbered]" } else { "" });
-        if let Some(function) = self.function.as_ref().filter(|_| !self.is_bare) {
+        if !self.is_bare
+            && let Some(function) = self.function.as_ref()
+        {
             text.text_in(" '", function, "");
             self.block_name.iter().for_each(|block| text.text_in(":", block, ""));
             text.push('\'');

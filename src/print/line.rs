@@ -267,7 +267,9 @@ impl<'a> LineWriter<'a> {
         if self.options.verbose && has_divergence_mark(node) {
             out.text(if node.is_divergent() { " # D:1" } else { " # D:0" });
         }
-        if let Some(spelling) = self.spelling(node).filter(|_| self.options.verbose) {
+        if self.options.verbose
+            && let Some(spelling) = self.spelling(node)
+        {
             out.text(&spelling.remarks);
         }
     }

@@ -9,7 +9,7 @@ use super::section::{RowKind, Section};
 use super::syntax::Roots;
 use super::{Diagnostic, Event};
 use crate::dag::Dag;
-use crate::ir::{Phase, Title};
+use crate::ir::{Label, Phase, Title};
 
 /// The form in which text showed a DAG.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -186,8 +186,8 @@ impl Dump {
     }
 
     /// The line that defines each id.
-    pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (crate::ir::Label, u64)> {
-        let id = |row| crate::ir::Label::scan_any(self.section.text(row).as_bytes());
+    pub(crate) fn line_numbers(&self) -> impl Iterator<Item = (Label, u64)> {
+        let id = |row| Label::scan_any(self.section.text(row).as_bytes());
         self.section.nodes().filter_map(move |row| Some((id(row)?.0, row.number)))
     }
 }

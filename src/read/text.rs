@@ -135,7 +135,9 @@ impl<R: Read> TextLines<R> {
             let start = self.partial.len();
             self.at_end = fresh.is_empty();
             self.partial.extend_from_slice(fresh);
-            if let Some(archive) = Archive::of(&self.partial).filter(|_| self.block_start == 0) {
+            if self.block_start == 0
+                && let Some(archive) = Archive::of(&self.partial)
+            {
                 return Err(archive.into());
             }
             if start + memchr(b'\n', fresh).unwrap_or(fresh.len()) > MAX_LINE_BYTES {

@@ -297,8 +297,8 @@ impl fmt::Debug for Combiner<'_> {
     }
 }
 
-/// Why a [`Combiner`] or a [`Pipeline`](crate::Pipeline) has stopped. It displays with the nodes, and for a wrong rule with the inputs that
-/// show it. So does `Debug`, so that `unwrap()` shows them.
+/// Why a [`Combiner`] or a [`Pipeline`](crate::Pipeline) has stopped. It displays with the nodes, and for a
+/// wrong rule with the inputs that show it. So does `Debug`, so that `unwrap()` shows them.
 #[derive(Clone, PartialEq, Eq)]
 pub struct CombineError {
     pub(super) rules: Vec<String>,

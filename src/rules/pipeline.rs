@@ -9,6 +9,7 @@ use super::step::{Change, Check, Objection};
 use crate::dag::Dag;
 use crate::ir::Phase;
 use crate::print::PhaseLog;
+use crate::print::phase_log::Rewrite;
 
 /// Takes a DAG through the stages of a back end. Each stage is one call, which runs a pass, logs the
 /// DAG, verifies it and, if the pipeline is [checked](Self::checked), checks what the pass did.
@@ -41,9 +42,7 @@ impl<'a, W: Write> Pipeline<'a, W> {
         phase: Phase,
         rules: &mut Combiner<'_>,
     ) -> Result<&mut Self, CombineError> {
-        let mut log = |dag: &Dag, rewrite: crate::print::phase_log::Rewrite<'_>| {
-            self.log.write_rewrite(dag, rewrite)
-        };
+        let mut log = |dag: &Dag, rewrite: Rewrite<'_>| self.log.write_rewrite(dag, rewrite);
         let outcome = rules.run_with(self.dag, Some(&mut log), self.check.as_deref());
         self.finish(&phase, outcome.map(drop))?;
         Ok(self)

@@ -100,7 +100,9 @@ impl Rule<'_> {
             if let [[_, only]] = pairs[..] { only.node() } else { new.map_or(node, Value::node) };
         let new_line =
             if dag.contains(shown) { dag.quote_as_seen(shown.index) } else { "nothing".into() };
-        if let Some(log) = observers.log.as_mut().filter(|_| dag.contains(shown)) {
+        if dag.contains(shown)
+            && let Some(log) = observers.log.as_mut()
+        {
             log(dag, Rewrite { rule: name, old: &old, new: shown, first_new_id })
                 .map_err(|error| fail(format!("could not be logged: {error}")))?;
         }

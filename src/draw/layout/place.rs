@@ -54,7 +54,7 @@ pub(super) fn place(items: &[Item], layers: &[Vec<usize>], shapes: &[Shape]) -> 
 /// move far. Later, a wire pulls less the more it slants, so that most end up upright.
 fn target_of(items: &[Item], item: usize, xs: &[f64], sweep: usize) -> (f64, f64) {
     let Item { above, below, is_box, anchor, .. } = &items[item];
-    if let Some(x) = anchor.filter(|_| *is_box) {
+    if *is_box && let Some(x) = *anchor {
         return (x, ANCHOR_WEIGHT);
     }
     let sides: [&[Link]; 2] = match sweep {

@@ -146,12 +146,15 @@ fn other_target(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
 
 /// `'sm_137' is not a recognized processor for this target (ignoring processor)`
 fn unknown_processor(failure: &Explanation, before: &Lines) -> Option<Vec<Finding>> {
+    if !lacks_instruction(failure) {
+        return None;
+    }
     let (line, cpu) = last_part(before, |text| unrecognized(text, "processor"))?;
     let guess = format!(
         "This LLVM does not know the processor {cpu}, so it compiled without that one's features."
     );
     let advice = "Name a processor that it knows (`llc -mtriple=TRIPLE -mcpu=help` lists them), or use a newer LLVM.";
-    blame(Cause::MissingFeature, line, &guess, advice).filter(|_| lacks_instruction(failure))
+    blame(Cause::MissingFeature, line, &guess, advice)
 }
 
 fn soft_float(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
@@ -170,25 +173,29 @@ fn soft_float(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
         FailureKind::Unsupported => failure.message.contains("register return"),
         _ => failure.node().is_some_and(|node| node.types().iter().any(needs_registers)),
     };
+    if !is_involved || !lacks_instruction(failure) {
+        return None;
+    }
     let guess = format!(
         "{sign} means soft float: the registers for floats and vectors are off, and this code needs them."
     );
     let advice = "Keep such code out of this build, or build it with hardware floats.";
     blame(Cause::MissingFeature, *line, &guess, advice)
-        .filter(|_| is_involved && lacks_instruction(failure))
 }
 
 /// `v8i16 = AArch64ISD::VSHL t2, Constant:i32<40>`
 fn immediate_out_of_range(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
-    let node = failure.node().filter(|_| failure.kind == FailureKind::CannotSelect)?;
+    let node = failure.node()?;
     let is_shift = has_any(after(node.name(), "ISD::")?, &["VSHL", "VLSHR", "VASHR", "VSHR"]);
-    let amount = node.operand_node(1)?.constant().filter(|_| is_shift)?;
-    let ty = node.types().first()?;
+    let (amount, ty) = (node.operand_node(1)?.constant()?, node.types().first()?);
     let bits = ty.element().bits()?;
+    if failure.kind != FailureKind::CannotSelect || !is_shift || (0..=bits as i64).contains(&amount)
+    {
+        return None;
+    }
     let guess = format!("The shift by {amount} is out of range: {ty} has elements of {bits} bits.");
     let advice = "Check the constant that the source passes to the intrinsic.";
     blame(Cause::Immediate, failure.line, &guess, advice)
-        .filter(|_| !(0..=bits as i64).contains(&amount))
 }
 
 /// The types of the node's results and operands.
@@ -210,12 +217,17 @@ fn missing_feature(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
         }
         _ => false,
     };
+    if !can_help {
+        return None;
+    }
     let of_node = || features::of_node(failure.node()?);
-    let mut needed = features::of_intrinsic(name).or_else(of_node).filter(|_| can_help)?;
+    let mut needed = features::of_intrinsic(name).or_else(of_node)?;
 
     let all = needed.join(" and ");
     needed.retain(|feature| failure.context.turns_on(feature) != Some(true));
-    if let Some((line, _)) = failure.context.command.as_ref().filter(|_| needed.is_empty()) {
+    if needed.is_empty()
+        && let Some((line, _)) = failure.context.command.as_ref()
+    {
         let fact = format!("{name} needs {all}, but the command turns that on already.");
         return Some(vec![Finding::fact(*line, &fact), Finding::no_cause(), Finding::rerun(RERUN)]);
     }
@@ -279,18 +291,22 @@ fn feature_turned_off(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> 
 }
 
 fn math_function(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
+    if failure.kind != FailureKind::CannotSelect {
+        return None;
+    }
     let name = failure.opcode().filter(|name| facts::is_math_function(name))?;
     let target = failure.target().and_then(targets::of_pass).filter(|target| target.is_gpu())?;
     let guess = format!("{} has no C library to call for {name}.", target.name);
     let advice = "Call the function in the GPU's own math library, and link that in.";
     blame(Cause::Unsupported, failure.line, &guess, advice)
-        .filter(|_| failure.kind == FailureKind::CannotSelect)
 }
 
 /// The legalizer stops at the first result whose type is not legal.
 fn illegal_type(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
-    let is_result = failure.kind == FailureKind::Legalizer && failure.message.contains("result");
-    let name = failure.intrinsic().filter(|_| is_result)?;
+    if failure.kind != FailureKind::Legalizer || !failure.message.contains("result") {
+        return None;
+    }
+    let name = failure.intrinsic()?;
     let ty = failure.node()?.types().first()?.to_string();
     let guess = format!(
         "{name} is called on {ty}, which is not a legal type here, and the legalizer cannot change the types of this intrinsic."
@@ -300,11 +316,13 @@ fn illegal_type(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
 
 fn stack_address(failure: &Explanation, _: &Lines) -> Option<Vec<Finding>> {
     let node = failure.node().filter(|node| node.opcode() == Opcode::FRAME_INDEX)?;
+    if node.types() != [ValueType::I64] || failure.target() != Some("AMDGPU") {
+        return None;
+    }
     let guess = "This stack address is an i64, and AMDGPU's have 32 bits, so the alloca is in the wrong address space.";
     let advice =
         "Put each alloca in address space 5, as the data layout's A5 says, and cast its pointer.";
     blame(Cause::AddressSpace, failure.line, guess, advice)
-        .filter(|_| node.types() == [ValueType::I64] && failure.target() == Some("AMDGPU"))
 }
 
 /// What no program and no option should be able to bring about.

@@ -59,7 +59,8 @@ fn typed_command(line: &str) -> Option<&str> {
         .or_else(|| of_cargo().filter(|command| command.contains("--crate-name")))
 }
 
-/// `SelectionDAG::LegalizeTypes`, from a frame of rustc, Julia or macOS with `_ZN4llvm12SelectionDAG13LegalizeTypesEv`.
+/// `SelectionDAG::LegalizeTypes`, from a frame of rustc, Julia or macOS with
+/// `_ZN4llvm12SelectionDAG13LegalizeTypesEv`.
 fn mangled_frame(line: &str) -> Option<String> {
     let (before, symbol) = line.split_once("_ZN")?;
     let (symbol, after) = symbol.split_at(symbol.find([' ', '+']).unwrap_or(symbol.len()));
@@ -71,7 +72,9 @@ fn mangled_frame(line: &str) -> Option<String> {
     while let Some(digits) = rest.find(|letter: char| !letter.is_ascii_digit()).filter(|at| *at > 0)
     {
         let (part, next) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
-        parts.extend((!part.starts_with("_GLOBAL__N")).then_some(part));
+        if !part.starts_with("_GLOBAL__N") {
+            parts.push(part);
+        }
         rest = next;
     }
     is_frame.then(|| parts.join("::"))

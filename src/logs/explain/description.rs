@@ -223,7 +223,9 @@ fn access_details(access: &MemOperand) -> Vec<(&'static str, String)> {
             .map(|bytes| format!(" {bytes} byte{}", if bytes == 1 { "" } else { "s" })),
     );
     text.extend(access.pointer().map(|pointer| format!(" at {pointer}")));
-    text.extend((access.offset() != 0).then(|| format!(" {:+}", access.offset())));
+    if access.offset() != 0 {
+        text += &format!(" {:+}", access.offset());
+    }
     text.extend(
         (access.address_space() != 0)
             .then(|| format!(" in address space {}", access.address_space())),

@@ -82,7 +82,9 @@ fn legalizer_meaning(failure: &Explanation) -> String {
     let part = if failure.message.contains("operand") { "an operand" } else { "the result" };
     let mut node = String::from(failure.opcode().unwrap_or("some operation"));
     let result = failure.node().and_then(|node| node.type_names().next());
-    if let Some(ty) = result.filter(|_| failure.message.contains("result")) {
+    if failure.message.contains("result")
+        && let Some(ty) = result
+    {
         node += &format!(" on {ty}");
     }
     let Some(rest) = after(&failure.message, "Do not know how to ") else {
@@ -168,15 +170,21 @@ pub(super) fn is_math_function(opcode: &str) -> bool {
 
 /// `llvm_unreachable` prints its message on a line of its own.
 fn unreachable_message(failure: &Explanation, before: &Lines) -> Option<Finding> {
-    let (number, text) = before.last().filter(|_| failure.message.contains("UNREACHABLE"))?;
+    if !failure.message.contains("UNREACHABLE") {
+        return None;
+    }
+    let (number, text) = before.last()?;
     let is_message = number + 1 == failure.line && nodes::node_text(text).is_none();
     is_message.then(|| Finding::fact(*number, &format!("Its message is:\n{}", text.trim())))
 }
 
 /// The last thing that a log shows before an assertion.
 fn last_work(failure: &Explanation, before: &Lines) -> Option<Finding> {
-    let (_, last) = before.last().filter(|_| failure.kind == FailureKind::Assertion)?;
-    let (number, visit) = nodes::last_visit(before).filter(|_| nodes::node_text(last).is_some())?;
+    let (_, last) = before.last()?;
+    if failure.kind != FailureKind::Assertion || nodes::node_text(last).is_none() {
+        return None;
+    }
+    let (number, visit) = nodes::last_visit(before)?;
     let mut text = format!("LLVM was last working on this:\n{}", visit.trim());
     if last.contains("... into: ") {
         text.extend(["\n", last.trim()]);

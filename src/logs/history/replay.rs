@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 
 use super::lineage::{Job, Lineage, Link, LinkKind, LoggedIndex, LoggedNode, Position, Version};
-use crate::dag::{Dag, Node};
+use crate::dag::{Dag, Edge, Node};
 use crate::ir::Label;
 use crate::logs::origins::NEIGHBOURHOOD;
 use crate::read::{Dump, Outline};
@@ -210,7 +210,7 @@ impl Replay {
 }
 
 fn outline_of(dumped: Node<'_>) -> Outline {
-    let id = |edge: &crate::dag::Edge| Some((dumped.dag.try_view(edge.def)?.label()?, edge.result));
+    let id = |edge: &Edge| Some((dumped.dag.try_view(edge.def)?.label()?, edge.result));
     Outline {
         name: dumped.name().into(),
         types: dumped.types_text().into(),

@@ -99,7 +99,7 @@ impl Rewrite {
                 let is_entry = &*replay.state(node).name == "EntryToken";
                 self.subject = (!is_entry).then_some(shown);
                 // Without the creations, this is the first line to show what a result is made of.
-                if let Some(parent) = replay.lineage.parent(node).filter(|_| is_first_sight) {
+                if is_first_sight && let Some(parent) = replay.lineage.parent(node) {
                     new_nodes.for_each(|new| {
                         replay.infer([parent, new], LinkKind::Expanded, true, position)
                     });

@@ -42,7 +42,9 @@ fn results(call: Node<'_>) -> Vec<Node<'_>> {
         matches!(user.opcode(), Opcode::CALLSEQ_END | Opcode::COPY_FROM_REG | Opcode::LOAD)
     };
     let (mut found, mut next) = (vec![call], 0);
-    while let Some(node) = found.get(next).copied().filter(|_| found.len() < MAX_FOLLOWERS) {
+    while found.len() < MAX_FOLLOWERS
+        && let Some(node) = found.get(next).copied()
+    {
         let chained = node.uses().filter(|used| used.operand() == 0);
         found.extend(chained.map(|used| call.dag.at(used.user())).filter(follows));
         next += 1;

@@ -150,7 +150,9 @@ impl<'a> Change<'a> {
     /// The nodes under `top` that are gone and have no anchor, nearest first.
     fn unanchored_below(&self, top: Node<'a>) -> Vec<Node<'a>> {
         let (mut found, mut next) = (vec![top], 0);
-        while let Some(node) = found.get(next).copied().filter(|_| found.len() < NEIGHBOURHOOD) {
+        while found.len() < NEIGHBOURHOOD
+            && let Some(node) = found.get(next).copied()
+        {
             for operand in node.operand_nodes().take(NEIGHBOURHOOD) {
                 let is_open = self.is_gone[operand.index] && !self.is_anchored[operand.index];
                 if is_open && found.iter().all(|known| known.index != operand.index) {

@@ -32,8 +32,12 @@ impl Values {
     pub(super) fn show_on(&self, entry: &mut Entry) {
         let card = &mut entry.card;
         let differs = self.differing.contains(&card.id);
-        entry.marks.extend(differs.then_some("differs"));
-        entry.marks.extend((self.culprit.as_ref() == Some(&card.id)).then_some("failed"));
+        if differs {
+            entry.marks.push("differs");
+        }
+        if self.culprit.as_ref() == Some(&card.id) {
+            entry.marks.push("failed");
+        }
         if let Some(text) = self.texts.get(&card.id) {
             let before = card.rows.len();
             wrap(&format!("= {text}"), &mut card.rows);

@@ -147,7 +147,9 @@ fn wiring(
             .map(|(_, edge)| edge.user);
         for next in operands.filter(|def| dag.is_live(*def) && is_dead(def)).chain(users) {
             let number = seen.iter().position(|known| *known == next).unwrap_or(seen.len());
-            seen.extend((number == seen.len() && number < MAX_SURROUNDINGS).then_some(next));
+            if number == seen.len() && number < MAX_SURROUNDINGS {
+                seen.push(next);
+            }
             hash = mix(hash, number as u64);
         }
     }

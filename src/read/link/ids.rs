@@ -140,17 +140,24 @@ impl Redefinitions {
 
 /// The row of each nested row's user, which is the next one that is two columns less deep.
 fn users_by_indentation(section: &Section) -> Option<Vec<Option<usize>>> {
-    let outermost = section.rows.last().filter(|_| may_wrap(section))?.indent;
+    if !may_wrap(section) {
+        return None;
+    }
+    let outermost = section.rows.last()?.indent;
     let mut users = vec![None; section.rows.len()];
     let mut waiting: Vec<usize> = Vec::new();
     for (position, row) in section.rows.iter().enumerate() {
         while let Some(operand) =
             waiting.pop_if(|operand| section.rows[*operand].indent > row.indent)
         {
-            (section.rows[operand].indent == row.indent + 2).then_some(())?;
+            if section.rows[operand].indent != row.indent + 2 {
+                return None;
+            }
             users[operand] = Some(position);
         }
-        waiting.extend((row.indent.checked_sub(outermost)? > 0).then_some(position));
+        if row.indent.checked_sub(outermost)? > 0 {
+            waiting.push(position);
+        }
     }
     Some(users)
 }

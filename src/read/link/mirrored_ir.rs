@@ -49,7 +49,9 @@ pub(in crate::read) fn link_own(section: &Section) -> Linked {
             };
             linker.define(index, position, &mut line);
             group.iter().for_each(|name| linker.builder.set_group(index, name));
-            roots.extend((line.form == Some(Form::Statement)).then(|| index.output(0)));
+            if line.form == Some(Form::Statement) {
+                roots.push(index.output(0));
+            }
             Ok(())
         });
         if let Err(Expected { mut at, mut what, .. }) = defined {

@@ -183,7 +183,10 @@ impl<'t> Linker<'t> {
             let text = self.section.readable_text(&self.section.rows[row]);
             let result = line.parse(text).and_then(|()| self.check_ids(row, &line));
             self.findings.is_complete &= result.is_ok() && !is_partial;
-            if let Some(node) = kind.node().filter(|_| is_partial && !text.is_empty()) {
+            if is_partial
+                && !text.is_empty()
+                && let Some(node) = kind.node()
+            {
                 self.builder.spelling(node).is_cut = true;
             }
             match result.map(|()| *kind) {
@@ -407,8 +410,8 @@ fn leaf_key<'t>(body: &Body<'t>) -> LeafKey<'t> {
     (body.name, body.types, body.details)
 }
 
-/// The text does not mark machine nodes, so they are known by their names. Target nodes have a namespace, intrinsics start with `llvm.`, and a name in
-/// lower case is a target-independent opcode of a later LLVM.
+/// The text does not mark machine nodes, so they are known by their names. Target nodes have a namespace,
+/// intrinsics start with `llvm.`, and a name in lower case is a target-independent opcode of a later LLVM.
 fn is_machine_name(name: &str) -> bool {
     !name.bytes().any(|byte| matches!(byte, b':' | b'.'))
         && name.bytes().any(|byte| byte.is_ascii_uppercase())

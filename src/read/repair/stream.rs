@@ -210,7 +210,9 @@ impl<R: Read> Lines<R> {
                 return Err(ReadError::LineTooLong(self.ahead[position].line.number));
             }
         }
-        if let Some(text) = lines.text.strip_suffix('\r').filter(|_| count > 0) {
+        if count > 0
+            && let Some(text) = lines.text.strip_suffix('\r')
+        {
             lines.text.truncate(text.len());
         }
         Ok((lines.text, count))
@@ -269,7 +271,9 @@ impl<R: Read> Lines<R> {
             if suspects.is_empty() || find_node(line).is_some_and(opens_raw_text) {
                 break;
             }
-            if let Some(kinds) = self.proof_at(position, untried)?.filter(|_| position > 0) {
+            if let Some(kinds) = self.proof_at(position, untried)?
+                && position > 0
+            {
                 proved = proved | (kinds & suspects);
                 // A header can prove line ends, and leave the soft break for a node to prove.
                 if !soft_break.overlaps(suspects - proved) {

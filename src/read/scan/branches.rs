@@ -39,7 +39,7 @@ impl Branches {
         let numbers = self.numbers.clone();
         dag.section.block_numbers =
             Some(Arc::new(move |address| numbers.get()?.get(&address).copied()));
-        let selected = title.block_number().filter(|_| *title.phase() == Phase::SELECTED);
+        let selected = if *title.phase() == Phase::SELECTED { title.block_number() } else { None };
         if let Some(block) = selected {
             let addresses = dag.section.nodes().flat_map(|row| addresses_in(dag.section.text(row)));
             for address in addresses {
@@ -84,7 +84,9 @@ fn match_up(targets: &HashMap<u32, Targets>) -> Option<HashMap<u64, u32>> {
     let mut found = HashMap::new();
     for block in targets.values().filter(|block| block.addresses.len() == block.numbers.len()) {
         for (address, number) in block.addresses.iter().zip(&block.numbers) {
-            (found.entry(*address).or_insert(*number) == number).then_some(())?;
+            if found.entry(*address).or_insert(*number) != number {
+                return None;
+            }
         }
     }
     Some(found)

@@ -277,7 +277,7 @@ impl Collector {
     fn complete_split_id(&mut self, text: &str) -> bool {
         let is_start = |row: &Row| !row.is_node() && splits_id(self.section.text(row), text);
         let is_split = self.section.rows.last().is_some_and(is_start);
-        if let Some(row) = self.section.rows.last_mut().filter(|_| is_split) {
+        if is_split && let Some(row) = self.section.rows.last_mut() {
             row.kind = RowKind::Node;
         }
         is_split

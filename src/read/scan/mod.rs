@@ -208,7 +208,9 @@ impl<R: Read> Scanner<R> {
 
     fn finish_input(&mut self) {
         let is_within_dump = self.current.as_ref().is_some_and(Collector::has_only_head);
-        if let Some(dag) = self.current.as_mut().filter(|_| self.finished.has_whole_dag) {
+        if self.finished.has_whole_dag
+            && let Some(dag) = self.current.as_mut()
+        {
             dag.note_end_of_input();
         }
         self.finish();

@@ -102,7 +102,9 @@ fn roots(line: &str) -> Option<Roots> {
     let value = |word: &str| {
         let (id, result) =
             word.split_once(':').or(conventions.lists_roots.then_some((word, "0")))?;
-        (conventions.has_own_syntax || Label::is_llvms(id)).then_some(())?;
+        if !conventions.has_own_syntax && !Label::is_llvms(id) {
+            return None;
+        }
         Some((id.parse().ok()?, result.parse().ok()?))
     };
     let values: Vec<_> = list.split_whitespace().map(value).collect::<Option<_>>()?;

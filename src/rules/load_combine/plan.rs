@@ -39,7 +39,9 @@ pub(super) fn plan(dag: &Dag, root: Output, endian: Endian) -> Result<Plan, Obst
     let elements = RefCell::new(Vec::new());
     let found = providers(dag, root, |inner| {
         let is_element = dag.view(inner).opcode() == Opcode::EXTRACT_VECTOR_ELT;
-        elements.borrow_mut().extend(is_element.then_some(inner));
+        if is_element {
+            elements.borrow_mut().push(inner);
+        }
         check_single_use(dag, inner)
     })?;
     let elements = elements.into_inner();

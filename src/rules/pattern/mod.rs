@@ -207,7 +207,9 @@ impl<'p> Search<'p> {
     fn bind(&mut self, variable: usize, value: Value) -> bool {
         let earlier =
             self.bound.iter().find(|(known, _)| *known == variable).map(|(_, earlier)| *earlier);
-        self.bound.extend(earlier.is_none().then_some((variable, value)));
+        if earlier.is_none() {
+            self.bound.push((variable, value));
+        }
         earlier.is_none_or(|earlier| earlier == value)
     }
 }

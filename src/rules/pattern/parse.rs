@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
             let word = word.ok_or_else(|| self.error(expected))?;
             // Only a node has details, or a type after its name.
             let is_name = self.rest.starts_with(['<', ':']) && !self.rest.starts_with(":$");
-            if let Some(ty) = ValueType::built_in(word).filter(|_| !is_name) {
+            if !is_name && let Some(ty) = ValueType::built_in(word) {
                 (tree.types, tree.word) = (vec![ty.to_string()], Some(word.into()));
             } else if self.rest.starts_with(":$")
                 && word

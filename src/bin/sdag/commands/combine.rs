@@ -41,8 +41,10 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         dag.remove_dead_nodes();
         let report = combine.run(&mut dag);
         writer.write(dump, &dag, console)?;
-        for refusal in report.refusals().iter().filter(|_| args.why) {
-            console.note(format!("{}: not combined: {refusal}", names::describe(dump)));
+        if args.why {
+            for refusal in report.refusals() {
+                console.note(format!("{}: not combined: {refusal}", names::describe(dump)));
+            }
         }
         Ok(())
     })?;

@@ -149,7 +149,7 @@ impl<'a> DagWriter<'a> {
         if !console.is_at_line_start {
             writeln!(console)?;
         }
-        if let Some(function) = dump.function().filter(|_| is_crash) {
+        if is_crash && let Some(function) = dump.function() {
             writeln!(console, "In function: {function}")?;
         }
         Ok(())

@@ -74,7 +74,9 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
     if failures.is_empty() || !args.node.is_empty() {
         chosen.damaged.iter().for_each(|dump| console.diagnose(&input.name, dump));
         if !chosen.is_empty() {
-            if let Some(error) = other_error.filter(|_| failures.is_empty()) {
+            if failures.is_empty()
+                && let Some(error) = other_error
+            {
                 console.note(format!("sdag: {}", error.text()));
             }
             return chosen.write(args.format, console);

@@ -136,8 +136,10 @@ pub(super) fn search(compiler: &Compiler, failure: &Explanation) -> io::Result<S
 
     let mut fixes = searcher.feature_fixes(&features, features.len())?;
     let turned_on = settings.iter().filter_map(|word| word.strip_prefix('+'));
-    for name in turned_on.filter(|_| fixes.is_empty()).collect::<Vec<_>>() {
-        fixes.extend(searcher.fix_by(&[Toggle::Off(name)])?);
+    if fixes.is_empty() {
+        for name in turned_on {
+            fixes.extend(searcher.fix_by(&[Toggle::Off(name)])?);
+        }
     }
     // Soft float hides the registers that a missing feature would use, so both may have to change.
     if fixes.is_empty() && settings.iter().any(|word| word == "+soft-float") {
@@ -263,7 +265,9 @@ impl<'a> Searcher<'a> {
         let (mut singles, mut smallest_group) = (Vec::new(), None);
         // A group that changes nothing is set aside. Any other is halved.
         let mut groups: Vec<_> = all.chunks(group_size.max(1)).rev().collect();
-        while let Some(group) = groups.pop().filter(|_| !self.is_late()) {
+        while !self.is_late()
+            && let Some(group) = groups.pop()
+        {
             match (self.attempt_features(group)?, group) {
                 (Trial::Compiles, [single]) => singles.push(*single),
                 (Trial::SameFailure, _) | (Trial::Other, [_]) => {}
@@ -274,7 +278,9 @@ impl<'a> Searcher<'a> {
                 }
             }
         }
-        if let Some(group) = smallest_group.filter(|_| singles.is_empty()) {
+        if singles.is_empty()
+            && let Some(group) = smallest_group
+        {
             return Ok(vec![self.needed_among(&[], group)?]);
         }
         let mut weakest = Vec::new();

@@ -14,7 +14,9 @@ pub(super) struct Symptom(pub(super) String);
 
 impl Symptom {
     pub(super) fn of(failure: &Explanation) -> Self {
-        if let Some(node) = failure.node().filter(|_| failure.kind() == FailureKind::CannotSelect) {
+        if failure.kind() == FailureKind::CannotSelect
+            && let Some(node) = failure.node()
+        {
             let types = node.type_names().collect::<Vec<_>>().join(",");
             return Self(format!("Cannot select: {types} = {}", node.name()));
         }

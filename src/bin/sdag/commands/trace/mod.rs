@@ -41,7 +41,9 @@ pub(crate) fn run(args: &Args, selectors: &Selectors, console: &mut Console) -> 
         Start::Node(node) => trace_one(*node, args, &mut input, selection, console),
         Start::Place(place) => trace_all(place, args, &mut input, selection, console),
     }?;
-    if let Some(flag) = better_flag.filter(|_| args.format == TextOrJson::Text) {
+    if args.format == TextOrJson::Text
+        && let Some(flag) = better_flag
+    {
         writeln!(console, "\nLLVM logs more of these links with {flag}")?;
     }
     Ok(())

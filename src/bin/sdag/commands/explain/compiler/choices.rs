@@ -132,7 +132,7 @@ impl Compiler {
         let is_offloaded = job.has("-fcuda-is-device") || job.has("-fopenmp-is-target-device");
         if !self.is_driver() {
             vec!["-target-cpu".into(), cpu.into()]
-        } else if let Some(old) = job.values("-target-cpu").last().filter(|_| is_offloaded) {
+        } else if is_offloaded && let Some(old) = job.values("-target-cpu").last() {
             // Each `--offload-arch` adds a GPU to those that are built for.
             vec![format!("--no-offload-arch={old}"), format!("--offload-arch={cpu}")]
         } else {

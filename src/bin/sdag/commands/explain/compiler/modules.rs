@@ -103,8 +103,12 @@ impl Compiler {
         ] {
             all.extend(job.values(of_clang).map(|value| format!("{of_llc}{value}")));
         }
-        all.extend(job.has("-pic-level").then(|| "-relocation-model=pic".into()));
-        all.extend(job.has("-emit-obj").then(|| "-filetype=obj".into()));
+        if job.has("-pic-level") {
+            all.push("-relocation-model=pic".into());
+        }
+        if job.has("-emit-obj") {
+            all.push("-filetype=obj".into());
+        }
         all.extend(job.words.iter().filter(|word| word.starts_with("-exception-model=")).cloned());
         Ok(Some(Module { ir, options: vec![vec![level.into()], all] }))
     }
