@@ -1,7 +1,7 @@
 //! Building a template as nodes of a [`Dag`].
 
 use super::pattern::{Captures, Tree};
-use super::template::{Bound, Builder, Built, Template, untyped};
+use super::template::{Builder, Built, Template, is_instruction, untyped};
 use crate::dag::{Dag, NodeSpec, Value};
 use crate::ir::{CondCode, Opcode, Payload, Register, ValueType};
 
@@ -80,10 +80,6 @@ struct Nodes<'a> {
     found: Option<&'a Captures<'a>>,
 }
 
-fn is_instruction(name: &str) -> bool {
-    Opcode::generic(name).is_none() && !name.contains([':', '.'])
-}
-
 impl Nodes<'_> {
     /// The form that selection leaves alone, of a leaf that the pattern has named. A constant that is
     /// only matched by `$x` needs a register, like any other value.
@@ -99,11 +95,9 @@ impl Nodes<'_> {
 impl Builder for Nodes<'_> {
     type Value = Value;
 
-    fn variable(&self, name: &str) -> Built<Bound<Value>> {
+    fn variable(&self, name: &str) -> Built<Value> {
         let variable = self.variables.iter().find(|(own, _)| *own == name);
-        variable
-            .map(|(_, value)| Bound::Value(*value))
-            .ok_or_else(|| format!("${name} has no value"))
+        variable.map(|(_, value)| *value).ok_or_else(|| format!("${name} has no value"))
     }
 
     fn rest(&self) -> Vec<Value> {

@@ -10,9 +10,8 @@ pub(crate) struct Template {
     pub(crate) names: Vec<String>,
 }
 
-/// What a variable stands for. A number takes the type that its place needs.
-#[derive(Clone)]
-pub(crate) enum Bound<V> {
+/// A variable's value, or a number, which takes the type that its place needs.
+enum Bound<V> {
     Value(V),
     Number(i128),
 }
@@ -24,7 +23,7 @@ pub(crate) type Built<T> = Result<T, String>;
 pub(crate) trait Builder {
     type Value: Clone;
 
-    fn variable(&self, name: &str) -> Built<Bound<Self::Value>>;
+    fn variable(&self, name: &str) -> Built<Self::Value>;
     /// The operands that a `...` stands for.
     fn rest(&self) -> Vec<Self::Value>;
     fn type_of(&self, value: &Self::Value) -> Option<ValueType>;
@@ -101,7 +100,9 @@ struct Walk<'a, B> {
 impl<B: Builder> Walk<'_, B> {
     fn bound(&self, tree: &Tree) -> Built<Option<Bound<B::Value>>> {
         match (tree.variables.first(), tree.constant) {
-            (Some(variable), _) => self.builder.variable(&self.names[*variable]).map(Some),
+            (Some(variable), _) => {
+                Ok(Some(Bound::Value(self.builder.variable(&self.names[*variable])?)))
+            }
             (None, Some(number)) if tree.opcode.is_none() => Ok(Some(Bound::Number(number))),
             _ => Ok(None),
         }
@@ -238,6 +239,10 @@ impl<B: Builder> Walk<'_, B> {
         }
         self.builder.node(tree, &types, operands)
     }
+}
+
+pub(crate) fn is_instruction(name: &str) -> bool {
+    Opcode::generic(name).is_none() && !name.contains([':', '.'])
 }
 
 pub(crate) fn untyped(tree: &Tree) -> String {

@@ -146,6 +146,12 @@ pub(crate) fn saved(mut input: impl Read) -> io::Result<File> {
     Ok(file)
 }
 
+/// Another handle of a [`saved`] file, which reads it from its start.
+pub(crate) fn from_start(mut file: &File) -> io::Result<File> {
+    file.rewind()?;
+    file.try_clone()
+}
+
 /// The file that a word names as a program.
 pub(crate) fn find_program(word: &str) -> Option<PathBuf> {
     let is_program = |path: &PathBuf| {

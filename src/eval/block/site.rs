@@ -199,6 +199,14 @@ impl<'s, 't> Site<'s, 't> {
         self.further.push(result.into());
     }
 
+    /// Gives all of the operation's results, and returns the first.
+    pub(crate) fn give(&mut self, results: impl IntoIterator<Item = Lanes<'t>>) -> Lanes<'t> {
+        let mut results = results.into_iter();
+        let first = results.next().unwrap_or_default();
+        self.further = results.collect();
+        first
+    }
+
     /// What an operation without a value gives.
     pub(crate) fn done(&self) -> Option<Lanes<'t>> {
         Some(Lanes::new())
@@ -232,6 +240,15 @@ impl<'s, 't> Site<'s, 't> {
                         & self.undefined(lane.width(), ("freeze", lane.bits))
             }
         }
+    }
+
+    /// As [`frozen`](Self::frozen), and all uses see one choice of the undefined bits.
+    pub(crate) fn freeze(&mut self, lane: Lane<'t>) -> Lane<'t> {
+        let bits = self.frozen(lane);
+        if bits.has_choice() {
+            self.block.frozen.push(bits);
+        }
+        bits.into()
     }
 
     /// Says when the node has undefined behaviour.

@@ -118,9 +118,7 @@ impl<'t> Site<'_, 't> {
             ValueType::GLUE => Lanes::new(),
             _ => self.unknown_value(&signature, number, &arguments),
         });
-        let mut values = values.collect_vec().into_iter();
-        let first = values.next().unwrap_or_default();
-        self.further = values.collect();
-        first
+        let values = values.collect_vec();
+        self.give(values)
     }
 }

@@ -30,15 +30,9 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
             value.lanes().map(Lanes::from).or(site.done())
         }
         O::MERGE_VALUES => {
-            let mut values = site
-                .operands
-                .iter()
-                .map(|operand| operand.lanes().map(Lanes::from))
-                .collect::<Option<Vec<_>>>()?
-                .into_iter();
-            let first = values.next().or(site.done());
-            site.further.extend(values);
-            first
+            let values = site.operands.iter().map(|operand| operand.lanes().map(Lanes::from));
+            let values: Vec<_> = values.collect::<Option<_>>()?;
+            Some(site.give(values))
         }
         O::BR => site.branch(site.terms().bit(true).into(), 0),
         O::BRCOND => {

@@ -24,13 +24,7 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>, opcode: O) -> Option<Lanes<'t>>
         O::POISON => Some(
             smallvec![Lane { bits: terms.number(width, 0), poison: terms.bit(true) }; shape.lanes],
         ),
-        O::FREEZE => site.zip([0], |site, [a]| {
-            let bits = site.frozen(a);
-            if bits.has_choice() {
-                site.block.frozen.push(bits);
-            }
-            Some(bits.into())
-        }),
+        O::FREEZE => site.zip([0], |site, [a]| Some(site.freeze(a))),
         O::ANY_EXTEND => site.zip([0], |site, [a]| Some(site.any_resize(a, width))),
         O::SIGN_EXTEND | O::ZERO_EXTEND => site.map([0], |site, [a]| {
             Some(

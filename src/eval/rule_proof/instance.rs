@@ -11,7 +11,7 @@ use crate::ir::{
     CondCode, Extension, Flags, MemOperand, Opcode as O, Payload, Register, ValueType,
 };
 use crate::rules::pattern::{Pattern, Tree};
-use crate::rules::template::further_types;
+use crate::rules::template::{further_types, is_instruction};
 use crate::verify::{Slot, signature};
 
 /// The last is for truth values only.
@@ -162,7 +162,7 @@ impl<'a> Builder<'a> {
             return Some(earlier);
         }
         let opcode = match tree.opcode.as_deref() {
-            Some(name) => Some(self.dag.opcode_named(name, !name.contains([':', '.']))),
+            Some(name) => Some(self.dag.opcode_named(name, is_instruction(name))),
             None if tree.constant.is_some() => Some(O::CONSTANT),
             None if tree.names_node() || user.is_none() => self.choose(&ANY_OPCODE),
             None => None,

@@ -216,8 +216,5 @@ fn access<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
             Endian::Little,
         )?);
     }
-    let mut results = results.into_iter();
-    let first = results.next().unwrap_or_default();
-    site.further.extend(results);
-    Some(first)
+    Some(site.give(results))
 }

@@ -76,15 +76,12 @@ pub(super) fn lower<'t>(site: &mut Site<'_, 't>) -> Option<Lanes<'t>> {
         site.types.iter().enumerate().filter(|(_, ty)| name == "call" && ty.bits().is_some()),
         site.past.calls,
     );
-    let mut results = types
+    let results = types
         .map(|(number, ty)| {
             site.context.register(&format!("$result{number}"), calls, *ty, |bits| bits)
         })
-        .collect::<Option<Vec<_>>>()?
-        .into_iter();
-    let first = results.next().unwrap_or_default();
-    site.further.extend(results);
-    Some(first)
+        .collect::<Option<Vec<_>>>()?;
+    Some(site.give(results))
 }
 
 /// The name of a callee that the IR does not have.
@@ -176,9 +173,5 @@ fn library_call<'t>(site: &mut Site<'_, 't>, callee: &str) -> Option<(Lane<'t>, 
     let results = from_table(&mut inner, &LIBRARY, callee)?.ok()?;
     let value = Shape::scalar(Shape::of_lanes(&results)?.bits()).recast(&results, endian)?[0];
     // A call gives some bits, whatever it is given.
-    let bits = site.frozen(value);
-    if bits.has_choice() {
-        site.block.frozen.push(bits);
-    }
-    Some((bits.into(), types[0]))
+    Some((site.freeze(value), types[0]))
 }

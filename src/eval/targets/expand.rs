@@ -7,7 +7,7 @@ use crate::eval::block::{Content, Lanes, Operand, Site};
 use crate::eval::term::{Bits, Sign};
 use crate::ir::{CondCode, Flags, ValueType};
 use crate::rules::pattern::{self, Tree};
-use crate::rules::template::{Bound, Builder, Built, untyped};
+use crate::rules::template::{Builder, Built, untyped};
 
 /// The first result by the first line of `table` that matches, if any does. The error says why that line
 /// does not fit.
@@ -40,12 +40,7 @@ pub(super) fn from_table<'t>(
     Some(
         results
             .map_err(|cause| format!("the meaning on line {line} does not fit it: {cause}"))
-            .map(|results| {
-                let mut results = results.into_iter();
-                let first = results.next().unwrap_or_default();
-                site.further = results.collect();
-                first
-            }),
+            .map(|results| site.give(results)),
     )
 }
 
@@ -153,11 +148,10 @@ impl<'t> Expansion<'_, '_, 't> {
 impl<'t> Builder for Expansion<'_, '_, 't> {
     type Value = Operand<'t>;
 
-    fn variable(&self, name: &str) -> Built<Bound<Operand<'t>>> {
+    fn variable(&self, name: &str) -> Built<Operand<'t>> {
         let position = self.meaning.names.iter().position(|own| own == name);
         position
             .and_then(|position| self.values[position].clone())
-            .map(Bound::Value)
             .ok_or_else(|| format!("${name} has no value"))
     }
 

@@ -140,7 +140,7 @@ pub(super) fn blame(inquiry: &Inquiry<'_>) -> Blame {
     }
     let is_sure = unchecked.is_empty();
     let suspects = strays.into_iter().chain(changed_in_place).chain(unchecked);
-    match suspects.into_iter().sorted().dedup().collect_vec()[..] {
+    match suspects.sorted().dedup().collect_vec()[..] {
         [] => Blame::Candidates(inquiry.steps_that_rewrite().collect()),
         [only] if is_sure => Blame::Culprit(only),
         ref several => Blame::Candidates(several.into()),

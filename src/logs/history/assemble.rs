@@ -6,10 +6,13 @@
 use super::lineage::Lineage;
 use super::replay::Replay;
 use super::rewrites::Rewrite;
+use crate::eval::Evaluator;
 use crate::ir::Conventions;
 use crate::read::{Dump, DumpKind};
 
-pub(super) fn lineage(dumps: &[Dump], evaluator: &crate::Evaluator<'_>) -> Lineage {
+pub(super) fn lineage(dumps: &[Dump], evaluator: &Evaluator<'_>) -> Lineage {
+    let learn = |known, dump| Evaluator::for_dump(&known, dump).unwrap_or(known);
+    let evaluator = &dumps.iter().fold(evaluator.clone(), learn);
     let (mut replay, mut rewrite) = (Replay::default(), Rewrite::default());
     // An excerpt has no dump, only the nodes that passes logged.
     if dumps.iter().all(|dump| dump.kind() == DumpKind::Node && !dump.events.is_empty()) {

@@ -180,8 +180,7 @@ fn moved_operand(
     parents: &Parents,
 ) -> Option<[LoggedIndex; 2]> {
     let own = parents.iter().filter(|(_, parent)| **parent == Some(subject)).map(|(node, _)| *node);
-    let (own, combined) =
-        (own.into_iter().sorted_by_key(|node| *node).collect_vec(), replay.state(subject));
+    let (own, combined) = (own.sorted().collect_vec(), replay.state(subject));
     let is_inner = |new: LoggedIndex| {
         own.last().is_some_and(|last| replay.state(*last).operands.first() == Some(&Some((new, 0))))
     };

@@ -85,7 +85,7 @@ impl<'a> Tracer<'a> {
             steps,
             tree,
             origins,
-            ends: ends.into_iter().sorted_by_key(|label| *label).collect_vec(),
+            ends: ends.into_iter().sorted().collect_vec(),
             wants_channels,
         })
     }

@@ -21,10 +21,7 @@ pub(super) fn anchor<'a>(
     evaluator: &Evaluator<'_>,
 ) -> Change<'a> {
     let block = dumps.iter().map(Dump::dag).collect_vec();
-    let target = dumps
-        .iter()
-        .fold(evaluator.clone(), |known, dump| known.for_dump(dump).unwrap_or(known))
-        .target;
+    let target = evaluator.target;
     if !Samples::fit(&block[stage - 1..=stage]) {
         return change.clone().anchor(Change::same_operation);
     }
@@ -50,7 +47,7 @@ pub(super) fn anchor<'a>(
 fn anchor_with<'a>(change: &Change<'a>, mut samples: Samples<'_>) -> Change<'a> {
     let gone =
         change.before.nodes().filter(|old| change.is_gone[old.index] && !is_packing(old.name()));
-    let gone = gone.into_iter().sorted_by_key(|old| change.rank[old.index]).collect_vec();
+    let gone = gone.sorted_by_key(|old| change.rank[old.index]).collect_vec();
     let mut calls = library_calls(&change.new).into_iter();
     loop {
         let matches = samples.matches(&gone, &change.new);

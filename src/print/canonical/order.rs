@@ -108,7 +108,7 @@ fn color_dead_nodes(dag: &Dag, dead: &[NodeIndex], positions: &NodeTable<u64>) -
             });
         }
         let before = distinct;
-        distinct = dead.iter().map(|index| colors[*index]).sorted().dedup().collect_vec().len();
+        distinct = dead.iter().map(|index| colors[*index]).sorted().dedup().count();
         if distinct == dead.len() || distinct == before {
             break;
         }

@@ -12,7 +12,7 @@ use std::io::{self, BufReader, Cursor, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use selection_dag::{Dump, Reader};
 
@@ -153,14 +153,18 @@ fn open_text(path: &Path, bar: &ProgressBar) -> io::Result<Bytes> {
         bytes = Box::new(gzip::Members::new(BufReader::new(bytes)));
     }
     // PowerShell saves JSON as UTF-16 too, so it is decoded before it can be recognised.
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    json::as_log(Box::new(text))
+    json::as_log(Box::new(decoded(bytes)))
+}
+
+/// UTF-16 becomes UTF-8, and a byte order mark is dropped.
+fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// A whole file, which may be UTF-16 as Windows' tools save it.
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    DecodeReaderBytes::new(File::open(path)?).read_to_end(&mut bytes)?;
+    decoded(File::open(path)?).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 

@@ -48,7 +48,7 @@ impl Module {
 
     pub(crate) fn reader(&self) -> io::Result<File> {
         match self.saved.as_ref() {
-            Some(mut file) => file.rewind().and(file.try_clone()),
+            Some(file) => process::from_start(file),
             None => File::open(&self.path),
         }
     }
@@ -92,7 +92,10 @@ impl Compiler {
     }
 
     pub(crate) fn major(&self) -> Option<u32> {
-        self.version().split(['.', ' ']).next()?.parse().ok()
+        match &self.program {
+            Program::Llc(llc) => llc.major(),
+            Program::Llvmlite(llvmlite) => Some(llvmlite.llvm),
+        }
     }
 
     /// Writes the log as it comes.

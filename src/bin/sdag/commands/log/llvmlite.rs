@@ -32,7 +32,7 @@ const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Llvmlite {
-    llvm: u32,
+    pub(super) llvm: u32,
     release: String,
     folder: PathBuf,
 }

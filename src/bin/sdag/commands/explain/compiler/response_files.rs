@@ -16,10 +16,9 @@ pub(super) fn expand(
     let expand_word = |word: &String| {
         let path = word.strip_prefix('@').filter(|path| !open.contains(path))?;
         let text = read_text(&folder.join(path)).ok()?;
-        let text = text.trim_start_matches('\u{feff}');
         Some(match front_end {
             FrontEnd::Rustc => text.lines().map(String::from).collect(),
-            _ => expand(&split(text), front_end, folder, &[open, &[path]].concat()),
+            _ => expand(&split(&text), front_end, folder, &[open, &[path]].concat()),
         })
     };
     words.iter().flat_map(|word| expand_word(word).unwrap_or(vec![word.clone()])).collect()

@@ -7,7 +7,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -121,7 +121,7 @@ impl Scratch {
         command.env("LANGUAGE", "en").env("XDG_CACHE_HOME", self.path()).env("RUSTC_ICE", "0");
         command.envs((!self.wants_symbols).then_some(("LLVM_DISABLE_SYMBOLIZATION", "1")));
         let input = match self.input.as_ref() {
-            Some(mut file) => file.rewind().and_then(|()| file.try_clone())?.into(),
+            Some(file) => process::from_start(file)?.into(),
             None => Stdio::null(),
         };
         process::run_with(&mut command, input, Some(self.path()), self.limit)
